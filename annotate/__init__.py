@@ -1,0 +1,1 @@
+"""People, and what they do: studies, assignment, rewrites."""

@@ -1,0 +1,1 @@
+"""Texts, and what models say about them."""

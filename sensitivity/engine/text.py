@@ -1,0 +1,122 @@
+"""A text as numbered words, and the one way to replace some of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple, Self
+
+import regex
+
+Span = tuple[int, int]
+"""A word's first code point and the one after its last, within its segment."""
+
+_UNSPACED = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    r"\u3001-\u303f\u30fc\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]"  # their punctuation
+)
+_TOKEN = regex.compile(r"\S+")
+_UNSPACED_CHARACTER = regex.compile(_UNSPACED)
+_GRAPHEME_OR_TOKEN = regex.compile(rf"(?={_UNSPACED})\X|(?:(?!{_UNSPACED})\S)+")
+
+
+def has_unspaced_script(string: str) -> bool:
+    """Whether any character belongs to a script that is written without spaces."""
+    return not string.isascii() and _UNSPACED_CHARACTER.search(string) is not None
+
+
+class Edit(NamedTuple):
+    """Put `text` in place of the words from `start` up to, but not including, `end`.
+
+    An empty `text` deletes them. An insertion repeats the word it stands next to.
+    """
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One part of a text, such as a premise, with its exact characters."""
+
+    string: str
+    spans: tuple[Span, ...]
+
+    @classmethod
+    def split(cls, string: str, *, segmented: bool = False) -> Self:
+        """Split at whitespace, and unspaced scripts by grapheme unless already `segmented`."""
+        by_grapheme = not segmented and has_unspaced_script(string)
+        pattern = _GRAPHEME_OR_TOKEN if by_grapheme else _TOKEN
+        return cls(string, tuple(match.span() for match in pattern.finditer(string)))
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.string[start:end] for start, end in self.spans)
+
+    @cached_property
+    def gaps(self) -> tuple[str, ...]:
+        """What stands before each word, and after the last: one more than there are words."""
+        starts = [0, *(end for _, end in self.spans)]
+        ends = [*(start for start, _ in self.spans), len(self.string)]
+        return tuple(self.string[start:end] for start, end in zip(starts, ends, strict=True))
+
+    def replace(self, edits: Sequence[Edit]) -> str:
+        """Apply disjoint edits, numbered within this segment. All else stays as it is."""
+        words = list(self.words)
+        for start, end, text in edits:
+            words[start:end] = [text] + [""] * (end - start - 1)
+        kept = [index for index, word in enumerate(words) if word]
+        replaced_until = {start: end for start, end, _ in edits}
+        pieces = [self.gaps[0]]
+        for index, following in zip(kept, [*kept[1:], None], strict=False):
+            pieces.append(words[index])
+            if following is not None:
+                # Where words were deleted, one of the gaps around them has to go.
+                after = self.gaps[replaced_until.get(index, index + 1)]
+                pieces.append(after or self.gaps[following])
+        return "".join([*pieces, self.gaps[-1]])
+
+
+@dataclass(frozen=True)
+class Text:
+    """One segment or a pair. Words are numbered from 0, straight through the segments."""
+
+    segments: tuple[Segment, ...]
+    protected: frozenset[int] = frozenset()
+    """Words that nobody may resample or edit."""
+
+    @classmethod
+    def split(cls, *strings: str, protected: Iterable[int] = (), segmented: bool = False) -> Self:
+        segments = tuple(Segment.split(string, segmented=segmented) for string in strings)
+        return cls(segments, frozenset(protected))
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @property
+    def strings(self) -> tuple[str, ...]:
+        return tuple(segment.string for segment in self.segments)
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(word for segment in self.segments for word in segment.words)
+
+    @cached_property
+    def ranges(self) -> tuple[range, ...]:
+        """The word numbers of each segment."""
+        bounds = [0, *accumulate(len(segment.spans) for segment in self.segments)]
+        return tuple(map(range, bounds, bounds[1:]))
+
+    def replace(self, edits: Sequence[Edit]) -> tuple[str, ...]:
+        """The segments' strings after disjoint edits, each of which lies within one segment."""
+        return tuple(
+            segment.replace(
+                [
+                    Edit(start - words.start, end - words.start, text)
+                    for start, end, text in edits
+                    if start in words
+                ]
+            )
+            for segment, words in zip(self.segments, self.ranges, strict=True)
+        )

@@ -1,0 +1,5 @@
+"""The one exception family that every entrance turns into a plain message."""
+
+
+class FlipwiseError(Exception):
+    """Something the user can put right. The message names the cause, in whole sentences."""
