@@ -1,0 +1,1 @@
+"""Statistics: data frames in, results out. Nothing here imports Django."""
