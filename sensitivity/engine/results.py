@@ -1,0 +1,42 @@
+"""What the estimator says about a text, in plain Python values."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """A text that equals the original outside one subset."""
+
+    strings: tuple[str, ...]
+    """One string per segment."""
+    scores: tuple[float, ...]
+    """f: one coordinate per label, each in [-1, 1]."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """One subset of the best packing."""
+
+    words: tuple[int, ...]
+    variance: float
+    """Of f over `neighbours`, divided by their count, in the coordinate where it is largest."""
+    coordinate: int
+    confirmed: float
+    """The unbiased variance of that coordinate over `fresh_neighbours`."""
+    neighbours: tuple[Neighbour, ...] = field(repr=False)
+    fresh_neighbours: tuple[Neighbour, ...] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The block sensitivity of one text."""
+
+    value: float
+    """The paper's figure: the sum of the blocks' variances. As a maximum, it is biased upward."""
+    confirmed: float
+    """The same blocks on fresh neighbours, with a 95% interval."""
+    confirmed_low: float
+    confirmed_high: float
+    blocks: tuple[Block, ...]
+    scores: tuple[float, ...]
+    """f of the text itself."""

@@ -1,0 +1,59 @@
+"""Everything besides the text and the two models that decides an estimate."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from sensitivity.errors import FlipwiseError
+
+DEFAULT_PRESET = "fast"
+PRECISIONS = ("auto", "fp32", "bf16")
+MAX_PARTS = 8
+_SMALLEST = {"longest_run": 1, "parts": 0, "samples": 2, "fresh_samples": 2, "seed": 0}
+
+
+class SettingsError(FlipwiseError):
+    """A preset or a setting that does not exist, or a value out of its range."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Plain values, so that `Settings(**dataclasses.asdict(settings))` survives JSON."""
+
+    longest_run: int = 3
+    """Every run of up to this many adjacent words is a subset."""
+    parts: int = 0
+    """So is every union of some, but not all, of this many equal parts of the text."""
+    samples: int = 10
+    """Neighbours per subset in the search."""
+    fresh_samples: int = 20
+    """Fresh neighbours per block in the confirmation."""
+    seed: int = 0
+    precision: str = "auto"
+    """`auto` is bf16 where the hardware computes in it, and fp32 elsewhere."""
+
+    def __post_init__(self) -> None:
+        for name, smallest in _SMALLEST.items():
+            value = getattr(self, name)
+            if type(value) is not int or value < smallest:
+                raise SettingsError(
+                    f"{name} must be a whole number of at least {smallest}, not {value!r}."
+                )
+        if self.parts > MAX_PARTS:
+            raise SettingsError(f"parts must be at most {MAX_PARTS}, not {self.parts}.")
+        if self.precision not in PRECISIONS:
+            raise SettingsError(
+                f"precision must be one of {', '.join(PRECISIONS)}, not {self.precision!r}."
+            )
+
+
+PRESETS = {"fast": Settings(), "paper": Settings(longest_run=8, parts=7)}
+
+
+def preset_settings(name: str, **overrides: Any) -> Settings:
+    """The settings of a preset, with some of them changed."""
+    if name not in PRESETS:
+        raise SettingsError(f"There is no preset {name!r}. Choose from: {', '.join(PRESETS)}.")
+    known = [field.name for field in fields(Settings)]
+    if unknown := sorted(overrides.keys() - known):
+        raise SettingsError(f"There is no setting {unknown[0]!r}. Choose from: {', '.join(known)}.")
+    return replace(PRESETS[name], **overrides)
