@@ -1,0 +1,100 @@
+"""Log-likelihoods of counts and their derivatives in the linear predictor, eta = log(mu)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaln
+
+
+class Derivatives(NamedTuple):
+    log_likelihood: float
+    #: For each row: the first derivative, minus the second, and minus the third.
+    score: np.ndarray
+    weight: np.ndarray
+    weight_slope: np.ndarray
+
+
+class Poisson:
+    #: Where the search starts for each parameter that the family adds.
+    shape_start: tuple[float, ...] = ()
+
+    def __init__(self, counts: np.ndarray) -> None:
+        self.y = counts
+        self.log_factorials = gammaln(counts + 1).sum()
+
+    def derivatives(self, eta: np.ndarray, shape: np.ndarray) -> Derivatives:
+        mu = np.exp(eta)
+        return Derivatives(self.y @ eta - mu.sum() - self.log_factorials, self.y - mu, mu, mu)
+
+    def shape_derivatives(self, eta: np.ndarray, shape: np.ndarray) -> list[np.ndarray]:
+        """For each shape parameter, its effect on each row's log-likelihood, score and weight."""
+        return []
+
+
+class TruncatedPoisson(Poisson):
+    """A Poisson count, given that it is not zero."""
+
+    def derivatives(self, eta: np.ndarray, shape: np.ndarray) -> Derivatives:
+        mu = np.exp(eta)
+        positive = -np.expm1(-mu)
+        mean = mu / positive
+        variance = mean * (1 + mu - mean)
+        return Derivatives(
+            self.y @ eta - (mu + np.log(positive)).sum() - self.log_factorials,
+            self.y - mean,
+            variance,
+            variance * (1 + mu - mean) + mean * (mu - variance),
+        )
+
+
+class NegativeBinomial(Poisson):
+    """Variance mu + alpha mu², with shape² = alpha = 1 / size.
+
+    Written without gamma functions of the size, so that it stays exact down to the Poisson at
+    shape 0: log p = sum(log(1 + j alpha), j < y) + y eta - (y + 1/alpha) log(1 + alpha mu) - log y!
+    """
+
+    shape_start = (0.5,)
+
+    def __init__(self, counts: np.ndarray) -> None:
+        super().__init__(counts)
+        self.whole = counts.astype(int)
+        self.steps = np.arange(self.whole.max())
+
+    def _sum_below_count(self, terms: np.ndarray) -> np.ndarray:
+        sums: np.ndarray = np.concatenate([[0], np.cumsum(terms)])[self.whole]
+        return sums
+
+    def derivatives(self, eta: np.ndarray, shape: np.ndarray) -> Derivatives:
+        y, mu, alpha = self.y, np.exp(eta), max(shape[0] ** 2, 1e-100)
+        spread = 1 + alpha * mu
+        rising = self._sum_below_count(np.log1p(alpha * self.steps))
+        rows = rising + y * eta - (y + 1 / alpha) * np.log1p(alpha * mu)
+        weight = mu * (1 + alpha * y) / spread**2
+        return Derivatives(
+            rows.sum() - self.log_factorials,
+            (y - mu) / spread,
+            weight,
+            weight * (1 - alpha * mu) / spread,
+        )
+
+    def shape_derivatives(self, eta: np.ndarray, shape: np.ndarray) -> list[np.ndarray]:
+        y, mu, alpha = self.y, np.exp(eta), shape[0] ** 2
+        x, spread = alpha * mu, 1 + alpha * mu
+        # The closed form cancels near 0, where its series takes over.
+        safe = np.maximum(x, 1e-5)
+        curve = np.where(x < 1e-5, 0.5 - 2 * x / 3, (np.log1p(safe) - safe / (1 + safe)) / safe**2)
+        rising = self._sum_below_count(self.steps / (1 + alpha * self.steps))
+        by_alpha = [
+            rising + mu**2 * curve - y * mu / spread,
+            -(y - mu) * mu / spread**2,
+            mu * (y - 2 * mu - x * y) / spread**3,
+        ]
+        return [2 * shape[0] * np.array(by_alpha)]
+
+
+COUNT_FAMILIES: dict[str, type[Poisson]] = {
+    "poisson": Poisson,
+    "truncated_poisson": TruncatedPoisson,
+    "negative_binomial": NegativeBinomial,
+}

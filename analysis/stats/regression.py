@@ -1,0 +1,139 @@
+"""The regression of flips on sensitivity, and its relatives."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.stats.counts import COUNT_FAMILIES
+from analysis.stats.design import Design, build_design
+from analysis.stats.errors import AnalysisError
+from analysis.stats.estimable import check_estimable, orthogonalise
+from analysis.stats.estimates import Estimates, NoConvergence
+from analysis.stats.formula import Formula, Term, parse, term_name
+from analysis.stats.mixed import fit_mixed
+from analysis.stats.results import Coefficient, Fit, LikelihoodRatio
+from analysis.stats.rows import complete_rows, select_rows
+
+__all__ = ["FAMILIES", "PAPER_FORMULA", "AnalysisError", "regress"]
+
+FAMILIES = (*COUNT_FAMILIES, "binomial", "gaussian")
+PAPER_FORMULA = "flips ~ sensitivity + task + length + (1 | item) + (1 | annotator)"
+_FEW_LEVELS = 5
+
+
+def regress(
+    frame: pd.DataFrame,
+    formula: str | None = None,
+    family: str = "poisson",
+    reference: str | None = None,
+) -> Fit:
+    """Fit a formula, by default the paper's, by maximum likelihood.
+
+    Cells may be typed or strings. `reference` names the level of `task` that the others are
+    compared with. Raises AnalysisError where the data cannot give an answer.
+    """
+    model = parse(PAPER_FORMULA if formula is None else formula)
+    _check_family(family, model)
+    selection = select_rows(frame)
+    texts, notes = complete_rows(selection.frame, model.columns)
+    tasks = list(texts["task"].unique()) if "task" in texts else []
+    if reference is not None and reference not in tasks:
+        known = f"The tasks are: {', '.join(tasks)}." if tasks else "The formula has no task."
+        raise AnalysisError(f"The reference level {reference!r} is not a task here. {known}")
+    if len(tasks) == 1:
+        model = model.without("task")
+        notes.append(f"There is only one task ({tasks[0]}), so task is left out of the model.")
+
+    # Trial steps may overflow. What is reported is checked to be finite.
+    with np.errstate(all="ignore"):
+        design = build_design(texts, model, family, reference)
+        check_estimable(design, family)
+        estimates, to_coefficients = _fit(design, design.matrix, family)
+        coefficients = _coefficients(design, estimates, to_coefficients, family)
+        test = _likelihood_ratio(design, model.terms[0], estimates, family) if model.terms else None
+
+    groups = {name: int(codes.max()) + 1 for name, codes in design.groups.items()}
+    return Fit(
+        formula=str(model),
+        family=family,
+        rows=len(texts),
+        groups=groups,
+        coefficients=coefficients,
+        random_sd=estimates.random_sd,
+        log_likelihood=estimates.log_likelihood,
+        singular=0 in estimates.random_sd.values(),
+        simulated=selection.simulated,
+        notes=(*selection.notes, *notes, *_cautions(estimates, groups, family)),
+        likelihood_ratio=test,
+        size=estimates.size,
+    )
+
+
+def _check_family(family: str, model: Formula) -> None:
+    if family not in FAMILIES:
+        raise AnalysisError(f"There is no family {family!r}. Choose from: {', '.join(FAMILIES)}.")
+    if model.groups and family not in COUNT_FAMILIES:
+        raise AnalysisError(
+            f"The {family} family is fitted without random effects. "
+            f"Give a formula such as: {Formula(model.response, model.terms, ())}"
+        )
+
+
+def _fit(design: Design, matrix: np.ndarray, family: str) -> tuple[Estimates, np.ndarray]:
+    """Estimates on an orthogonal basis, and the matrix that takes them back to the columns."""
+    basis, triangle = orthogonalise(matrix)
+    if design.groups:
+        estimates = fit_mixed(design.response, basis, design.groups, family)
+    else:
+        # statsmodels is slow to import, and the paper's regression does not need it.
+        from analysis.stats.fixed import fit_fixed
+
+        estimates = fit_fixed(design.response, basis, family)
+    if not np.isfinite(estimates.log_likelihood):
+        raise NoConvergence
+    return estimates, np.linalg.inv(triangle)
+
+
+def _coefficients(
+    design: Design, estimates: Estimates, back: np.ndarray, family: str
+) -> dict[str, Coefficient]:
+    estimate = back @ estimates.coefficients
+    se = np.sqrt(np.diag(back @ estimates.covariance @ back.T))
+    z = estimate / se
+    if family == "gaussian":
+        df = len(design.response) - len(design.names)
+        p, margin = 2 * special.stdtr(df, -abs(z)), special.stdtrit(df, 0.975) * se
+    else:
+        p, margin = 2 * special.ndtr(-abs(z)), special.ndtri(0.975) * se
+    table = np.column_stack([estimate, se, z, p, estimate - margin, estimate + margin])
+    if not np.isfinite(table).all():
+        raise NoConvergence
+    return {name: Coefficient(*row) for name, row in zip(design.names, table.tolist(), strict=True)}
+
+
+def _likelihood_ratio(design: Design, term: Term, full: Estimates, family: str) -> LikelihoodRatio:
+    """Against the model without the term and without the interactions that contain it."""
+    dropped = np.array([set(term) <= set(other) for other in design.terms])
+    null, _ = _fit(design, design.matrix[:, ~dropped], family)
+    gain = full.log_likelihood - null.log_likelihood
+    if gain < -1e-4:  # the smaller model can only fit better if the full fit missed its maximum
+        raise NoConvergence
+    chi_squared, df = max(2 * gain, 0.0), int(dropped.sum())
+    return LikelihoodRatio(term_name(term), chi_squared, df, float(special.chdtrc(df, chi_squared)))
+
+
+def _cautions(estimates: Estimates, groups: dict[str, int], family: str) -> list[str]:
+    notes = [
+        f"Singular fit: the SD of {name} is estimated as zero, so the coefficients are those "
+        f"of the model without (1 | {name})."
+        for name, sd in estimates.random_sd.items()
+        if sd == 0
+    ]
+    notes += [
+        f"There are only {levels} levels of {name}, so its SD and the standard errors are rough."
+        for name, levels in groups.items()
+        if levels < _FEW_LEVELS
+    ]
+    if family == "negative_binomial" and estimates.size is None:
+        notes.append("The counts are not over-dispersed, so this fit equals the Poisson fit.")
+    return notes

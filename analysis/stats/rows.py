@@ -1,0 +1,58 @@
+"""Which rows an analysis uses."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.stats.columns import as_text, flags, require
+from analysis.stats.errors import AnalysisError
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows kept, indexed by their place in the input, counted from 1."""
+
+    frame: pd.DataFrame
+    simulated: bool
+    notes: tuple[str, ...]
+
+
+def select_rows(frame: pd.DataFrame) -> Selection:
+    """Drop excluded rows, keep surplus ones, and drop simulated ones unless there are no others."""
+    if len(frame) == 0:
+        raise AnalysisError("There are no rows to analyse.")
+    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    excluded, simulated = flags(frame, "excluded"), flags(frame, "simulated")
+    if excluded.all():
+        raise AnalysisError("Every row is excluded, so there is nothing to analyse.")
+    notes = []
+    if excluded.any():
+        notes.append(f"Left out {_rows(excluded.sum())} marked as excluded.")
+    keep = ~excluded
+    only_simulated = bool(simulated[keep].all())
+    if only_simulated:
+        notes.append("All the data analysed are simulated: they say nothing about people.")
+    elif simulated[keep].any():
+        notes.append(f"Left out {_rows(simulated[keep].sum())} marked as simulated.")
+        keep &= ~simulated
+    return Selection(frame[keep], only_simulated, tuple(notes))
+
+
+def complete_rows(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, list[str]]:
+    """The named columns as text, in the rows that have them all, and a note of the other rows."""
+    require(frame, columns)
+    texts = pd.DataFrame({name: as_text(frame[name]) for name in columns}, dtype=object)
+    missing = texts.isna()
+    incomplete = missing.any(axis="columns")
+    if not incomplete.any():
+        return texts, []
+    where = ", ".join(f"{name}: {count}" for name, count in missing.sum().items() if count)
+    if incomplete.all():
+        raise AnalysisError(f"Every row has a missing value ({where}), so none can be analysed.")
+    return texts[~incomplete], [
+        f"Left out {_rows(incomplete.sum())} with a missing value ({where})."
+    ]
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count} rows"
