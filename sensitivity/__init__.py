@@ -1,1 +1,6 @@
-"""Texts, and what models say about them."""
+"""Texts, and what models say about them. As a library, this needs no Django settings."""
+
+from sensitivity.engine.packing import best_packing
+from sensitivity.estimator import block_sensitivities, block_sensitivity
+
+__all__ = ["best_packing", "block_sensitivities", "block_sensitivity"]

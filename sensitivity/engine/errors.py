@@ -1,5 +1,8 @@
 """What can go wrong in estimating."""
 
+from collections.abc import Sequence
+
+from sensitivity.engine.results import Estimate
 from sensitivity.errors import FlipwiseError
 
 
@@ -9,3 +12,6 @@ class ModelError(FlipwiseError):
 
 class TextError(FlipwiseError):
     """One text cannot be estimated. The others can."""
+
+    outcomes: Sequence["Estimate | TextError"] = ()
+    """When raised for a list of texts: the estimate or the error of each."""

@@ -1,0 +1,1 @@
+"""Samplers and task models. Import these modules late: all but `function` load torch."""

@@ -1,0 +1,111 @@
+"""Find a model on the hub or in a folder, name its exact revision, and load it."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from transformers import AutoTokenizer
+from transformers.utils import logging
+from transformers.utils.hub import cached_file
+
+from sensitivity.backends.hardware import DTYPES
+from sensitivity.engine.errors import ModelError
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    revision: str
+    """The hub's commit, or a hash of the folder's files."""
+    role: str
+    """What messages call it: "sampler" or "task model"."""
+
+    def __str__(self) -> str:
+        return f"{self.role} {self.name!r}"
+
+
+def find_checkpoint(name: str, revision: str, role: str) -> Checkpoint:
+    """Pin a hub name or a folder to one revision: the one given, or else the current one."""
+    with _explained(f"The {role} {name!r} is not a folder, and could not be downloaded"):
+        folder = Path(name).expanduser()
+        if not (name and folder.is_dir()):
+            return Checkpoint(name, _hub_commit(name, revision), role)
+    with _explained(f"The folder of the {role} {name!r} could not be read"):
+        files = sorted(path for path in folder.resolve().glob("[!.]*") if path.is_file())
+        found = _content_hash(
+            tuple((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)
+        )
+    if revision and revision != found:
+        raise ModelError(
+            f"The files of the {role} {name!r} have changed: their hash is {found}, not {revision}."
+        )
+    return Checkpoint(str(folder), found, role)
+
+
+@lru_cache(maxsize=64)
+def _hub_commit(name: str, revision: str) -> str:
+    config = cached_file(name, "config.json", revision=revision or None)
+    if config is None:
+        raise FileNotFoundError("It has no config.json.")
+    return Path(config).parent.name  # the hub's cache keeps files in snapshots/<commit>/
+
+
+@lru_cache(maxsize=64)
+def _content_hash(files: tuple[tuple[Path, int, int], ...]) -> str:
+    """Sizes and times are in the argument only so that a changed file misses the cache."""
+    digest = hashlib.sha256()
+    for path, _, _ in files:
+        with path.open("rb") as file:
+            digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:40]  # as long as a commit
+
+
+def load_pretrained(
+    checkpoint: Checkpoint, auto_class: Any, kind: str, device: str, precision: str
+) -> tuple[Any, Any]:
+    """The model and its tokenizer. Refuses a checkpoint that lacks any weights of this `kind`."""
+    options: dict[str, Any] = {"trust_remote_code": False}
+    if not Path(checkpoint.name).is_dir():
+        options["revision"] = checkpoint.revision
+    with _quiet(), _explained(f"The {checkpoint} could not be loaded as a {kind}"):
+        model, report = auto_class.from_pretrained(
+            checkpoint.name, dtype=DTYPES[precision], output_loading_info=True, **options
+        )
+        # "</s>" in somebody's text is text.
+        tokenizer = AutoTokenizer.from_pretrained(
+            checkpoint.name, split_special_tokens=True, **options
+        )
+        model.to(device).eval()
+    if missing := sorted(report["missing_keys"]):
+        raise ModelError(
+            f"The {checkpoint} is not a trained {kind}: it has no weights for {missing[0]}, "
+            "which would be random."
+        )
+    # Without its files, transformers makes a tokenizer of special tokens alone.
+    if len(tokenizer) <= len(tokenizer.all_special_ids):
+        raise ModelError(f"The {checkpoint} has no tokenizer. Save one beside the model.")
+    return model, tokenizer
+
+
+@contextmanager
+def _explained(what_failed: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub, safetensors and tokenizers share no narrower class
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(f"{what_failed}: {cause}") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hold back the report on unused weights. Missing ones are refused in our own words."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity(logging.ERROR)
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)

@@ -1,0 +1,57 @@
+"""Match a model's labels to a task's, by name or by an explicit map, and never by position."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from sensitivity.engine.errors import ModelError
+
+
+def match_labels(
+    model_labels: Sequence[str], labels: Sequence[str], label_map: Mapping[str, str]
+) -> dict[str, str]:
+    """The task label for each model label: the one `label_map` names, or else its namesake.
+
+    Entries for labels that the model lacks are unused, so one map can serve several models.
+    """
+    own = _by_name(model_labels, "The task model's labels")
+    wanted = _by_name(labels, "The task's labels")
+    mapped = _by_name(label_map, "The label map's keys")
+    if len(labels) < 2:
+        raise ModelError(f"A task needs at least two labels, but this one has {len(labels)}.")
+    sides = f"The model's labels are {_listed(model_labels)}; the task's are {_listed(labels)}."
+    matches = {}
+    for name, model_label in own.items():
+        target = label_map[mapped[name]] if name in mapped else model_label
+        if _name(target) in wanted:
+            matches[model_label] = wanted[_name(target)]
+        elif name in mapped:
+            raise ModelError(
+                f"The label map sends {model_label!r} to {target!r}, "
+                f"which is not a label of the task. {sides}"
+            )
+        else:
+            raise ModelError(
+                f"The task model's label {model_label!r} matches no label of the task. {sides} "
+                "Give a label map from the model's labels to the task's."
+            )
+    if unreached := [label for label in labels if label not in matches.values()]:
+        raise ModelError(f"No label of the task model stands for {_listed(unreached)}. {sides}")
+    return matches
+
+
+def _name(label: str) -> str:
+    # Only separators between words are alike: the label "-1" is not "1".
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", label.strip()).casefold()
+
+
+def _by_name(labels: Iterable[str], whose: str) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for label in labels:
+        if _name(label) in names:
+            raise ModelError(f"{whose} {names[_name(label)]!r} and {label!r} cannot be told apart.")
+        names[_name(label)] = label
+    return names
+
+
+def _listed(labels: Iterable[str]) -> str:
+    return ", ".join(map(repr, labels))

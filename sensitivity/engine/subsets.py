@@ -1,0 +1,62 @@
+"""Which words may be resampled, and which sets of them are tried."""
+
+from collections.abc import Iterable
+from itertools import chain, combinations
+
+from sensitivity.engine.settings import Settings
+from sensitivity.engine.text import Segment, Text
+
+Subset = tuple[int, ...]
+"""Word numbers in ascending order."""
+
+_FULL_STOPS = ".。．"
+
+
+def keep_final_stops(text: Text) -> Text:
+    """The same strings and word numbers, with each segment's final full stop out of reach.
+
+    A stop that stands alone becomes protected. One that ends a word moves into the gap after it.
+    """
+    segments, protected = [], set(text.protected)
+    for segment, words in zip(text.segments, text.ranges, strict=True):
+        spans = list(segment.spans)
+        if spans:
+            if stem := segment.words[-1].rstrip(_FULL_STOPS):
+                spans[-1] = (spans[-1][0], spans[-1][0] + len(stem))
+            else:
+                protected.add(words[-1])
+        segments.append(Segment(segment.string, tuple(spans)))
+    return Text(tuple(segments), frozenset(protected))
+
+
+def runs_of(text: Text, words: Iterable[int]) -> tuple[range, ...]:
+    """Ascending word numbers as the fewest runs that each lie within one segment."""
+    segment_starts = {segment.start for segment in text.ranges}
+    runs: list[range] = []
+    for word in words:
+        if runs and runs[-1].stop == word and word not in segment_starts:
+            runs[-1] = range(runs[-1].start, word + 1)
+        else:
+            runs.append(range(word, word + 1))
+    return tuple(runs)
+
+
+def subset_family(text: Text, settings: Settings) -> list[Subset]:
+    """The runs of unprotected words, and the unions of their equal parts, each once."""
+    free = [word for word in range(len(text)) if word not in text.protected]
+    runs = (
+        tuple(stretch[start : start + length])
+        for length in range(1, min(settings.longest_run, len(free)) + 1)
+        for stretch in runs_of(text, free)
+        for start in range(len(stretch) - length + 1)
+    )
+    parts = [
+        free[part * len(free) // settings.parts : (part + 1) * len(free) // settings.parts]
+        for part in range(settings.parts)
+    ]
+    unions = (
+        tuple(chain(*chosen))
+        for count in range(1, settings.parts)
+        for chosen in combinations(parts, count)
+    )
+    return [subset for subset in dict.fromkeys(chain(runs, unions)) if subset]

@@ -1,0 +1,167 @@
+"""Put a task model, a sampler and settings together. Torch is imported only to load a model."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sensitivity.backends.function import FunctionTask, TaskFunction
+from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.results import Estimate
+from sensitivity.engine.sampling import Sampler
+from sensitivity.engine.search import Task, estimate_texts
+from sensitivity.engine.settings import DEFAULT_PRESET, Settings, preset_settings
+from sensitivity.engine.text import Text
+
+__all__ = [
+    "DEFAULT_SAMPLER",
+    "DEFAULT_TASK_MODEL",
+    "Estimator",
+    "ModelError",
+    "Provenance",
+    "TextError",
+    "block_sensitivities",
+    "block_sensitivity",
+    "load_estimator",
+    "use_threads",
+]
+
+DEFAULT_SAMPLER = "distilbert/distilroberta-base"
+DEFAULT_TASK_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+
+TEXTS_AT_ONCE = 32
+"""Enough to fill the batches. Every scored neighbour of these texts is held in memory."""
+
+ModelName = str | os.PathLike[str]
+"""A Hugging Face name or a folder."""
+TextInput = str | tuple[str, str] | Text
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What the numbers depend on besides the settings. Empty for the caller's own code."""
+
+    task_model_revision: str = ""
+    sampler_revision: str = ""
+    precision: str = ""
+    device: str = ""
+    label_map: dict[str, str] = field(default_factory=dict)
+    """From each of the task model's labels to the task's."""
+
+
+@dataclass(frozen=True)
+class Estimator:
+    task: Task
+    sampler: Sampler
+    settings: Settings
+    provenance: Provenance
+
+    def estimate(self, texts: Sequence[Text]) -> list[Estimate | TextError]:
+        """One outcome per text, in order. A text that cannot be estimated gets its error."""
+        return [
+            outcome
+            for start in range(0, len(texts), TEXTS_AT_ONCE)
+            for outcome in estimate_texts(
+                texts[start : start + TEXTS_AT_ONCE], self.task, self.sampler, self.settings
+            )
+        ]
+
+
+def load_estimator(
+    *,
+    task_model: ModelName | TaskFunction,
+    sampler: ModelName | Sampler,
+    settings: Settings,
+    labels: Sequence[str] | None = None,
+    label_map: Mapping[str, str] | None = None,
+    task_model_revision: str = "",
+    sampler_revision: str = "",
+) -> Estimator:
+    """Load the models, or reuse them if they are loaded. Scores come in the order of `labels`."""
+    provenance = Provenance()
+    if isinstance(task_model, str | os.PathLike) or isinstance(sampler, str | os.PathLike):
+        from sensitivity.backends import checkpoint, classifier, hardware, masked_lm
+
+        device = hardware.best_device()
+        precision = hardware.resolve_precision(settings.precision, device)
+        provenance = Provenance(precision=precision, device=device)
+
+    task: Task
+    if isinstance(task_model, str | os.PathLike):
+        found = checkpoint.find_checkpoint(os.fspath(task_model), task_model_revision, "task model")
+        network = classifier.load_classifier(found, device, precision)
+        task = matched = classifier.ClassifierTask(network, labels, label_map or {})
+        provenance = replace(
+            provenance, task_model_revision=found.revision, label_map=matched.label_map
+        )
+    elif not callable(task_model):
+        raise ModelError("The task model must be a Hugging Face name, a folder or a function.")
+    elif label_map:
+        raise ModelError("A function has no labels to map. Return its classes in the task's order.")
+    else:
+        task = FunctionTask(task_model, None if labels is None else len(labels))
+
+    if isinstance(sampler, str | os.PathLike):
+        found = checkpoint.find_checkpoint(os.fspath(sampler), sampler_revision, "sampler")
+        sampler = masked_lm.load_sampler(found, device, precision)
+        provenance = replace(provenance, sampler_revision=found.revision)
+    elif not isinstance(sampler, Sampler):
+        raise ModelError(
+            "The sampler must be a Hugging Face name, a folder or an object with a `sample` method."
+        )
+    return Estimator(task, sampler, settings, provenance)
+
+
+def use_threads(n: int) -> None:
+    """Limit torch to `n` threads in this process, so that workers can share the cores."""
+    import torch
+
+    torch.set_num_threads(n)
+
+
+def block_sensitivities(
+    texts: Iterable[TextInput],
+    *,
+    task_model: ModelName | TaskFunction = DEFAULT_TASK_MODEL,
+    sampler: ModelName | Sampler = DEFAULT_SAMPLER,
+    preset: str = DEFAULT_PRESET,
+    labels: Sequence[str] | None = None,
+    label_map: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> list[Estimate]:
+    """Estimate many texts in shared batches. Further keywords, such as `seed`, change the preset.
+
+    If any text cannot be estimated, the TextError's `outcomes` keep the estimates of the others.
+    """
+    if isinstance(texts, str):
+        raise TextError("Give a list of texts, or call block_sensitivity for a single one.")
+    parsed = [_as_text(text) for text in texts]
+    outcomes = load_estimator(
+        task_model=task_model,
+        sampler=sampler,
+        settings=preset_settings(preset, **settings),
+        labels=labels,
+        label_map=label_map,
+    ).estimate(parsed)
+    for index, outcome in enumerate(outcomes):
+        if isinstance(outcome, TextError):
+            error = TextError(f"Text {index}: {outcome}" if len(parsed) > 1 else str(outcome))
+            error.outcomes = outcomes
+            raise error from outcome
+    return [outcome for outcome in outcomes if isinstance(outcome, Estimate)]
+
+
+def block_sensitivity(text: TextInput, **options: Any) -> Estimate:
+    """Estimate one text, or one pair as a 2-tuple, with the options of `block_sensitivities`."""
+    return block_sensitivities([text], **options)[0]
+
+
+def _as_text(text: object) -> Text:
+    match text:
+        case Text():
+            return text
+        case str():
+            return Text.split(text)
+        case (str() as first, str() as second):
+            return Text.split(first, second)
+    raise TextError(f"A text is a string or a pair of strings, not {text!r:.80}.")
