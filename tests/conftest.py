@@ -1,4 +1,63 @@
-from hypothesis import settings
+import os
+from contextlib import nullcontext
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
-settings.load_profile("seeded")
+import hypothesis
+import pytest
+from django.conf import settings
+from playwright.sync_api import sync_playwright
+
+from tests import services
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs everything, so a test that would be skipped there has failed."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may be skipped in CI. {report.longrepr[-1]}"
+    return report
+
+
+def pytest_report_header():
+    return "database: " + ("PostgreSQL" if settings.POSTGRES_PORT else "SQLite (no PostgreSQL)")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """pytest-django asks for this before it creates the test database."""
+    port = settings.POSTGRES_PORT
+    with services.postgres_server(port) if port else nullcontext():
+        yield
+
+
+@pytest.fixture
+def postgres(transactional_db):
+    """For tests of locking, which SQLite would pass by having one writer."""
+    if not settings.POSTGRES_PORT:
+        pytest.skip("PostgreSQL is not installed")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = services.require("chromium", "chromium-browser", "google-chrome")
+    # Playwright runs an event loop in this thread, which Django would take for async code.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context()
+    page = context.new_page()
+    errors = []
+    page.on("pageerror", lambda error: errors.append(error))
+    yield page
+    context.close()
+    assert errors == []

@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+from typing import Any
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+from rest_framework.exceptions import APIException, NotFound, PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotate import rewriting
+from annotate.api.serializers import RewriteSerializer
+from annotate.api.state import participant_state
+from annotate.errors import Conflict, Refusal
+from annotate.models import Assignment, Participant
+
+
+class ParticipantView(APIView):
+    """Acts for the participant whose token the request bears. Success returns their state."""
+
+    participant: Participant
+
+    def check_permissions(self, request: Request) -> None:
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        participants = Participant.objects.select_related("study__dataset__task")
+        try:
+            self.participant = participants.get(token=token)
+        except (Participant.DoesNotExist, ValueError):  # ValueError: a NUL in the token
+            raise PermissionDenied(_("This link is not valid.")) from None
+
+    def state(self) -> Response:
+        return Response(participant_state(self.participant), headers={"Cache-Control": "no-store"})
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Assignment.DoesNotExist):
+            exc = NotFound(_("This sentence is not in your set."))
+        if isinstance(exc, Refusal):
+            status = 409 if isinstance(exc, Conflict) else 400
+            return Response({"code": exc.code, "detail": str(exc)}, status)
+        if isinstance(exc, APIException):
+            detail = " ".join(_messages(exc.detail))
+            return Response({"code": exc.default_code, "detail": detail}, exc.status_code)
+        return super().handle_exception(exc)
+
+
+def _messages(detail: Any, field: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, value in detail.items():
+            yield from _messages(value, f"{field}.{key}" if field else str(key))
+    elif isinstance(detail, list):
+        for value in detail:
+            yield from _messages(value, field)
+    else:
+        yield f"{field}: {detail}" if field else str(detail)
+
+
+class StateView(ParticipantView):
+    def get(self, request: Request) -> Response:
+        return self.state()
+
+
+class RewriteView(ParticipantView):
+    def put(self, request: Request, assignment_id: int, key: UUID) -> Response:
+        body = RewriteSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        rewriting.save_rewrite(self.participant, assignment_id, key, **body.validated_data)
+        return self.state()
+
+    def delete(self, request: Request, assignment_id: int, key: UUID) -> Response:
+        rewriting.withdraw_rewrite(self.participant, assignment_id, key)
+        return self.state()
+
+
+class FinishView(ParticipantView):
+    def post(self, request: Request, assignment_id: int) -> Response:
+        rewriting.finish_item(self.participant, assignment_id)
+        return self.state()

@@ -1,0 +1,1 @@
+"""The Django project that wires the apps together. Nothing imports it."""

@@ -1,0 +1,3 @@
+from annotate.site.cli import main
+
+main()

@@ -1,0 +1,73 @@
+"""Reading the environment for the settings, with errors that name the variable."""
+
+import os
+import secrets
+import tempfile
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+
+def data_dir() -> Path:
+    path = Path(os.environ.get("FLIPWISE_DATA_DIR") or "~/.flipwise").expanduser().resolve()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"the data folder {path} cannot be made ({error.strerror}). Set FLIPWISE_DATA_DIR."
+        ) from error
+    return path
+
+
+def secret_key(folder: Path) -> str:
+    if given := os.environ.get("FLIPWISE_SECRET_KEY"):
+        return given
+    path = folder / "secret-key"
+    try:
+        if not path.exists():
+            # Linking a finished file lets exactly one of several starting processes win.
+            with tempfile.NamedTemporaryFile("w", dir=folder) as draft:
+                draft.write(secrets.token_urlsafe(50))
+                draft.flush()
+                os.link(draft.name, path)
+    except FileExistsError:
+        pass
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"{path} cannot be written ({error.strerror}). Set FLIPWISE_SECRET_KEY."
+        ) from error
+    return path.read_text()
+
+
+def database(folder: Path) -> dict[str, Any]:
+    url = os.environ.get("DATABASE_URL")
+    if not url:
+        return {
+            "ENGINE": "django.db.backends.sqlite3",
+            "NAME": folder / "flipwise.sqlite3",
+            "OPTIONS": {
+                # Without IMMEDIATE, a transaction that reads and then writes ignores the timeout.
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            },
+        }
+    problem = "DATABASE_URL must look like postgres://user:password@host:5432/name."
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise ImproperlyConfigured(problem)
+    try:
+        return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+    except ValueError as error:
+        raise ImproperlyConfigured(problem) from error
+
+
+def public_url() -> str:
+    """The address at which people reach the site, or "" when it is only used on this machine."""
+    url = os.environ.get("FLIPWISE_URL", "").rstrip("/")
+    parts = urlsplit(url)
+    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
+        raise ImproperlyConfigured("FLIPWISE_URL must look like https://study.example.org.")
+    return url

@@ -1,0 +1,16 @@
+from django.urls import include, path
+
+from annotate import views
+from annotate.api import views as api
+
+participant_api = [
+    path("state/", api.StateView.as_view(), name="api-state"),
+    path("assignments/<int:assignment_id>/rewrites/<uuid:key>/", api.RewriteView.as_view()),
+    path("assignments/<int:assignment_id>/finish/", api.FinishView.as_view()),
+]
+
+urlpatterns = [
+    path("s/<slug:key>/", views.arrive, name="arrive"),
+    path("p/<slug:token>/", views.participate, name="participate"),
+    path("api/participant/", include(participant_api)),
+]

@@ -1,0 +1,93 @@
+"""What all Flipwise commands share."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.core.management import BaseCommand, CommandError
+from django.db import connection, models
+from django.db.migrations.executor import MigrationExecutor
+
+from sensitivity.errors import FlipwiseError
+
+Named = TypeVar("Named", bound=models.Model)
+
+
+class FlipwiseCommand(BaseCommand):
+    """Turns a user's mistake into one message and a non-zero exit."""
+
+    requires_system_checks = []  # they import every view; `flipwise check` runs them
+    needs_database = True
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            if self.needs_database:
+                require_database()
+            return super().execute(*args, **options)
+        except FlipwiseError as error:
+            raise CommandError(str(error)) from error
+
+    def say(self, message: str) -> None:
+        """Report to the person. Standard output is kept for data."""
+        self.stderr.write(message, style_func=str)
+
+
+def is_migrated() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def require_database() -> None:
+    if not is_migrated():
+        raise FlipwiseError("The database is new or out of date. Run `flipwise migrate` first.")
+
+
+def by_name(model: type[Named], name: str) -> Named:
+    """Look up a task, data set or study, and list the choices when there is none of that name."""
+    rows = model._default_manager
+    if found := rows.filter(name=name).first():
+        return found
+    choices = ", ".join(rows.order_by("name").values_list("name", flat=True)[:30])
+    hint = f"Choose from: {choices}." if choices else "There are none yet."
+    raise FlipwiseError(f"There is no {model._meta.verbose_name} named “{name}”. {hint}")
+
+
+def read_file(path: str, limit: int) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise FlipwiseError(f"Cannot read {path}: {error.strerror}.") from error
+    if len(data) > limit:
+        raise FlipwiseError(f"{path} is larger than the limit of {limit / 2**20:g} MiB.")
+    return data
+
+
+def whole_number(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:
+    """An argparse type."""
+
+    def parse(value: str) -> int:
+        if not (value.isdecimal() and least <= int(value) <= most):
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}")
+        return int(value)
+
+    return parse
+
+
+def mapping(value: str) -> dict[str, str]:
+    """An argparse type for `a=b,c=d`."""
+    pairs = [part.rpartition("=") for part in value.split(",")]
+    result = {old.strip(): new.strip() for old, _, new in pairs}
+    if len(result) < len(pairs) or not all([*result, *result.values()]):
+        raise argparse.ArgumentTypeError("must look like 0=negative,1=positive, each value once")
+    return result

@@ -1,0 +1,16 @@
+from sensitivity.models.runs import Block, Estimate, Neighbour, Run
+from sensitivity.models.tasks import Editable, Label, Task
+from sensitivity.models.texts import Dataset, Sentence, TextOrPair
+
+__all__ = [
+    "Block",
+    "Dataset",
+    "Editable",
+    "Estimate",
+    "Label",
+    "Neighbour",
+    "Run",
+    "Sentence",
+    "Task",
+    "TextOrPair",
+]

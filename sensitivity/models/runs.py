@@ -1,0 +1,135 @@
+from dataclasses import dataclass
+
+from django.db import models
+from django.db.models import Count, Q
+
+from sensitivity.models.tasks import Label, validate_label_map
+from sensitivity.models.texts import Dataset, Sentence, TextOrPair
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    failed: int
+    total: int
+
+    @property
+    def left(self) -> int:
+        return self.total - self.done - self.failed
+
+    def __str__(self) -> str:
+        failed = f", {self.failed} failed" if self.failed else ""
+        return f"{self.done} of {self.total} estimated{failed}"
+
+
+class Run(models.Model):
+    """One estimation of a data set's sentences, with everything that its numbers depend on."""
+
+    class State(models.TextChoices):
+        ACTIVE = "active"
+        FINISHED = "finished"
+        STOPPED = "stopped"
+
+    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="runs")
+    preset = models.CharField(max_length=20)
+    settings = models.JSONField()
+    sampler = models.CharField(max_length=300)
+    task_model = models.CharField(max_length=300)
+    label_map = models.JSONField(default=dict, blank=True, validators=[validate_label_map])
+    # The first worker to load the models fills these in, and all others keep to them.
+    sampler_revision = models.CharField(max_length=100, blank=True)
+    task_model_revision = models.CharField(max_length=100, blank=True)
+    precision = models.CharField(max_length=20, blank=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
+    on_workers = models.BooleanField(default=False)
+    error = models.TextField(blank=True, help_text="Why the run stopped.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk} ({self.dataset}, {self.preset})"
+
+    def progress(self) -> Progress:
+        return Progress(
+            **self.estimates.aggregate(
+                done=Count("pk", filter=Q(state=Estimate.State.DONE)),
+                failed=Count("pk", filter=Q(state=Estimate.State.FAILED)),
+                total=Count("pk"),
+            )
+        )
+
+
+class Estimate(models.Model):
+    """A run's result for one sentence. Until there is one, the row is the job that makes it."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="estimates", db_index=False)
+    sentence = models.ForeignKey(Sentence, models.PROTECT, related_name="estimates")
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    claim = models.UUIDField(null=True, help_text="Only the holder may store a result.")
+    touched_at = models.DateTimeField(null=True, help_text="Queued, or last seen being worked on.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    sensitivity = models.FloatField(null=True)
+    confirmed = models.FloatField(null=True)
+    confirmed_low = models.FloatField(null=True)
+    confirmed_high = models.FloatField(null=True)
+    scores = models.JSONField(null=True, help_text="f of the sentence itself, for each label.")
+    prediction = models.ForeignKey(Label, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(name="estimate_by_state", fields=["run", "state", "id"])]
+        constraints = [
+            models.UniqueConstraint(name="estimate_once_per_run", fields=["run", "sentence"]),
+            models.CheckConstraint(
+                name="estimate_has_a_value_when_done",
+                condition=Q(state="done", sensitivity__isnull=False)
+                | (~Q(state="done") & Q(sensitivity__isnull=True)),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Sentence {self.sentence_id} in run {self.run_id}"
+
+
+class Block(models.Model):
+    """One subset of an estimate's packing."""
+
+    estimate = models.ForeignKey(Estimate, models.CASCADE, related_name="blocks")
+    words = models.JSONField()
+    variance = models.FloatField()
+    confirmed = models.FloatField()
+    coordinate = models.PositiveSmallIntegerField(help_text="The score that varied most.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Words {' '.join(map(str, self.words))}"
+
+
+class Neighbour(TextOrPair):
+    """The sentence with one block resampled."""
+
+    class Phase(models.TextChoices):
+        SEARCH = "search"
+        CONFIRMATION = "confirmation"
+
+    block = models.ForeignKey(Block, models.CASCADE, related_name="neighbours")
+    phase = models.CharField(max_length=12, choices=Phase)
+    scores = models.JSONField()
+
+    class Meta:
+        ordering = ["id"]

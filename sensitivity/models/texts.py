@@ -1,0 +1,86 @@
+from functools import cached_property
+from typing import Any, Self
+
+from django.core.validators import RegexValidator
+from django.db import models
+from django.utils.text import Truncator
+
+from sensitivity.engine.text import Segment, Text
+from sensitivity.models.tasks import Label, Task
+
+validate_name = RegexValidator(
+    r"\A\w(?:[\w .+-]*[\w+])?\Z",
+    "Use letters, digits, spaces and the signs _ . + - and begin with a letter or digit.",
+)
+
+
+class Dataset(models.Model):
+    name = models.CharField(max_length=100, unique=True, validators=[validate_name])
+    task = models.ForeignKey(Task, models.PROTECT, related_name="datasets")
+    description = models.TextField(blank=True, help_text="Source, credit and licence.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "data set"
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class TextOrPair(models.Model):
+    """The columns of a text. `text_pair` is empty unless the task is about pairs."""
+
+    text = models.TextField()
+    text_pair = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return Truncator(" | ".join(self.strings)).chars(80)
+
+    @property
+    def strings(self) -> tuple[str, ...]:
+        return (self.text, self.text_pair) if self.text_pair else (self.text,)
+
+    @classmethod
+    def of(cls, strings: tuple[str, ...], **fields: Any) -> Self:
+        return cls(text=strings[0], text_pair="".join(strings[1:]), **fields)
+
+
+class Sentence(TextOrPair):
+    """An input. It is split into words once, at import; ids follow the order of the file."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="sentences")
+    spans = models.JSONField(help_text="Where each word starts and ends, for each segment.")
+    protected = models.JSONField(default=list, blank=True)
+    length = models.PositiveIntegerField(help_text="In words.")
+    label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="+")
+    source_id = models.TextField("id in the file", blank=True)
+    split = models.TextField(blank=True)
+    extra = models.JSONField(default=dict, blank=True, help_text="The file's other columns.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.CheckConstraint(name="sentence_has_words", condition=models.Q(length__gt=0))
+        ]
+
+    @classmethod
+    def from_text(cls, text: Text, **fields: Any) -> Self:
+        return cls.of(
+            text.strings,
+            spans=[segment.spans for segment in text.segments],
+            protected=sorted(text.protected),
+            length=len(text),
+            **fields,
+        )
+
+    @cached_property
+    def as_text(self) -> Text:
+        segments = tuple(
+            Segment(string, tuple((start, end) for start, end in spans))
+            for string, spans in zip(self.strings, self.spans, strict=True)
+        )
+        return Text(segments, frozenset(self.protected))

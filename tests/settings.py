@@ -1,0 +1,24 @@
+"""The real settings, pointed at a scratch folder and, if installed, a throwaway PostgreSQL."""
+
+import os
+import tempfile
+
+from tests import services
+
+_scratch = tempfile.TemporaryDirectory(prefix="flipwise-tests-")
+for _name in [name for name in os.environ if name.startswith("FLIPWISE_")]:
+    del os.environ[_name]
+os.environ["FLIPWISE_DATA_DIR"] = _scratch.name
+os.environ["CELERY_BROKER_URL"] = ""
+POSTGRES_PORT = services.free_port() if services.find_postgres() else None
+os.environ["DATABASE_URL"] = (
+    f"postgres://flipwise@127.0.0.1:{POSTGRES_PORT}/postgres" if POSTGRES_PORT else ""
+)
+
+from annotate.site.settings import *  # noqa: E402, F403
+from annotate.site.settings import DATABASES  # noqa: E402
+
+DATABASES["default"]["CONN_MAX_AGE"] = 0  # the live server's threads must not keep it open
+if not POSTGRES_PORT:
+    DATABASES["default"]["TEST"] = {"NAME": f"{_scratch.name}/test.sqlite3"}  # shared by threads
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
