@@ -28,3 +28,9 @@ class ReadOptions:
     """From a value in the file to one of the task's label names, or to "" for no label."""
     segmented: bool | None = None
     """Whether spaces already mark the words of Chinese, Japanese, Thai and the like."""
+
+    @property
+    def columns(self) -> tuple[Column | None, ...]:
+        """The text, pair, label, id and split columns."""
+        texts = (self.text_column, self.pair_column)
+        return (*texts, self.label_column, self.id_column, self.split_column)

@@ -1,10 +1,11 @@
 """What the readers return, and what they raise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
-from sensitivity.engine.text import Text
+from sensitivity.engine.text import Span, Text
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 
@@ -30,6 +31,11 @@ class Row(NamedTuple):
     """One for each column, as the file spells it."""
     values: Mapping[str, Any] | None = None
     """The cells that are more than text, such as a JSON list or null, by column."""
+    spans: tuple[Span, ...] | None = None
+    """Where the words of the first cell lie, in formats that mark them."""
+
+
+Entry = Row | Problem
 
 
 @dataclass(frozen=True)
@@ -66,3 +72,24 @@ class Reading:
     columns: tuple[str, ...]
     label_mapping: Mapping[str, str]
     """From each value in the file to the label it became."""
+
+
+def divide(entries: Iterable[Entry]) -> tuple[list[Row], list[Problem]]:
+    rows: list[Row] = []
+    problems: list[Problem] = []
+    for entry in entries:
+        if isinstance(entry, Row):
+            rows.append(entry)
+        else:
+            problems.append(entry)
+    return rows, problems
+
+
+def quote(value: str) -> str:
+    """A piece of the file, short and printable enough for a message."""
+    return repr(value if len(value) <= 40 else value[:40] + "…")
+
+
+def listing(items: Collection[object], most: int = 10) -> str:
+    shown = ", ".join(map(str, islice(items, most)))
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

@@ -1,0 +1,152 @@
+"""Which columns hold the text, its pair, the label, the id and the split."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sensitivity.engine.text import has_unspaced_script
+from sensitivity.importing import vocabulary as names
+from sensitivity.importing.options import Column
+from sensitivity.importing.results import ReadError, Table, listing, quote
+from sensitivity.importing.vocabulary import Vocabulary, label_key, name_key
+
+_SAMPLE_ROWS = 1_000
+_SMALL_INTEGERS = frozenset(map(str, range(-2, 6)))
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Positions of columns, from 0."""
+
+    texts: tuple[int, ...]
+    label: int | None
+    source_id: int | None
+    split: int | None
+
+
+def find_column(columns: Sequence[str], column: Column) -> int:
+    """A column's position, by its exact name, its number from 1, or its name loosely spelt."""
+    if isinstance(column, str) and column in columns:
+        return columns.index(column)
+    wanted = str(column).strip()
+    matches = [i for i in range(len(columns)) if str(i + 1) == wanted]
+    matches = matches or _named(columns, [name_key(wanted)] if isinstance(column, str) else [])
+    if len(matches) != 1:
+        cause = "More than one column is called" if matches else "There is no column"
+        raise ReadError(f"{cause} {quote(wanted)}. The columns are {_names(columns)}.")
+    return matches[0]
+
+
+def choose_roles(table: Table, vocabulary: Vocabulary, *, pair: bool) -> Roles:
+    options, columns = table.options, table.columns
+    if options.pair_column and not pair:
+        raise ReadError("This task has one text a row, so there can be no pair column.")
+    chosen = [find_column(columns, wish) if wish or wish == 0 else None for wish in options.columns]
+    first, second, label, source_id, split = chosen
+    # A column that has one role is not guessed for another.
+    free = ["" if index in chosen else name for index, name in enumerate(columns)]
+    if options.label_column is None:
+        label = _label_column(table, free, vocabulary)
+    if options.id_column is None:
+        source_id = _first_named(free, names.ID_NAMES)
+    if options.split_column is None:
+        split = _first_named(free, names.SPLIT_NAMES)
+    free = ["" if index in (label, source_id, split) else name for index, name in enumerate(free)]
+    texts = _pair_columns(table, free, first, second) if pair else _text_column(table, free, first)
+    if len({*texts, label}) <= len(texts):
+        raise ReadError("The text, its pair and the label must be different columns.")
+    return Roles(texts, label, source_id, split)
+
+
+def _text_column(table: Table, free: Sequence[str], chosen: int | None) -> tuple[int]:
+    if chosen is not None:
+        return (chosen,)
+    pairs = [found for found in _named_pairs(free) if _is_prose(table, found[1])]
+    if pairs:
+        raise ReadError(
+            f"The file holds pairs ({_names(table.columns, pairs[0])}), but the task has one "
+            "text a row. Choose a task for pairs, or choose the text column."
+        )
+    found = _best_named(free, names.TEXT_NAMES) or _prose_columns(table, free)
+    if len(found) != 1:
+        raise _undecided("the text column", table, found)
+    return (found[0],)
+
+
+def _pair_columns(
+    table: Table, free: Sequence[str], first: int | None, second: int | None
+) -> tuple[int, ...]:
+    if first is not None and second is not None:
+        return first, second
+    pairs = [
+        found
+        for found in _named_pairs(table.columns)
+        if first in (None, found[0]) and second in (None, found[1])
+    ]
+    if len(pairs) == 1:
+        return pairs[0]
+    prose = _prose_columns(table, free)
+    if pairs or len(prose) != (first, second).count(None):
+        raise _undecided("the text column and the pair column", table, [])
+    return prose[0] if first is None else first, prose[-1] if second is None else second
+
+
+def _label_column(table: Table, free: Sequence[str], vocabulary: Vocabulary) -> int | None:
+    found = _best_named(free, names.LABEL_NAMES)
+    # Under an unknown name, 0 and 1 may mean anything; with no header, they are all there is.
+    if not found and table.options.header is False and len(table.columns) > 1:
+        known = vocabulary.labels | _SMALL_INTEGERS
+        for index in (index for index, name in enumerate(free) if name):
+            keys = [label_key(cell) for cell in _sample(table, index)]
+            counts_up = len(keys) > 2 and len(set(keys)) == len(keys) and "2" in keys
+            if 2 * sum(key in known for key in keys) > len(keys) and not counts_up:
+                found.append(index)
+    if len(found) > 1:
+        raise _undecided("the label column", table, found)
+    return found[0] if found else None
+
+
+def _prose_columns(table: Table, free: Sequence[str]) -> list[int]:
+    remaining = [index for index, name in enumerate(free) if name]
+    return remaining if len(remaining) == 1 else [i for i in remaining if _is_prose(table, i)]
+
+
+def _is_prose(table: Table, index: int) -> bool:
+    if table.rows and table.columns[index] in (table.rows[0].values or ()):
+        return False
+    cells = _sample(table, index)
+    worded = (cell for cell in cells if any(map(str.isalpha, cell)))
+    return 2 * sum(" " in cell.strip() or has_unspaced_script(cell) for cell in worded) > len(cells)
+
+
+def _sample(table: Table, index: int) -> list[str]:
+    return [row.cells[index] for row in table.rows[:_SAMPLE_ROWS]]
+
+
+def _named(columns: Sequence[str], keys: Sequence[str]) -> list[int]:
+    return [index for index, name in enumerate(columns) if name and name_key(name) in keys]
+
+
+def _best_named(columns: Sequence[str], groups: Iterable[Sequence[str]]) -> list[int]:
+    return next((found for group in groups if (found := _named(columns, group))), [])
+
+
+def _first_named(columns: Sequence[str], keys: Iterable[str]) -> int | None:
+    return next(iter(_best_named(columns, ([key] for key in keys))), None)
+
+
+def _named_pairs(columns: Sequence[str]) -> list[tuple[int, int]]:
+    return [
+        (first, second)
+        for first_name, second_name in names.PAIR_NAMES
+        for first in _named(columns, [first_name])
+        for second in _named(columns, [second_name])
+    ]
+
+
+def _names(columns: Sequence[str], positions: Sequence[int] = ()) -> str:
+    return listing([quote(columns[index]) for index in positions or range(len(columns))], 20)
+
+
+def _undecided(role: str, table: Table, candidates: Sequence[int]) -> ReadError:
+    cause = "More than one column fits" if candidates else "The column names do not settle it"
+    return ReadError(f"Choose {role}. {cause}: {_names(table.columns, candidates)}.")

@@ -1,0 +1,108 @@
+"""From a grid of cells to named columns: titles, the header, and rows of the wrong width."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sensitivity.importing.delimited import SAMPLE_LINES, usual_width
+from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.results import Entry, Problem, ReadError, Row, Table, divide, listing
+from sensitivity.importing.vocabulary import Vocabulary
+
+MAX_TITLE_ROWS = 10
+
+
+def build_table(entries: Sequence[Entry], options: ReadOptions, vocabulary: Vocabulary) -> Table:
+    rows, problems = divide(entries)
+    if not rows:
+        raise ReadError(str(problems[0]) if problems else "The file has no rows.")
+    notices = []
+    position = None if options.header is False else named_header(rows, vocabulary)
+    if position is None and options.header is not False:
+        first = _first_full_row(rows)
+        if options.header or _is_header(rows[first], rows[first + 1 :], vocabulary):
+            position = first
+    names: tuple[str, ...] = ()
+    if position is not None:
+        header = rows[position]
+        if titles := [entry.line for entry in entries if entry.line < header.line]:
+            notices.append(
+                f"The header is line {header.line}. Skipped as a title: {_lines(titles)}."
+            )
+        problems = [problem for problem in problems if problem.line > header.line]
+        names, rows = header.cells, rows[position + 1 :]
+
+    width = _row_width(names, rows)
+    problems += [
+        Problem(row.line, f"Expected {width} cells, found {len(row.cells)}.")
+        for row in rows
+        if len(row.cells) != width
+    ]
+    rows = [row for row in rows if len(row.cells) == width]
+    used = max(_filled_width(cells) for cells in (names, *(row.cells for row in rows)))
+    if used < width:
+        rows = [Row(row.line, row.cells[:used]) for row in rows]
+    columns = name_columns([*names, *[""] * used][:used])
+    return Table(columns, rows, sorted(problems), notices, replace(options, header=bool(names)))
+
+
+def named_header(rows: Sequence[Row], vocabulary: Vocabulary) -> int | None:
+    """The position of the early row with the most known column names."""
+    width = usual_width(rows[:SAMPLE_LINES])
+    counts = [
+        # In a single column, "review" on line 3 is a text, unless an empty line sets it off.
+        vocabulary.count_names(row.cells)
+        if index == 0 or len(row.cells) > 1 or (width == 1 and row.line > rows[index - 1].line + 1)
+        else 0
+        for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1])
+    ]
+    return counts.index(max(counts)) if any(counts) else None
+
+
+def name_columns(cells: Sequence[str]) -> tuple[str, ...]:
+    """Distinct names: one that is missing or repeated gets its column's number."""
+    names = [cell.strip() or f"column {number}" for number, cell in enumerate(cells, 1)]
+    counts = Counter(names)
+    return tuple(
+        name if counts[name] == 1 else f"{name} (column {number})"
+        for number, name in enumerate(names, 1)
+    )
+
+
+def _lines(numbers: Sequence[int]) -> str:
+    return f"line{'s' * (len(numbers) > 1)} {listing(numbers)}"
+
+
+def _filled_width(cells: Sequence[str]) -> int:
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def _first_full_row(rows: Sequence[Row]) -> int:
+    """Past the titles, which fill the first cell or two of a wider table."""
+    sample = [_filled_width(row.cells) for row in rows[:SAMPLE_LINES]]
+    needed = min(3, Counter(sample[1:] or sample).most_common(1)[0][0])
+    return next((i for i, width in enumerate(sample[: MAX_TITLE_ROWS + 1]) if width >= needed), 0)
+
+
+def _is_header(first: Row, rest: Sequence[Row], vocabulary: Vocabulary) -> bool:
+    """Judge a row with no known name in it by how it differs from those below."""
+    if any(map(vocabulary.is_value, first.cells)):
+        return False
+    below = [row.cells for row in rest[:SAMPLE_LINES] if len(row.cells) == len(first.cells)]
+    return vocabulary.expects_header or any(
+        name.strip() and all(map(vocabulary.is_value, column))
+        for name, column in zip(first.cells, zip(*below, strict=True), strict=False)
+    )
+
+
+def _row_width(names: Sequence[str], rows: Sequence[Row]) -> int:
+    """The header's width, unless only a trailing separator sets most rows apart from it."""
+    usual = usual_width(rows)
+    if not names:
+        return usual
+    trailing = all(_filled_width(r.cells) <= len(names) for r in rows if len(r.cells) == usual)
+    odd_ones_out = any(len(row.cells) == len(names) for row in rows)
+    return usual if usual >= _filled_width(names) and trailing and not odd_ones_out else len(names)

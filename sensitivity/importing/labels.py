@@ -1,0 +1,51 @@
+"""From the values in a file's label column to a task's labels, never by a risky guess."""
+
+from collections.abc import Mapping, Sequence
+
+from sensitivity.importing.results import ReadError, listing, quote
+from sensitivity.importing.vocabulary import is_number, label_key
+
+
+def map_labels(
+    first_lines: Mapping[str, int],
+    labels: Mapping[str, Sequence[str]],
+    label_map: Mapping[str, str],
+) -> dict[str, str]:
+    """The label for each value that has one, or "" where the map says that it means no label.
+
+    `first_lines` has the file's values, each with the line on which it first stands.
+    """
+    names = {label_key(name): name for name in labels}
+    known = {label_key(alias): name for name in labels for alias in labels[name]} | names
+    explicit = _explicit(label_map, names)
+    keys = {value: label_key(value) for value in first_lines}
+    numbers = [value for value, key in keys.items() if is_number(key)]
+    ask = f"Give a label map that says which value is which of: {listing(labels)}."
+    if any(map(is_number, explicit)):
+        # Whoever says that 2 is positive does not mean 1 to be positive by default.
+        known = {key: name for key, name in known.items() if not is_number(key)}
+    elif strange := [value for value in numbers if keys[value] not in known]:
+        raise ReadError(
+            f"The file's labels include the numbers {listing(sorted(numbers))}, and the task has "
+            f"no meaning for {strange[0]} (line {first_lines[strange[0]]}). {ask}"
+        )
+    known |= explicit
+    mapping = {value: known[key] for value, key in keys.items() if key in known}
+    if first_lines and not mapping:
+        values = listing([quote(value) for value in first_lines])
+        raise ReadError(f"None of the file's labels ({values}) is one of the task's. {ask}")
+    return mapping
+
+
+def _explicit(label_map: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
+    explicit: dict[str, str] = {}
+    for value, target in label_map.items():
+        name = names.get(label_key(target)) if target.strip() else ""
+        if name is None:
+            raise ReadError(
+                f"The label map names {quote(target)}, "
+                f"but the task's labels are: {listing(names.values())}."
+            )
+        if explicit.setdefault(label_key(value), name) != name:
+            raise ReadError(f"The label map gives {quote(value)} two different labels.")
+    return explicit

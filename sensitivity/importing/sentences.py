@@ -1,0 +1,185 @@
+"""Any supported file as labelled sentences or pairs, split into words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from sensitivity.engine.text import Segment, Span, Text, has_unspaced_script
+from sensitivity.importing.columns import Roles, choose_roles
+from sensitivity.importing.labels import map_labels
+from sensitivity.importing.limits import MAX_FILE_BYTES, MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
+from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.results import (
+    Problem,
+    ReadError,
+    Reading,
+    Record,
+    Row,
+    Table,
+    listing,
+    quote,
+)
+from sensitivity.importing.tables import read_table
+from sensitivity.importing.vocabulary import COLUMN_NAMES, Vocabulary, label_key, name_key
+
+__all__ = ["MAX_FILE_BYTES", "Problem", "ReadError", "Reading", "Record", "read_sentences"]
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL takes neither, in text or in jsonb
+
+
+def read_sentences(
+    data: bytes,
+    filename: str,
+    *,
+    labels: Mapping[str, Sequence[str]],
+    pair: bool,
+    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+) -> Reading:
+    """Read a file for a task. `labels` has each of the task's label names with its aliases."""
+    vocabulary = _vocabulary(labels, options)
+    table = read_table(data, filename, options, vocabulary=vocabulary)
+    if not table.rows:
+        raise ReadError(str(table.problems[0]) if table.problems else "The file has no rows.")
+    if any(map(_UNSTORABLE.search, table.columns)):
+        raise ReadError("A column's name holds a NUL or half a surrogate pair. Check the encoding.")
+    roles = choose_roles(table, vocabulary, pair=pair)
+
+    problems, rows = list(table.problems), []
+    first_lines: dict[str, int] = {}
+    for row in table.rows:
+        if fault := _fault(row, table, roles):
+            problems.append(Problem(row.line, fault))
+        else:
+            rows.append(row)
+        if value := _cell(row, roles.label):
+            first_lines.setdefault(value, row.line)
+    mapping = map_labels(first_lines, labels, options.label_map or {})
+    segmented = options.segmented
+    if segmented is None:
+        segmented = _is_segmented(rows, roles)
+
+    taken = {*roles.texts, roles.label, roles.source_id, roles.split}
+    others = {index: name for index, name in enumerate(table.columns) if index not in taken}
+    shared_spans: dict[Span, Span] = {}
+    records = []
+    for row in rows:
+        value = _cell(row, roles.label)
+        if value and value not in mapping:
+            message = f"The label {quote(value)} is none of: {listing(labels)}."
+            problems.append(Problem(row.line, f"{message} Correct it, or add it to the label map."))
+            continue
+        typed = row.values or {}
+        segments = (_segment(row, index, segmented, shared_spans) for index in roles.texts)
+        records.append(
+            Record(
+                line=row.line,
+                text=Text(tuple(segments)),
+                label=mapping.get(value) or None,
+                source_id=_cell(row, roles.source_id),
+                split=_cell(row, roles.split),
+                extra={name: typed.get(name, row.cells[index]) for index, name in others.items()},
+            )
+        )
+
+    def name(index: int | None) -> str:
+        return "" if index is None else table.columns[index]
+
+    settled = replace(
+        table.options,
+        text_column=name(roles.texts[0]),
+        pair_column=name(roles.texts[1] if pair else None),
+        label_column=name(roles.label),
+        id_column=name(roles.source_id),
+        split_column=name(roles.split),
+        label_map=mapping,
+        segmented=segmented,
+    )
+    notices = [*table.notices, *_notices(records, roles)]
+    return Reading(records, sorted(problems), notices, settled, table.columns, mapping)
+
+
+def _vocabulary(labels: Mapping[str, Sequence[str]], options: ReadOptions) -> Vocabulary:
+    chosen = {name_key(column) for column in options.columns if isinstance(column, str)}
+    aliases = [alias for name in labels for alias in labels[name]]
+    return Vocabulary(
+        names=COLUMN_NAMES | {key for key in chosen if key and not key.isdigit()},
+        labels=frozenset(map(label_key, [*labels, *aliases, *(options.label_map or ())])),
+        expects_header=False,
+    )
+
+
+def _cell(row: Row, index: int | None) -> str:
+    return "" if index is None else row.cells[index].strip()
+
+
+def _fault(row: Row, table: Table, roles: Roles) -> str | None:
+    typed = row.values or {}
+    for name, cell in zip(table.columns, row.cells, strict=True):
+        # A list's or an object's cell is its JSON, in which a NUL is spelt out.
+        nested_nul = name in typed and r"\u0000" in cell.replace("\\\\", "")
+        if nested_nul or _UNSTORABLE.search(cell):
+            return f"{quote(name)} holds a NUL or half a surrogate pair, which cannot be stored."
+    for index in roles.texts:
+        name, cell = table.columns[index], row.cells[index]
+        if isinstance(typed.get(name), list | dict):
+            return f"{quote(name)} holds a list or an object, not a text."
+        if not cell.strip():
+            return f"The text in {quote(name)} is empty."
+        if len(cell) > MAX_TEXT_CHARACTERS:
+            return f"The text in {quote(name)} is longer than {MAX_TEXT_CHARACTERS:,} characters."
+    if max(len(_cell(row, roles.source_id)), len(_cell(row, roles.split))) > MAX_ID_CHARACTERS:
+        return f"The id or the split is longer than {MAX_ID_CHARACTERS} characters."
+    if table.options.header and row.cells == table.columns:
+        return "The row repeats the header."
+    return None
+
+
+def _segment(row: Row, index: int, segmented: bool, shared_spans: dict[Span, Span]) -> Segment:
+    string = row.cells[index]
+    spans = row.spans if row.spans and index == 0 else None
+    spans = spans or Segment.split(string, segmented=segmented).spans
+    # The same few thousand spans recur in every text; a tuple for each would fill the memory.
+    return Segment(string, tuple(map(shared_spans.setdefault, spans, spans)))
+
+
+def _is_segmented(rows: Sequence[Row], roles: Roles) -> bool:
+    """Whether unspaced scripts come in several short pieces a text, as words and not as clauses."""
+    if rows and rows[0].spans:
+        return True
+    strings = (row.cells[index] for row in rows for index in roles.texts)
+    sample = list(islice(filter(has_unspaced_script, strings), 1_000))
+    pieces = [piece for string in sample for piece in string.split() if has_unspaced_script(piece)]
+    graphemes = sum(len(Segment.split(piece).spans) for piece in pieces)
+    return bool(sample) and len(pieces) >= 2 * len(sample) and graphemes <= 4 * len(pieces)
+
+
+def _notices(records: Sequence[Record], roles: Roles) -> Iterator[str]:
+    unlabelled = [record.line for record in records if record.label is None]
+    if roles.label is None:
+        yield "The texts have no labels. If the file has some, choose the label column."
+    elif unlabelled and len(unlabelled) == len(records):
+        yield "The texts have no labels."
+    elif unlabelled:
+        yield f"These lines have no label: {listing(unlabelled)}."
+    texts = _repeats((record.text.strings, record) for record in records)
+    if texts:
+        count = sum(len(group) - 1 for group in texts)
+        yield f"Rows that repeat an earlier text, and are kept: {count:,} ({_lines(texts)})."
+    if conflicts := [g for g in texts if len({record.label for record in g} - {None}) > 1]:
+        yield f"The same text has different labels ({_lines(conflicts)})."
+    if ids := _repeats((record.source_id, record) for record in records if record.source_id):
+        yield f"Some rows share an id ({_lines(ids)})."
+
+
+def _repeats(keyed: Iterable[tuple[Hashable, Record]]) -> list[list[Record]]:
+    groups = defaultdict(list)
+    for key, record in keyed:
+        groups[key].append(record)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _lines(groups: Sequence[Sequence[Record]]) -> str:
+    shown = [f"lines {listing([record.line for record in group], 5)}" for group in groups[:10]]
+    return "; ".join(shown + ["and others"] * (len(groups) > 10))

@@ -1,0 +1,74 @@
+"""The names that data sets give their columns, and how names and labels are compared."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+# Within a role, an earlier group wins over a later one, and two names of one group are ambiguous.
+TEXT_NAMES = (
+    ("text", "sentence"),
+    ("review", "reviewtext", "content", "body", "tweet", "comment", "phrase", "utterance"),
+    ("description", "document", "question"),
+)
+LABEL_NAMES = (
+    ("label", "labels", "goldlabel"),
+    ("class", "sentiment", "polarity", "quality", "isduplicate"),
+)
+PAIR_NAMES = (
+    ("premise", "hypothesis"),
+    ("text", "textpair"),
+    ("sentence1", "sentence2"),
+    ("sentencea", "sentenceb"),
+    ("text1", "text2"),
+    ("texta", "textb"),
+    ("question1", "question2"),
+    ("question", "sentence"),
+    ("1string", "2string"),
+)
+ID_NAMES = ("sourceid", "id", "idx", "sentid", "sentenceid", "textid", "pairid", "item", "index")
+SPLIT_NAMES = ("split", "partition")
+COLUMN_NAMES = frozenset(
+    name
+    for group in (*TEXT_NAMES, *LABEL_NAMES, *PAIR_NAMES, ID_NAMES, SPLIT_NAMES)
+    for name in group
+)
+
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def name_key(name: str) -> str:
+    """The same for "Gold Label", "gold_label" and a repeated "gold_label (column 4)"."""
+    name = re.sub(r" \(column \d+\)$", "", name)
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def label_key(value: str) -> str:
+    """The same for "Not entailment" and "not_entailment", and for "1" and a data frame's "1.0"."""
+    key = unicodedata.normalize("NFKC", value).strip().casefold().removeprefix("__label__")
+    key = key.replace("\N{MINUS SIGN}", "-")
+    if is_number(key):
+        return re.sub(r"^\+|(?<=\d)[.,]0{1,2}$", "", key)
+    return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", key)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the caller expects to find. It tells a header from a title, and from data."""
+
+    names: frozenset[str] = COLUMN_NAMES
+    labels: frozenset[str] = frozenset()
+    expects_header: bool = True
+    """Whether a first row that could be either a header or data is a header."""
+
+    def is_value(self, cell: str) -> bool:
+        """Whether the cell is a number or a label, and so no column's name."""
+        return is_number(cell) or label_key(cell) in self.labels
+
+    def count_names(self, cells: tuple[str, ...]) -> int:
+        """How many known column names a row holds; none if it is plainly data."""
+        count = sum(name_key(cell) in self.names for cell in cells)
+        return 0 if count == 1 and any(map(self.is_value, cells)) else count

@@ -1,0 +1,133 @@
+"""Excel workbooks, as the grid of one sheet."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime, time
+from itertools import islice
+from typing import Any
+
+from sensitivity.importing.headers import MAX_TITLE_ROWS, build_table, named_header
+from sensitivity.importing.limits import (
+    MAX_CELLS,
+    MAX_LINES,
+    MAX_UNPACKED_BYTES,
+    check_limit,
+    check_shape,
+)
+from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.results import (
+    Entry,
+    Problem,
+    ReadError,
+    Row,
+    Table,
+    divide,
+    listing,
+    quote,
+)
+from sensitivity.importing.vocabulary import Vocabulary
+
+
+def read_workbook(data: bytes, options: ReadOptions, vocabulary: Vocabulary) -> Table:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and the like
+            sheet, others, entries = _read_sheet(data, options.sheet, vocabulary)
+    except ReadError:
+        raise
+    except Exception as error:  # a damaged archive raises whatever zlib, XML or openpyxl meets
+        raise ReadError(
+            "The file is damaged or not an .xlsx workbook. Save it again as .xlsx or CSV."
+        ) from error
+    width = max((len(entry.cells) for entry in entries if isinstance(entry, Row)), default=0)
+    check_shape(len(entries), width)
+    padded = [
+        Row(entry.line, entry.cells + ("",) * (width - len(entry.cells)))
+        if isinstance(entry, Row)
+        else entry
+        for entry in entries
+    ]
+    table = build_table(padded, replace(options, sheet=sheet), vocabulary)
+    if not others:
+        return table
+    notice = f"Sheet {quote(sheet)} was read, and not {listing([*map(quote, others)])}."
+    return replace(table, notices=[notice, *table.notices])
+
+
+def _read_sheet(
+    data: bytes, wanted: str | int | None, vocabulary: Vocabulary
+) -> tuple[str, list[str], list[Entry]]:
+    from openpyxl import load_workbook  # slow to import, and most files do not need it
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        # zipfile never reads past a member's declared size, so the declaration can be trusted.
+        unpacked = sum(member.file_size for member in archive.infolist())
+    check_limit(unpacked, MAX_UNPACKED_BYTES, "bytes once unpacked")
+    with closing(load_workbook(io.BytesIO(data), read_only=True)) as book:
+        heads = {
+            sheet.title: divide(islice(_entries(sheet, set()), MAX_TITLE_ROWS + 1))[0]
+            for sheet in book.worksheets
+        }
+        title = _choose_sheet(heads, wanted, vocabulary)
+        formulas: set[tuple[int, int]] = set()
+        entries = list(_entries(book[title], formulas))
+    if formulas:
+        # openpyxl gives formulas or their saved results, never both. Results alone would pass
+        # off a formula that was never calculated as an empty cell.
+        with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+            entries = list(_entries(book[title], formulas))
+    return title, [other for other, rows in heads.items() if rows and other != title], entries
+
+
+def _choose_sheet(
+    heads: dict[str, list[Row]], wanted: str | int | None, vocabulary: Vocabulary
+) -> str:
+    if wanted is None:
+        filled = [title for title, rows in heads.items() if rows] or [*heads][:1]
+        named = [title for title in filled if named_header(heads[title], vocabulary) is not None]
+        matches, cause = named or filled, "Several sheets could hold the data"
+    else:
+        key = str(wanted).strip().casefold()
+        matches = [title for title in heads if title.strip().casefold() == key]
+        matches = matches or [title for number, title in enumerate(heads, 1) if str(number) == key]
+        cause = f"There is no sheet {quote(str(wanted))}"
+    if len(matches) != 1:
+        raise ReadError(f"{cause}. Choose the sheet: {listing([*map(quote, heads)])}.")
+    return matches[0]
+
+
+def _entries(sheet: Any, formulas: set[tuple[int, int]]) -> Iterator[Entry]:
+    """The rows that are not empty. Adds the place of each formula met to `formulas`."""
+    sheet.reset_dimensions()  # some programs declare a smaller sheet than they wrote
+    seen = 0
+    for line, row in enumerate(sheet.iter_rows(), 1):
+        seen += len(row)
+        check_limit(line, MAX_LINES, "lines")
+        check_limit(seen, MAX_CELLS, "cells")
+        faults = []
+        for column, cell in enumerate(row, 1):
+            if cell.data_type == "f":
+                formulas.add((line, column))
+            elif cell.data_type == "e":
+                faults.append(
+                    f"Column {column} holds the spreadsheet error {quote(_spell(cell.value))}."
+                )
+            elif cell.value is None and cell.data_type == "n" and (line, column) in formulas:
+                faults.append(f"Column {column} holds a formula with no saved result.")
+        cells = tuple(_spell(cell.value) for cell in row)
+        if faults:
+            yield Problem(line, " ".join(faults))
+        elif any(map(str.strip, cells)):
+            yield Row(line, cells)
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    # Excel escapes a carriage return within a cell, and openpyxl leaves it so.
+    return "" if value is None else str(value).replace("_x000D_", "\r")
