@@ -15,8 +15,8 @@ class Derivatives(NamedTuple):
 
 
 class Poisson:
-    #: Where the search starts for each parameter that the family adds.
-    shape_start: tuple[float, ...] = ()
+    #: How many parameters the family adds.
+    shapes = 0
 
     def __init__(self, counts: np.ndarray) -> None:
         self.y = counts
@@ -54,7 +54,7 @@ class NegativeBinomial(Poisson):
     shape 0: log p = sum(log(1 + j alpha), j < y) + y eta - (y + 1/alpha) log(1 + alpha mu) - log y!
     """
 
-    shape_start = (0.5,)
+    shapes = 1
 
     def __init__(self, counts: np.ndarray) -> None:
         super().__init__(counts)

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 _DENSE_CELLS = 20_000  # up to this size of B, sparse matrices cost more in overhead than they save
-_CHUNK_CELLS = 2_000_000
+_STRIP = 32  # columns of inv(S) that stay in the cache together
 
 
 class Crossing:
@@ -32,6 +32,10 @@ class Crossing:
         self.cell_of = cell_of.reshape(self.others.shape)
         self.cell_rows, self.cell_columns = np.divmod(cells, max(self.rest, 1))
         self.row_starts = np.searchsorted(self.cell_rows, np.arange(self.first + 1))
+        strip_of = self.cell_columns // _STRIP * _STRIP
+        self.strips = [
+            (start, np.flatnonzero(strip_of == start)) for start in range(0, self.rest, _STRIP)
+        ]
 
     def to_rows(self, sd: np.ndarray, effects: np.ndarray) -> np.ndarray:
         """A @ effects."""
@@ -92,17 +96,14 @@ class Curvature:
         if not c.rest:
             return np.atleast_2d(sd[0] / self.diagonal[c.levels[0]])
         lower, _ = lapack.dpotri(self.cholesky, lower=True)
-        inverse = np.add(lower, lower.T, order="C")
+        inverse = lower + lower.T
         inverse[np.diag_indices(c.rest)] /= 2
         # The off-diagonal block of inv(H) is -inv(D) B inv(S). It is dense, but is needed only
-        # at the occupied cells, so it is made a few rows at a time.
+        # at the occupied cells, so it is made a strip of columns at a time.
         across = np.empty(len(c.cell_rows))
-        step = max(1, _CHUNK_CELLS // c.rest)
-        for start in range(0, c.first, step):
-            stop = min(start + step, c.first)
-            cells = slice(c.row_starts[start], c.row_starts[stop])
-            chunk = self.scaled[start:stop] @ inverse
-            across[cells] = -chunk[c.cell_rows[cells] - start, c.cell_columns[cells]]
+        for start, cells in c.strips:
+            strip = self.scaled @ inverse[:, start : start + _STRIP]
+            across[cells] = -strip[c.cell_rows[cells], c.cell_columns[cells] - start]
         within_first = 1 / self.diagonal - np.bincount(c.cell_rows, across * self.scaled_cells)
         across = across[c.cell_of]
         first = sd[0] * within_first[c.levels[0]] + sd[1:] @ across

@@ -75,11 +75,11 @@ def _parts(
 
 
 def _numeric(texts: pd.DataFrame, variable: Variable) -> np.ndarray:
-    values = numbers(texts[variable.column])
+    values: np.ndarray = numbers(texts[variable.column]) - variable.minus
     if variable.log:
         check(texts[variable.column], values > 0, f"a positive number for {variable}")
         values = np.log(values)
-    return values - variable.minus
+    return values
 
 
 def _response(texts: pd.DataFrame, variable: Variable, family: str) -> np.ndarray:

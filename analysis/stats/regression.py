@@ -10,7 +10,7 @@ from analysis.stats.errors import AnalysisError
 from analysis.stats.estimable import check_estimable, orthogonalise
 from analysis.stats.estimates import Estimates, NoConvergence
 from analysis.stats.formula import Formula, Term, parse, term_name
-from analysis.stats.mixed import fit_mixed
+from analysis.stats.mixed import fit_mixed, reduced_log_likelihood
 from analysis.stats.results import Coefficient, Fit, LikelihoodRatio
 from analysis.stats.rows import complete_rows, select_rows
 
@@ -48,9 +48,12 @@ def regress(
     with np.errstate(all="ignore"):
         design = build_design(texts, model, family, reference)
         check_estimable(design, family)
-        estimates, to_coefficients = _fit(design, design.matrix, family)
-        coefficients = _coefficients(design, estimates, to_coefficients, family)
-        test = _likelihood_ratio(design, model.terms[0], estimates, family) if model.terms else None
+        basis, triangle = orthogonalise(design.matrix)
+        estimates = _fit(design, basis, family)
+        coefficients = _coefficients(design, estimates, np.linalg.inv(triangle), family)
+        test = None
+        if model.terms:
+            test = _likelihood_ratio(design, model.terms[0], estimates, basis, family)
 
     groups = {name: int(codes.max()) + 1 for name, codes in design.groups.items()}
     return Fit(
@@ -79,19 +82,13 @@ def _check_family(family: str, model: Formula) -> None:
         )
 
 
-def _fit(design: Design, matrix: np.ndarray, family: str) -> tuple[Estimates, np.ndarray]:
-    """Estimates on an orthogonal basis, and the matrix that takes them back to the columns."""
-    basis, triangle = orthogonalise(matrix)
+def _fit(design: Design, basis: np.ndarray, family: str) -> Estimates:
     if design.groups:
-        estimates = fit_mixed(design.response, basis, design.groups, family)
-    else:
-        # statsmodels is slow to import, and the paper's regression does not need it.
-        from analysis.stats.fixed import fit_fixed
+        return fit_mixed(design.response, basis, design.groups, family)
+    # statsmodels is slow to import, and the paper's regression does not need it.
+    from analysis.stats.fixed import fit_fixed
 
-        estimates = fit_fixed(design.response, basis, family)
-    if not np.isfinite(estimates.log_likelihood):
-        raise NoConvergence
-    return estimates, np.linalg.inv(triangle)
+    return fit_fixed(design.response, basis, family)
 
 
 def _coefficients(
@@ -111,12 +108,22 @@ def _coefficients(
     return {name: Coefficient(*row) for name, row in zip(design.names, table.tolist(), strict=True)}
 
 
-def _likelihood_ratio(design: Design, term: Term, full: Estimates, family: str) -> LikelihoodRatio:
+def _likelihood_ratio(
+    design: Design, term: Term, full: Estimates, basis: np.ndarray, family: str
+) -> LikelihoodRatio:
     """Against the model without the term and without the interactions that contain it."""
     dropped = np.array([set(term) <= set(other) for other in design.terms])
-    null, _ = _fit(design, design.matrix[:, ~dropped], family)
-    gain = full.log_likelihood - null.log_likelihood
-    if gain < -1e-4:  # the smaller model can only fit better if the full fit missed its maximum
+    reduced, _ = orthogonalise(design.matrix[:, ~dropped])
+    if design.groups:
+        eta = basis @ full.coefficients
+        null = reduced_log_likelihood(
+            design.response, reduced, design.groups, family, eta, full.random_sd
+        )
+    else:
+        null = _fit(design, reduced, family).log_likelihood
+    gain = full.log_likelihood - null
+    # The smaller model can only fit better if the full fit missed its maximum.
+    if not -1e-4 < gain < np.inf:
         raise NoConvergence
     chi_squared, df = max(2 * gain, 0.0), int(dropped.sum())
     return LikelihoodRatio(term_name(term), chi_squared, df, float(special.chdtrc(df, chi_squared)))
