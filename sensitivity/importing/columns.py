@@ -7,7 +7,7 @@ from sensitivity.engine.text import has_unspaced_script
 from sensitivity.importing import vocabulary as names
 from sensitivity.importing.options import Column
 from sensitivity.importing.results import ReadError, Table, listing, quote
-from sensitivity.importing.vocabulary import Vocabulary, label_key, name_key
+from sensitivity.importing.vocabulary import Vocabulary, is_number, label_key, name_key
 
 _SAMPLE_ROWS = 1_000
 _SMALL_INTEGERS = frozenset(map(str, range(-2, 6)))
@@ -107,7 +107,9 @@ def _label_column(table: Table, free: Sequence[str], vocabulary: Vocabulary) -> 
 
 def _prose_columns(table: Table, free: Sequence[str]) -> list[int]:
     remaining = [index for index, name in enumerate(free) if name]
-    return remaining if len(remaining) == 1 else [i for i in remaining if _is_prose(table, i)]
+    if len(remaining) == 1 and not all(map(is_number, _sample(table, remaining[0]))):
+        return remaining
+    return [index for index in remaining if _is_prose(table, index)]
 
 
 def _is_prose(table: Table, index: int) -> bool:

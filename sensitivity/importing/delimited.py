@@ -56,7 +56,7 @@ def guess_delimiter(lines: Sequence[str], vocabulary: Vocabulary, likely: str) -
         names = max((vocabulary.count_names(row.cells) for row in rows[:10]), default=0)
         if evenness > 0.5 or names > 1:
             # Texts are full of commas, but a tab on most lines is no accident.
-            scores[delimiter] = (names > 1, delimiter == "\t", evenness)
+            scores[delimiter] = (names > 1, evenness == 1, delimiter == "\t", evenness)
     return max(scores, key=scores.__getitem__, default=None)
 
 

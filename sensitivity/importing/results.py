@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -83,6 +84,12 @@ def divide(entries: Iterable[Entry]) -> tuple[list[Row], list[Problem]]:
         else:
             problems.append(entry)
     return rows, problems
+
+
+@lru_cache(maxsize=2**16)
+def shared(item: Any) -> Any:
+    """One object for equal items. A few thousand spans and tags recur in every sentence."""
+    return item
 
 
 def quote(value: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from sensitivity.engine.text import Segment, Span, Text, has_unspaced_script
+from sensitivity.engine.text import Segment, Text, has_unspaced_script
 from sensitivity.importing.columns import Roles, choose_roles
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.limits import MAX_FILE_BYTES, MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
@@ -20,6 +20,7 @@ from sensitivity.importing.results import (
     Table,
     listing,
     quote,
+    shared,
 )
 from sensitivity.importing.tables import read_table
 from sensitivity.importing.vocabulary import COLUMN_NAMES, Vocabulary, label_key, name_key
@@ -62,7 +63,6 @@ def read_sentences(
 
     taken = {*roles.texts, roles.label, roles.source_id, roles.split}
     others = {index: name for index, name in enumerate(table.columns) if index not in taken}
-    shared_spans: dict[Span, Span] = {}
     records = []
     for row in rows:
         value = _cell(row, roles.label)
@@ -71,7 +71,7 @@ def read_sentences(
             problems.append(Problem(row.line, f"{message} Correct it, or add it to the label map."))
             continue
         typed = row.values or {}
-        segments = (_segment(row, index, segmented, shared_spans) for index in roles.texts)
+        segments = (_segment(row, index, segmented) for index in roles.texts)
         records.append(
             Record(
                 line=row.line,
@@ -136,12 +136,11 @@ def _fault(row: Row, table: Table, roles: Roles) -> str | None:
     return None
 
 
-def _segment(row: Row, index: int, segmented: bool, shared_spans: dict[Span, Span]) -> Segment:
+def _segment(row: Row, index: int, segmented: bool) -> Segment:
     string = row.cells[index]
-    spans = row.spans if row.spans and index == 0 else None
-    spans = spans or Segment.split(string, segmented=segmented).spans
-    # The same few thousand spans recur in every text; a tuple for each would fill the memory.
-    return Segment(string, tuple(map(shared_spans.setdefault, spans, spans)))
+    if row.spans and index == 0:
+        return Segment(string, row.spans)
+    return Segment(string, tuple(map(shared, Segment.split(string, segmented=segmented).spans)))
 
 
 def _is_segmented(rows: Sequence[Row], roles: Roles) -> bool:

@@ -8,12 +8,13 @@ from typing import Any
 
 from sensitivity.engine.text import Span
 from sensitivity.importing.limits import MAX_NESTING
-from sensitivity.importing.results import Entry, Problem, Row
+from sensitivity.importing.results import Entry, Problem, Row, shared
 
 _LAYERS = ("comments", "lemmas", "upos", "xpos", "feats", "heads", "deprels")
 CONLLU_COLUMNS = ("text", "sent_id", "label", *_LAYERS)
 TREE_COLUMNS = ("text", "label", "constituents")
 
+_spell = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a multiword token's range, or an empty node
 _TREE_TOKEN = re.compile(r"\([^() \t\r\n]*|\)|[^() \t\r\n]+")  # a no-break space is in a word
 
@@ -42,7 +43,7 @@ def _conllu_sentence(block: list[tuple[int, str]]) -> Entry | None:
         elif not _NOT_A_WORD.fullmatch(fields[0]):
             if fields[0] != str(len(words) + 1) or not fields[1].strip():
                 return Problem(number, f"Expected word number {len(words) + 1} and its form.")
-            words.append(fields)
+            words.append([*map(shared, fields)])
     start = block[0][0]
     if not words:
         return Problem(start, "The sentence has no words.") if "text" in comments else None
@@ -58,29 +59,27 @@ def _conllu_sentence(block: list[tuple[int, str]]) -> Entry | None:
 
 def _tree(number: int, line: str) -> Entry:
     words: list[str] = []
-    constituents: list[dict[str, Any]] = []
-    unclosed: list[dict[str, Any]] = []
+    constituents: list[tuple[str, int, int]] = []
+    unclosed: list[tuple[str, int]] = []
     for token in _TREE_TOKEN.findall(line):
         if not unclosed and (constituents or token[0] != "("):
             return Problem(number, "Something stands outside the tree's brackets.")
         if token[0] == "(":
-            unclosed.append({"label": token[1:], "start": len(words)})
-            constituents.append(unclosed[-1])
+            unclosed.append((token[1:], len(words)))
             if len(unclosed) > MAX_NESTING:
                 return Problem(number, f"The tree is nested more than {MAX_NESTING} deep.")
         elif token == ")":
-            unclosed.pop()["end"] = len(words)
+            constituents.append(shared((*unclosed.pop(), len(words))))
         else:
             words.append(token)
     if unclosed:
         return Problem(number, "A bracket is not closed. Each tree must be on one line.")
     text, spans = _join(words)
-    return _row(number, (text, constituents[0]["label"]), {"constituents": constituents}, spans)
+    return _row(number, (text, constituents[-1][0]), {"constituents": constituents}, spans)
 
 
 def _row(line: int, cells: tuple[str, ...], values: dict[str, Any], spans: tuple[Span, ...]) -> Row:
-    spelt = (json.dumps(value, ensure_ascii=False) for value in values.values())
-    return Row(line, (*cells, *spelt), values, spans)
+    return Row(line, (*cells, *map(_spell, values.values())), values, tuple(map(shared, spans)))
 
 
 def _join(words: Sequence[str]) -> tuple[str, tuple[Span, ...]]:

@@ -51,7 +51,7 @@ def label_key(value: str) -> str:
     key = unicodedata.normalize("NFKC", value).strip().casefold().removeprefix("__label__")
     key = key.replace("\N{MINUS SIGN}", "-")
     if is_number(key):
-        return re.sub(r"^\+|(?<=\d)[.,]0{1,2}$", "", key)
+        return str(float(key.replace(",", "."))).removesuffix(".0")
     return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", key)
 
 
