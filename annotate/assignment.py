@@ -2,7 +2,8 @@
 
 import random
 
-from django.db.models import F
+from django.db.models import F, Window
+from django.db.models.functions import RowNumber
 
 from annotate.models import Assignment, Participant, Study, Tally
 
@@ -49,3 +50,15 @@ def _open_pool(study: Study, pool: str) -> list[Tally]:
         batch_size=2000,
     )
     return sorted(tallies, key=lambda tally: tally.draw)[: study.per_participant]
+
+
+def surplus_ids(study: Study) -> set[int]:
+    """The assignments that were finished after their item already had its quota of answers."""
+    rank = Window(
+        RowNumber(), partition_by=["item", "participant__pool"], order_by=["finished_at", "pk"]
+    )
+    answers = Assignment.objects.filter(
+        participant__study=study, participant__excluded=False, finished_at__isnull=False
+    )
+    late = answers.annotate(rank=rank).filter(rank__gt=study.per_item)
+    return set(late.values_list("pk", flat=True))

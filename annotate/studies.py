@@ -3,12 +3,12 @@
 import math
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 
 from annotate.edit_rules import editable_words
 from annotate.models import Item, Study, StudyLabel
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Sentence
+from sensitivity.models import Estimate, Run, Sentence
 from sensitivity.validation import validate
 
 
@@ -16,8 +16,6 @@ def choose_sentences(study: Study, limit: int | None = None) -> list[Sentence]:
     """The sentences that an unsaved study would show. With a run, only that run's."""
     sentences: QuerySet[Sentence] = study.dataset.sentences.select_related("label").defer("extra")
     if study.run:
-        if study.run.dataset_id != study.dataset_id:
-            raise FlipwiseError(f"{study.run} did not estimate the data set “{study.dataset}”.")
         sentences = sentences.filter(estimates__run=study.run)
     chosen = [
         sentence
@@ -83,3 +81,12 @@ def _copy_wording(study: Study) -> list[StudyLabel]:
             )
         )
     return StudyLabel.objects.bulk_create(copies)
+
+
+def run_for(study: Study) -> Run | None:
+    """The one run whose estimates stand beside this study's answers."""
+    if study.run:
+        return study.run
+    done = Estimate.objects.filter(state=Estimate.State.DONE, sentence__items__study=study)
+    best = done.values("run").annotate(covered=Count("pk")).order_by("-covered", "-run")[:1]
+    return Run.objects.get(pk=best[0]["run"]) if best else None

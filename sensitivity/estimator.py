@@ -23,7 +23,6 @@ __all__ = [
     "block_sensitivities",
     "block_sensitivity",
     "load_estimator",
-    "use_threads",
 ]
 
 DEFAULT_SAMPLER = "distilbert/distilroberta-base"
@@ -110,13 +109,6 @@ def load_estimator(
             "The sampler must be a Hugging Face name, a folder or an object with a `sample` method."
         )
     return Estimator(task, sampler, settings, provenance)
-
-
-def use_threads(n: int) -> None:
-    """Limit torch to `n` threads in this process, so that workers can share the cores."""
-    import torch
-
-    torch.set_num_threads(n)
 
 
 def block_sensitivities(

@@ -4,9 +4,11 @@ from contextlib import nullcontext
 import hypothesis
 import pytest
 from django.conf import settings
+from django.core.management import call_command
 from playwright.sync_api import sync_playwright
 
 from tests import services
+from tests.installation import Installation
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -61,3 +63,32 @@ def page(browser):
     yield page
     context.close()
     assert errors == []
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    return Installation(tmp_path)
+
+
+@pytest.fixture
+def production(postgres, tmp_path):
+    """An installation on the test database, so that the test can read and write it too."""
+    name = settings.DATABASES["default"]["NAME"]
+    with services.redis_server() as broker:
+        yield Installation(
+            tmp_path,
+            DATABASE_URL=f"postgres://flipwise@127.0.0.1:{settings.POSTGRES_PORT}/{name}",
+            CELERY_BROKER_URL=broker,
+        )
+
+
+@pytest.fixture
+def flipwise(capsys):
+    """Run a command in this process. Returns what it wrote, as `.out` and `.err`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        call_command(*map(str, arguments))
+        return capsys.readouterr()
+
+    return run

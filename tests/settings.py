@@ -10,6 +10,7 @@ for _name in [name for name in os.environ if name.startswith("FLIPWISE_")]:
     del os.environ[_name]
 os.environ["FLIPWISE_DATA_DIR"] = _scratch.name
 os.environ["CELERY_BROKER_URL"] = ""
+os.environ["OMP_NUM_THREADS"] = "1"  # torch's threads crawl when servers share the cores
 POSTGRES_PORT = services.free_port() if services.find_postgres() else None
 os.environ["DATABASE_URL"] = (
     f"postgres://flipwise@127.0.0.1:{POSTGRES_PORT}/postgres" if POSTGRES_PORT else ""

@@ -2,7 +2,7 @@ from django.db import models
 
 from annotate.models.people import Participant
 from annotate.models.studies import Item
-from sensitivity.engine.text import Edit
+from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import TextOrPair
 
 
@@ -49,7 +49,7 @@ class Rewrite(TextOrPair):
 
     @property
     def words(self) -> list[int]:
-        return [word for start, end, _ in self.edits for word in range(start, end)]
+        return edited_words(self.as_edits)
 
 
 class LockedWord(models.Model):

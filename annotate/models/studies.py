@@ -1,5 +1,6 @@
 import secrets
 
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
@@ -67,6 +68,16 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("arrive", args=[self.key])
+
+    def clean(self) -> None:
+        if self.run and self.dataset_id and self.run.dataset_id != self.dataset_id:
+            raise ValidationError({"run": f"{self.run} is about another data set."})
+
+    @property
+    def is_locked(self) -> bool:
+        """Once a real person has answered, the wording and rules are part of the data."""
+        real = self.participants.filter(pool=Pool.REAL)
+        return real.filter(assignments__rewrites__isnull=False).exists()
 
 
 class StudyLabel(models.Model):

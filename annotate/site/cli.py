@@ -1,5 +1,6 @@
 """The `flipwise` entry point."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -14,6 +15,8 @@ SETTINGS = "annotate.site.settings"
 def main() -> None:
     # Not setdefault: a variable left over from another Django project must not redirect us.
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")  # exports are exact in any locale
     try:
         import_module(SETTINGS)  # Django would defer the error and report a missing command
         execute_from_command_line(["flipwise", *sys.argv[1:]])

@@ -11,5 +11,6 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("", include("annotate.urls")),
     path("jsi18n/", JavaScriptCatalog.as_view(packages=["annotate"]), name="javascript-catalog"),
+    path("admin/analysis/", include("analysis.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -17,6 +17,9 @@ from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.sampling import Fill, Request
 from sensitivity.engine.text import Text
 
+_LEAD = " "
+"""Put before each segment. Without it, RoBERTa's first word looks like the tail of a word."""
+
 
 @dataclass(frozen=True)
 class _Blank:
@@ -24,6 +27,8 @@ class _Blank:
 
     positions: range
     original: str
+    capitalised: bool
+    """It opens a segment with a capital, which the model tends to drop after `_LEAD`."""
 
 
 @dataclass
@@ -47,7 +52,10 @@ class MaskedLMSampler:
 
     def sample(self, requests: Sequence[Request]) -> list[list[Fill]]:
         texts = {request.text for request in requests}
-        encoded = {text: self._network.encode(text.strings) for text in texts}
+        encoded = {
+            text: self._network.encode(tuple(_LEAD + string for string in text.strings))
+            for text in texts
+        }
         plans = []
         for request in requests:
             row, encoding = encoded[request.text]
@@ -56,7 +64,10 @@ class MaskedLMSampler:
         unfinished = [draft for _, drafts in plans for draft in drafts]
         while unfinished := [draft for draft in unfinished if draft.todo]:
             self._fill_next(unfinished)
-        return [[self._written(draft, blanks) for draft in drafts] for blanks, drafts in plans]
+        return [
+            [[self._written(draft, blank) for blank in blanks] for draft in drafts]
+            for blanks, drafts in plans
+        ]
 
     def _drafts(self, request: Request, row: Row, blanks: Sequence[_Blank]) -> list[_Draft]:
         ids, todo = list(row.ids), []
@@ -97,13 +108,11 @@ class MaskedLMSampler:
             raise TextError(f"The {self._network.checkpoint} has no subword to offer in this text.")
         return token
 
-    def _written(self, draft: _Draft, blanks: Sequence[_Blank]) -> Fill:
-        # A word that the tokenizer drops, such as a zero-width space, has nothing to resample.
-        return [
-            self._vocabulary.write(draft.ids[position] for position in blank.positions)
-            or blank.original
-            for blank in blanks
-        ]
+    def _written(self, draft: _Draft, blank: _Blank) -> str:
+        if not blank.positions:  # the tokenizer drops this word, as BERT's does a zero-width space
+            return blank.original
+        string = self._vocabulary.write(draft.ids[position] for position in blank.positions)
+        return string[0].title() + string[1:] if blank.capitalised else string
 
 
 def _blanks(text: Text, runs: Sequence[range], encoding: Any) -> list[_Blank]:
@@ -118,11 +127,15 @@ def _blanks(text: Text, runs: Sequence[range], encoding: Any) -> list[_Blank]:
             position
             for position, (sequence, (left, right)) in enumerate(places)
             # Without spaces, one subword can reach into two runs. The first one gets it.
-            if sequence == number and left < end and right > start and position >= free_from
+            if position >= free_from
+            and sequence == number
+            and left - len(_LEAD) < end
+            and right - len(_LEAD) > start
         ]
         positions = range(found[0], found[-1] + 1) if found else range(0)
         free_from = max(free_from, positions.stop)
-        blanks.append(_Blank(positions, segment.string[start:end]))
+        original = segment.string[start:end]
+        blanks.append(_Blank(positions, original, run.start == first and original[0].isupper()))
     return blanks
 
 

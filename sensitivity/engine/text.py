@@ -36,6 +36,10 @@ class Edit(NamedTuple):
     text: str
 
 
+def edited_words(edits: Iterable[Edit]) -> list[int]:
+    return [word for edit in edits for word in range(edit.start, edit.end)]
+
+
 @dataclass(frozen=True)
 class Segment:
     """One part of a text, such as a premise, with its exact characters."""

@@ -10,6 +10,7 @@ from django.db import connection, models
 from django.db.migrations.executor import MigrationExecutor
 
 from sensitivity.errors import FlipwiseError
+from sensitivity.models import Run
 
 Named = TypeVar("Named", bound=models.Model)
 
@@ -62,6 +63,12 @@ def by_name(model: type[Named], name: str) -> Named:
     raise FlipwiseError(f"There is no {model._meta.verbose_name} named “{name}”. {hint}")
 
 
+def run_by_id(run_id: int) -> Run:
+    if run := Run.objects.filter(pk=run_id).first():
+        return run
+    raise FlipwiseError(f"There is no run {run_id}.")
+
+
 def read_file(path: str, limit: int) -> bytes:
     try:
         with Path(path).open("rb") as file:
@@ -88,6 +95,6 @@ def mapping(value: str) -> dict[str, str]:
     """An argparse type for `a=b,c=d`."""
     pairs = [part.rpartition("=") for part in value.split(",")]
     result = {old.strip(): new.strip() for old, _, new in pairs}
-    if len(result) < len(pairs) or not all([*result, *result.values()]):
+    if len(result) < len(pairs) or not all(result):
         raise argparse.ArgumentTypeError("must look like 0=negative,1=positive, each value once")
     return result

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from django.core.exceptions import ValidationError
 from django.db import models
 
@@ -85,3 +87,7 @@ class Label(models.Model):
     @property
     def spellings(self) -> list[str]:
         return [alias.strip() for alias in self.aliases.split(",") if alias.strip()]
+
+
+def likeliest(labels: Sequence[Label], scores: Sequence[float]) -> Label:
+    return labels[scores.index(max(scores))]

@@ -130,7 +130,8 @@ export class Draft {
       if (!text) return [];
       const word = original(this.item.segments, field);
       const parts = mode === "before" ? [text, word] : [word, text];
-      return [{ start, end, text: parts.join(this.#spaceAt(mode === "before" ? start : end, start)) }];
+      const space = this.#spaceAt(mode === "before" ? start : end, start);
+      return [{ start, end, text: parts.join(space) }];
     });
   }
 

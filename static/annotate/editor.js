@@ -125,8 +125,11 @@ export class Editor {
   }
 
   #fit() {
+    // Measuring briefly closes up the lines, and a page that shrinks may scroll.
+    this.#root.style.minHeight = `${this.#root.offsetHeight}px`;
     if (this.#width !== this.#root.clientWidth) {
       this.#width = this.#root.clientWidth;
+      this.#root.classList.remove("compact");
       const lines = new Set(this.#words.spans.map((span) => span.getBoundingClientRect().top));
       this.#root.classList.toggle("compact", lines.size > ROOMY_LINES);
     }
@@ -134,6 +137,7 @@ export class Editor {
       return { input, spans: this.#words.spans.slice(field.start, field.end), side: field.mode };
     });
     placeFields(this.#root, fields);
+    this.#root.style.minHeight = "";
   }
 
   /**
@@ -170,7 +174,8 @@ export class Editor {
     onPress(undo, () => this.#undo(field));
     tools.append(...buttons.values(), undo);
 
-    const control = { field, input, buttons, group: element("div", { class: "field" }, input, tools) };
+    const group = element("div", { class: "field" }, input, tools);
+    const control = { field, input, buttons, group };
     input.addEventListener("focus", () => this.#update(control));
     input.addEventListener("input", (event) => this.#input(control, event));
     input.addEventListener("keydown", (event) => this.#key(field, event));

@@ -15,7 +15,8 @@ export function rewritten(segments, edits) {
     const pieces = results[index].map(({ text, changed }) => {
       return changed ? element("ins", {}, text) : text;
     });
-    return element("p", { class: "rewritten", translate: "no", dir: direction(segment) }, ...pieces);
+    const dir = direction(segment);
+    return element("p", { class: "rewritten", translate: "no", dir }, ...pieces);
   });
 }
 

@@ -49,8 +49,8 @@ export class StatusLine {
     if (status === "sending") this.say(status, gettext("Saving…"));
     if (status !== "waiting") return;
     const text = this.#outbox.durable
-      ? gettext("Not saved yet: the server cannot be reached. Your work is kept, and we keep trying.")
-      : gettext("Not saved yet: the server cannot be reached. Keep this page open while we try again.");
+      ? gettext("Not saved yet. Your work is kept while we reconnect…")
+      : gettext("Not saved yet. Keep this page open while we reconnect…");
     this.say(status, text);
   }
 

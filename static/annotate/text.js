@@ -82,8 +82,8 @@ export function replace(segments, edits) {
       const next = edit ? edit.end - start : index + 1;
       if (text) {
         // Where words were deleted, one of the gaps around them has to go.
-        if (gapAfterLast !== null) pieces.push({ text: gapAfterLast || gaps[index], changed: false });
-        pieces.push({ text, changed: Boolean(edit) });
+        const gap = gapAfterLast === null ? "" : gapAfterLast || gaps[index];
+        pieces.push({ text: gap, changed: false }, { text, changed: Boolean(edit) });
         gapAfterLast = gaps[next];
       }
       index = next;

@@ -187,7 +187,11 @@ export class Words {
     if (to !== null) {
       this.#mark(event.shiftKey ? { from, to } : null);
       this.focus(to);
-    } else if (event.key === "Enter" || event.key === " ") {
+    } else if (event.key === "Enter") {
+      // Enter never undoes: pressed once too often after typing, it would throw the text away.
+      this.#mark(null);
+      if (!event.repeat) this.#listener.onRun(from, word);
+    } else if (event.key === " ") {
       if (!event.repeat) this.#choose(from, word);
     } else if (event.key === "Delete" || event.key === "Backspace") {
       this.#mark(null);

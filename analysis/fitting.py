@@ -1,0 +1,52 @@
+"""The regression on what studies have collected."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from analysis.exports.answers import FLIPS, flip_rows
+from analysis.stats.regression import AnalysisError, regress
+from analysis.stats.results import Fit
+from annotate.models import Study
+from annotate.studies import run_for
+from sensitivity.models import Run
+
+
+def fit_studies(studies: Sequence[Study], formula: str | None = None, **options: Any) -> Fit:
+    """Fit the `flips` table of the studies. The notes name the runs behind it."""
+    runs = {study: run_for(study) for study in studies}
+    rows = [row for study, run in runs.items() for row in flip_rows(study, run)]
+    if not rows:
+        raise AnalysisError("Nobody has finished an item yet, so there is nothing to fit.")
+    frame = pd.DataFrame(rows, columns=FLIPS.columns, dtype=object)
+    if formula is None and frame["sensitivity"].isna().all():
+        raise AnalysisError(
+            "None of the answered sentences has an estimate yet. Start an estimation run on "
+            "the data set, or wait for the one that is going."
+        )
+    fit = regress(frame, formula, **options)
+    used = list(dict.fromkeys(run for run in runs.values() if run))
+    return replace(fit, notes=(*fit.notes, *map(_describe, used), *_mismatches(used)))
+
+
+def _describe(run: Run) -> str:
+    return (
+        f"Sensitivities of {run.dataset} come from run {run.pk}: preset {run.preset}, "
+        f"sampler {run.sampler}, task model {run.task_model}."
+    )
+
+
+def _mismatches(runs: list[Run]) -> list[str]:
+    """Different tasks need different task models. Anything else that differs shifts the scale."""
+    differ = {
+        "settings": len({str(sorted({**run.settings, "seed": 0}.items())) for run in runs}) > 1,
+        "samplers": len({run.sampler for run in runs}) > 1,
+        "estimates for one data set": len({run.dataset_id for run in runs}) < len(runs),
+    }
+    return [
+        f"Warning: these runs have different {what}, so their sensitivities may not be comparable."
+        for what, differs in differ.items()
+        if differs
+    ]

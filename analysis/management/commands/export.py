@@ -1,0 +1,28 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from analysis.exports import TABLES, Scope
+from analysis.exports.csv_files import csv_lines
+from annotate.models import Study
+from sensitivity.management.base import FlipwiseCommand, by_name
+from sensitivity.models import Dataset
+
+
+class Command(FlipwiseCommand):
+    help = "Write a table to standard output as CSV."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("table", choices=TABLES)
+        source = parser.add_mutually_exclusive_group(required=True)
+        source.add_argument("--dataset")
+        source.add_argument("--study")
+        parser.add_argument("--excel", action="store_true", help="add a BOM and defuse formulas")
+
+    def handle(self, *, table: str, dataset: str, study: str | None, excel: bool, **_: Any) -> None:
+        source = by_name(Dataset, dataset) if study is None else by_name(Study, study)
+        chosen, written = TABLES[table], 0
+        for line in csv_lines(chosen.columns, chosen.rows(Scope(source)), excel=excel):
+            self.stdout.write(line)
+            written += 1
+        if written == 1:
+            self.say(f"“{source}” has no {table} yet, so only the header was written.")

@@ -1,0 +1,55 @@
+"""What `flipwise demo` starts with."""
+
+from importlib.resources import files
+
+from django.db import transaction
+
+from annotate.models import Study
+from annotate.simulation import simulate
+from annotate.studies import create_study
+from sensitivity import datasets, runs
+from sensitivity.importing.options import ReadOptions
+from sensitivity.models import Dataset, Run, Task
+
+
+def install() -> tuple[Study, Study]:
+    """Add whatever is missing. Returns the open study and the simulated one."""
+    dataset = Dataset.objects.filter(name="demo-reviews").first() or _import_reviews()
+    run = dataset.runs.last()
+    if run is None:
+        runs.start_run(runs.plan_run(dataset))
+    elif run.state == Run.State.STOPPED and run.error:  # perhaps we are online this time
+        runs.resume_run(run)
+
+    study = _study("demo", dataset, title="Flip the review", per_item=3, per_participant=5)
+    simulated = _study(
+        "demo-simulated",
+        dataset,
+        title="Flip the review (simulated)",
+        state=Study.State.DRAFT,
+        per_item=6,
+        per_participant=20,
+    )
+    if not simulated.participants.exists():
+        simulate(simulated, 12)
+    return study, simulated
+
+
+@transaction.atomic
+def _import_reviews() -> Dataset:
+    dataset = Dataset(
+        name="demo-reviews",
+        task=Task.objects.get(name="sentiment"),
+        description="Model-written and model-labelled reviews, made for Flipwise's demo.",
+    )
+    data = files(__name__).joinpath("reviews.tsv").read_bytes()
+    reading = datasets.read_for(dataset.task, data, "reviews.tsv", ReadOptions())
+    datasets.import_sentences(dataset, reading)
+    return dataset
+
+
+def _study(name: str, dataset: Dataset, **fields: object) -> Study:
+    study = Study.objects.filter(name=name).first() or Study(name=name, dataset=dataset, **fields)
+    if not study.pk:
+        create_study(study)
+    return study

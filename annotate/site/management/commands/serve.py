@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.urls import reverse
+
+from annotate.links import DEFAULT_PORT, absolute_url
+from annotate.site import serving, workers
+from sensitivity.management.base import FlipwiseCommand, whole_number
+
+
+class Command(FlipwiseCommand):
+    help = "Migrate, then run the web server, workers and the sweep until Ctrl-C."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--port", type=whole_number(0, 65535), default=DEFAULT_PORT, metavar="N")
+        add("--host", default="127.0.0.1", help="to be reached from outside, set FLIPWISE_URL too")
+        add("--workers", type=whole_number(0, 256), default=workers.default_workers(), metavar="N")
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        with serving.listening(host, port) as listener:
+            call_command("migrate", verbosity=0)
+            serving.reset_embedded_broker()
+            here = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            paths = self.prepare() | {"Admin": reverse("admin:index")}
+            lines = {name: absolute_url(path, here) for name, path in paths.items()}
+            if password := serving.first_password():
+                lines |= {"User": serving.ADMIN, "Password": password}
+            for name, value in (lines | {"Data folder": settings.DATA_DIR}).items():
+                self.stdout.write(f"{name + ':':<20}{value}")
+            self.stdout.flush()
+            self.say("Ctrl-C stops everything. The data is kept.")
+            serving.serve(listener, options["workers"])
+
+    def prepare(self) -> dict[str, str]:
+        """Whatever should exist before serving begins. Returns further paths to print."""
+        return {}

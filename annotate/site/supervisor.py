@@ -1,0 +1,64 @@
+"""Child processes that are restarted when they die, and stop together."""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+logger = logging.getLogger(__name__)
+_GRACE_SECONDS = 3
+_TICK_SECONDS = 5
+
+
+@dataclass
+class Child:
+    name: str
+    arguments: Sequence[str]
+    """For the running Python."""
+    pass_fds: Sequence[int] = ()
+    process: "subprocess.Popen[bytes]" = field(init=False)
+
+    def start(self) -> None:
+        # -P: a folder named `analysis` in the working directory must not shadow ours.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", *self.arguments],
+            pass_fds=self.pass_fds,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+        )
+
+
+def supervise(children: Sequence[Child], tick: Callable[[], None] = lambda: None) -> None:
+    """Run until Ctrl-C or SIGTERM, calling `tick` every few seconds."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    for child in children:
+        child.start()
+    try:
+        while True:
+            tick()
+            if stopping.wait(_TICK_SECONDS):
+                break
+            for child in children:
+                if (code := child.process.poll()) is not None:
+                    logger.warning("The %s ended with code %s. Restarting it.", child.name, code)
+                    child.start()
+    finally:
+        _stop([child.process for child in children])
+
+
+def _stop(processes: "list[subprocess.Popen[bytes]]") -> None:
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for process in processes:
+        try:
+            process.wait(max(deadline - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            process.kill()  # a worker in mid-sentence; the sentence is estimated again later
+            process.wait()

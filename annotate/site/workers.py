@@ -1,0 +1,51 @@
+"""Celery workers that share a machine's cores, and the sweep that keeps them fed."""
+
+import logging
+import os
+import socket
+import sys
+import warnings
+
+from celery.exceptions import SecurityWarning
+from django.db import DatabaseError, close_old_connections
+
+from annotate.site.celery import app
+from annotate.site.supervisor import Child
+from sensitivity import scheduling
+
+logger = logging.getLogger(__name__)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def default_workers() -> int:
+    """Two keep small batches busy, and fit a laptop's memory with a copy of the models each."""
+    return min(cores(), 2)
+
+
+def worker_processes(count: int) -> list[Child]:
+    threads = max(cores() // max(count, 1), 1)
+    command = ["-m", "annotate.site", "worker", "--threads", str(threads)]
+    return [Child("worker", command) for _ in range(count)]
+
+
+def run_worker(threads: int) -> None:
+    """Be one worker. The solo pool never forks, which torch and macOS both need."""
+    os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    warnings.simplefilter("ignore", SecurityWarning)  # about root, and naming a flag we lack
+    os.nice(10)  # participants' requests come first
+    name = f"flipwise-{os.getpid()}@{socket.gethostname()}"
+    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+    app.worker_main(["--quiet", "worker", "--pool=solo", f"--hostname={name}", *alone])
+
+
+def sweep() -> None:
+    """Requeue whatever is stuck. An outage only postpones this to the next round."""
+    close_old_connections()
+    try:
+        scheduling.sweep()
+    except DatabaseError as error:
+        logger.warning("The sweep could not use the database: %s", error)

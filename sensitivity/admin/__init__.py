@@ -1,0 +1,5 @@
+"""Importing these modules registers their pages."""
+
+from sensitivity.admin import runs, tasks, texts
+
+__all__ = ["runs", "tasks", "texts"]

@@ -1,0 +1,134 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+
+from sensitivity import runs
+from sensitivity.admin.base import RecordAdmin, figure, list_link, progress_bar
+from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Estimate, Run
+from sensitivity.models.tasks import likeliest
+
+
+def run_progress(run: Run) -> str:
+    progress = run.progress()
+    caption = f"{progress}. Stopped. {run.error}" if run.state == Run.State.STOPPED else progress
+    return progress_bar(f"run-{run.pk}", progress.done + progress.failed, progress.total, caption)
+
+
+class NewRunForm(forms.ModelForm[Run]):
+    _MODEL = "A Hugging Face name or a folder. If empty: the task's default."
+
+    preset = forms.ChoiceField(choices=[(name, name) for name in PRESETS], initial=DEFAULT_PRESET)
+    sampler = forms.CharField(required=False, help_text=_MODEL)
+    task_model = forms.CharField(required=False, help_text=_MODEL)
+    label_map = forms.JSONField(
+        required=False,
+        widget=forms.TextInput,
+        help_text='If the model names its labels differently: {"LABEL_0": "negative", ...}',
+    )
+    limit = forms.IntegerField(required=False, min_value=1, help_text="Only the first sentences.")
+    seed = forms.IntegerField(initial=0, min_value=0)
+
+    class Meta:
+        model = Run
+        fields = ["dataset"]
+
+    def clean(self) -> None:
+        if not self.errors:
+            options = {name: value for name, value in self.cleaned_data.items() if name != "limit"}
+            try:
+                self.instance = runs.plan_run(**options)
+            except FlipwiseError as error:
+                raise forms.ValidationError(str(error)) from error
+
+
+@admin.register(Run)
+class RunAdmin(admin.ModelAdmin[Run]):
+    list_display = ["__str__", "progress", "task_model", "created_at"]
+    list_filter = ["state", "dataset"]
+    list_select_related = ["dataset"]
+    actions = ["stop", "resume"]
+    _SHOWN = (
+        *("dataset", "progress", "estimates", "preset", "settings", "sampler", "sampler_revision"),
+        *("task_model", "task_model_revision", "label_map", "precision", "created_at"),
+    )
+
+    def has_change_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
+        return obj is None and super().has_change_permission(request)  # by actions alone
+
+    def get_form(
+        self, request: HttpRequest, obj: Run | None = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        if obj is None:
+            kwargs = {"form": NewRunForm, "fields": ["dataset"]}
+        return super().get_form(request, obj, change, **kwargs)
+
+    def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
+        return self._SHOWN if obj else list(NewRunForm.base_fields)
+
+    def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
+        runs.start_run(obj, limit=form.cleaned_data["limit"])
+
+    def response_add(
+        self, request: HttpRequest, obj: Run, post_url_continue: str | None = None
+    ) -> HttpResponse:
+        self.message_user(request, f"{obj} has started.")
+        return redirect("admin:sensitivity_run_change", obj.pk)
+
+    def progress(self, run: Run) -> str:
+        return run_progress(run)
+
+    def estimates(self, run: Run) -> str:
+        return list_link(Estimate, "See the sentences", run__id__exact=run.pk)
+
+    @admin.action(description="Stop", permissions=["change"])
+    def stop(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
+        for run in selected:
+            runs.stop_run(run)
+
+    @admin.action(description="Resume, and retry failed sentences", permissions=["change"])
+    def resume(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
+        for run in selected:
+            runs.resume_run(run)
+
+
+@admin.register(Estimate)
+class EstimateAdmin(RecordAdmin):
+    list_display = ["sentence", "state", "value", "fresh", "prediction", "run"]
+    list_filter = ["run", "state"]
+    list_select_related = ["sentence", "prediction", "run__dataset"]
+    search_fields = ["sentence__text", "sentence__text_pair"]
+    fields = ["sentence", "run", "state", "error", "value", "fresh", "prediction", "packing"]
+
+    @admin.display(description="sensitivity", ordering="sensitivity")
+    def value(self, estimate: Estimate) -> str | None:
+        return figure(estimate.sensitivity)
+
+    @admin.display(description="confirmed (95% interval)", ordering="confirmed")
+    def fresh(self, estimate: Estimate) -> str | None:
+        if estimate.confirmed is None:
+            return None
+        low, high = figure(estimate.confirmed_low), figure(estimate.confirmed_high)
+        return f"{figure(estimate.confirmed)} ({low} to {high})"
+
+    def packing(self, estimate: Estimate) -> str:
+        labels = list(estimate.run.dataset.task.labels.all())
+        words = estimate.sentence.as_text.words
+        blocks = [
+            {
+                "block": block,
+                "words": [(word, index in block.words) for index, word in enumerate(words)],
+                "neighbours": [
+                    (neighbour, likeliest(labels, neighbour.scores))
+                    for neighbour in block.neighbours.all()
+                ],
+            }
+            for block in estimate.blocks.prefetch_related("neighbours")
+        ]
+        return render_to_string("sensitivity/packing.html", {"blocks": blocks})

@@ -1,0 +1,144 @@
+"""Estimating a batch of a run's sentences, in a worker or on the command line."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from sensitivity import runs, scheduling
+from sensitivity.engine import results
+from sensitivity.engine.settings import Settings
+from sensitivity.engine.text import Text
+from sensitivity.estimator import Estimator, ModelError, TextError, load_estimator
+from sensitivity.models import Block, Estimate, Label, Neighbour, Run
+from sensitivity.models.tasks import likeliest
+
+logger = logging.getLogger(__name__)
+State = Estimate.State
+
+
+def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
+    """Estimate those of the sentences that nobody else has taken."""
+    claim = uuid.uuid4()
+    batch = run.estimates.filter(pk__in=estimate_ids)
+    if not batch.filter(state__in=(State.WAITING, State.QUEUED)).update(
+        state=State.RUNNING, claim=claim, touched_at=timezone.now(), attempts=F("attempts") + 1
+    ):
+        return
+    mine = batch.filter(claim=claim)
+    estimates = list(mine.select_related("sentence"))
+    labels = list(run.dataset.task.labels.all())
+    try:
+        with _heartbeat(mine):
+            estimator = _pinned_estimator(run, labels)
+            outcomes = _estimate(estimator, [one.sentence.as_text for one in estimates])
+    except ModelError as error:
+        runs.stop_run(run, str(error))
+        return
+    for estimate, outcome in zip(estimates, outcomes, strict=True):
+        if isinstance(outcome, TextError):
+            mine.filter(pk=estimate.pk).update(state=State.FAILED, claim=None, error=str(outcome))
+        else:
+            _store(mine, estimate, outcome, labels)
+
+
+def _pinned_estimator(run: Run, labels: list[Label]) -> Estimator:
+    """The first worker's revisions and precision bind all others, whatever their hardware."""
+    if not run.precision:
+        found = _load(run, labels).provenance
+        Run.objects.filter(pk=run.pk, precision="").update(
+            sampler_revision=found.sampler_revision,
+            task_model_revision=found.task_model_revision,
+            precision=found.precision,
+        )
+        run.refresh_from_db()
+    return _load(run, labels)
+
+
+def _load(run: Run, labels: list[Label]) -> Estimator:
+    settings = Settings(**run.settings)
+    return load_estimator(
+        task_model=run.task_model,
+        sampler=run.sampler,
+        settings=replace(settings, precision=run.precision or settings.precision),
+        labels=[label.name for label in labels],
+        label_map=run.label_map,
+        task_model_revision=run.task_model_revision,
+        sampler_revision=run.sampler_revision,
+    )
+
+
+def _estimate(estimator: Estimator, texts: list[Text]) -> list[results.Estimate | TextError]:
+    """Whatever goes wrong with one text, the others get their estimates."""
+    try:
+        return estimator.estimate(texts)
+    except ModelError:
+        raise
+    except Exception as error:
+        if len(texts) > 1:
+            return [outcome for text in texts for outcome in _estimate(estimator, [text])]
+        logger.exception("A sentence could not be estimated")
+        return [TextError(f"{type(error).__name__}: {error}")]
+
+
+@contextmanager
+def _heartbeat(claimed: QuerySet[Estimate]) -> Iterator[None]:
+    """Show the sweep that slow work is still going on."""
+    over = threading.Event()
+
+    def beat() -> None:
+        while not over.wait(scheduling.HEARTBEAT.total_seconds()):
+            try:
+                claimed.update(touched_at=timezone.now())
+            except DatabaseError as error:
+                logger.warning("A heartbeat was missed: %s", error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+@transaction.atomic
+def _store(
+    claimed: QuerySet[Estimate], estimate: Estimate, result: results.Estimate, labels: list[Label]
+) -> None:
+    if not claimed.filter(pk=estimate.pk).update(
+        state=State.DONE,
+        claim=None,
+        sensitivity=result.value,
+        confirmed=result.confirmed,
+        confirmed_low=result.confirmed_low,
+        confirmed_high=result.confirmed_high,
+        scores=result.scores,
+        prediction=likeliest(labels, result.scores),
+    ):
+        return  # the claim has lapsed, and the sentence is someone else's now
+    rows = Block.objects.bulk_create(
+        Block(
+            estimate=estimate,
+            words=block.words,
+            variance=block.variance,
+            confirmed=block.confirmed,
+            coordinate=block.coordinate,
+        )
+        for block in result.blocks
+    )
+    Neighbour.objects.bulk_create(
+        Neighbour.of(neighbour.strings, block=row, phase=phase, scores=neighbour.scores)
+        for row, block in zip(rows, result.blocks, strict=True)
+        for phase, neighbours in (
+            (Neighbour.Phase.SEARCH, block.neighbours),
+            (Neighbour.Phase.CONFIRMATION, block.fresh_neighbours),
+        )
+        for neighbour in neighbours
+    )

@@ -1,0 +1,13 @@
+"""This app's Celery tasks."""
+
+from celery import shared_task
+
+from sensitivity import estimating, scheduling
+from sensitivity.models import Run
+
+
+@shared_task(name=scheduling.ESTIMATE_JOB)
+def estimate_sentences(run_id: int, estimate_ids: list[int]) -> None:
+    if run := Run.objects.filter(pk=run_id, state=Run.State.ACTIVE).first():
+        estimating.work_on(run, estimate_ids)
+        scheduling.advance(run)

@@ -1,0 +1,96 @@
+"""Starting, stopping and resuming estimation runs."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+
+from sensitivity import scheduling
+from sensitivity.engine.settings import DEFAULT_PRESET, preset_settings
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Dataset, Estimate, Run
+from sensitivity.validation import validate
+
+
+def plan_run(
+    dataset: Dataset,
+    *,
+    preset: str = DEFAULT_PRESET,
+    sampler: str = "",
+    task_model: str = "",
+    label_map: Mapping[str, str] | None = None,
+    **settings: Any,
+) -> Run:
+    """An unsaved run, with the task's defaults for whatever is not given."""
+    task = dataset.task
+    task_model = task_model or task.task_model
+    if not task_model:
+        raise FlipwiseError(f"The task “{task}” has no default model. Name a task model.")
+    if not dataset.sentences.exists():
+        raise FlipwiseError(f"The data set “{dataset}” has no sentences.")
+    run = Run(
+        dataset=dataset,
+        preset=preset,
+        settings=asdict(preset_settings(preset, **settings)),
+        sampler=_locate(sampler or task.sampler),
+        task_model=_locate(task_model),
+        # The task's map describes its default model. On another model it could swap labels.
+        label_map=label_map or (task.label_map if task_model == task.task_model else {}),
+    )
+    validate(run)
+    return run
+
+
+def _locate(model: str) -> str:
+    """Workers have another working folder, so a model's folder is stored in full."""
+    path = Path(model).expanduser()
+    return str(path.resolve()) if path.is_dir() else model
+
+
+@transaction.atomic
+def start_run(run: Run, *, limit: int | None = None, on_workers: bool = True) -> Run:
+    """Save a planned run over the data set's first `limit` sentences."""
+    run.on_workers = on_workers
+    run.save()
+    sentence_ids = run.dataset.sentences.values_list("pk", flat=True)[:limit]
+    Estimate.objects.bulk_create(
+        (Estimate(run=run, sentence_id=pk) for pk in sentence_ids), batch_size=2000
+    )
+    scheduling.advance(run)
+    return run
+
+
+def unfinished_twin(plan: Run, limit: int | None) -> Run | None:
+    """An earlier run that was to do exactly what `plan` would, and did not get to the end."""
+    same = ("preset", "settings", "sampler", "task_model", "label_map")
+    unfinished = plan.dataset.runs.exclude(state=Run.State.FINISHED)
+    size = plan.dataset.sentences.all()[:limit].count()
+    for run in unfinished.annotate(size=Count("estimates")).filter(size=size).order_by("-pk"):
+        if all(getattr(run, field) == getattr(plan, field) for field in same):
+            return run
+    return None
+
+
+@transaction.atomic
+def stop_run(run: Run, error: str = "") -> None:
+    """Keep what is done, and leave the rest waiting."""
+    Run.objects.filter(pk=run.pk, state=Run.State.ACTIVE).update(
+        state=Run.State.STOPPED, error=error
+    )
+    scheduling.release(run.estimates.all())
+    run.refresh_from_db()
+
+
+@transaction.atomic
+def resume_run(run: Run, *, on_workers: bool = True) -> None:
+    """Go on with whatever has no estimate yet, failed sentences included."""
+    run.state, run.error, run.on_workers = Run.State.ACTIVE, "", on_workers
+    run.save(update_fields=["state", "error", "on_workers"])
+    scheduling.release(run.estimates.all())
+    run.estimates.filter(state=Estimate.State.FAILED).update(
+        state=Estimate.State.WAITING, attempts=0, error=""
+    )
+    scheduling.advance(run)

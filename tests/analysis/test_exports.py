@@ -1,0 +1,58 @@
+import csv
+import io
+import uuid
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.exports.csv_files import csv_lines
+from annotate import rewriting
+from sensitivity.engine.text import Edit
+from tests.factories import make_dataset, make_participant, make_study, reviews
+
+
+def read(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+@given(st.lists(st.text(st.sampled_from('a ,"\r\n\t=é👩')), max_size=5))
+def test_the_plain_form_reads_back_exactly(texts):
+    rows = [{"n": "1", "text": text} for text in texts]
+    assert read("".join(csv_lines(["n", "text"], rows))) == rows
+
+
+def test_the_excel_form_defuses_text_and_leaves_numbers():
+    lines = csv_lines(["a", "b", "c"], [{"a": "=1+1", "b": -1.5, "c": " ＠x"}], excel=True)
+    assert "".join(lines) == "\ufeffa,b,c\r\n'=1+1,-1.5,' ＠x\r\n"
+
+
+@pytest.mark.django_db
+def test_withdrawn_rewrites_and_unfinished_items_are_not_flips(flipwise):
+    study = make_study(reviews(2))
+    person = make_participant(study)
+    first, second = person.assignments.all()
+    keys = [uuid.uuid4() for _ in range(3)]
+    for word, key in enumerate(keys):
+        rewriting.save_rewrite(person, first.pk, key, [Edit(word, word + 1, "no")])
+    rewriting.withdraw_rewrite(person, first.pk, keys[1])
+    rewriting.finish_item(person, first.pk)
+    rewriting.save_rewrite(person, second.pk, uuid.uuid4(), [Edit(0, 2, "no")])
+
+    (flips,) = read(flipwise("export", "flips", "--study", study).out)
+    assert flips["item"] == str(first.item.sentence_id)
+    assert (flips["flips"], flips["sensitivity"], flips["simulated"]) == ("2", "", "0")
+    assert (flips["annotator"], flips["task"]) == (person.person.pseudonym, study.dataset.name)
+    rewrites = read(flipwise("export", "rewrites", "--dataset", study.dataset).out)
+    assert [(row["words"], row["finished"]) for row in rewrites] == [
+        ("0", "1"),
+        ("2", "1"),
+        ("0 1", "0"),
+    ]
+
+
+@pytest.mark.django_db
+def test_an_empty_table_says_so(flipwise):
+    written = flipwise("export", "flips", "--dataset", make_dataset())
+    assert written.out.startswith("annotator,item,task")
+    assert "only the header" in written.err

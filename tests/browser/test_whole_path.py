@@ -1,0 +1,91 @@
+"""The main job from end to end, with real processes and real models."""
+
+import json
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+from annotate.models import Rewrite
+from sensitivity.models import Neighbour, Run
+from tests import services
+from tests.browser.admin import log_in
+from tests.browser.editor import Editor
+
+# Model-written and model-labelled.
+REVIEWS = """sentence\tlabel
+a warm film .\t1
+dull and long .\t0
+"great" fun\t1
+not bad at all .\t1
+i hated it .\t0
+a fine cast , wasted .\t0
+"""
+
+
+def test_import_estimate_annotate_regress_and_export(production, page):
+    (production.folder / "reviews.tsv").write_text(REVIEWS)
+    production.run("import_dataset", "reviews.tsv", "--name", "reviews", "--task", "sentiment")
+    with production.serving("serve", "--workers", 1) as printed:
+        site = printed["Site"]
+        production.run("estimate", "reviews", "--queue")
+        created = production.run("create_study", "people", "--dataset", "reviews", "--limit", 1)
+        page.goto(site + urlsplit(created.stdout.strip()).path)
+        page.get_by_role("button", name="Start").click()
+        editor = Editor(page)
+        editor.replace("warm", "cold")
+        editor.save_and_try_another()
+        editor.insert("before", "a", "hardly")
+        editor.save_and_go_on()
+        expect(page.get_by_text("All your answers are saved")).to_be_visible()
+        assert Rewrite.objects.count() == 2
+
+        production.run("create_study", "rehearsal", "--dataset", "reviews", "--per-item", 12)
+        production.run("simulate", "rehearsal", "--participants", 12, "--url", site)
+        services.wait_for(lambda: Run.objects.get().state == "finished", "the worker", 400)
+
+        log_in(page, printed)
+        page.get_by_role("link", name="Studies").first.click()
+        page.get_by_role("link", name="rehearsal").click()
+        page.get_by_role("link", name="Regression").click()
+        expect(page.get_by_role("rowheader", name="sensitivity")).to_be_visible()
+
+    rewrites = production.table("rewrites", "--study", "people")
+    assert [(row["words"], row["rewritten"]) for row in rewrites] == [
+        ("1", "a cold film ."),
+        ("0", "hardly a warm film ."),
+    ]
+    estimates = production.table("estimates", "--dataset", "reviews")
+    assert [row["prediction"] for row in estimates] == [row["label"] for row in estimates]
+    assert Neighbour.objects.exists()
+    (flips,) = production.table("flips", "--study", "people")
+    assert (flips["flips"], flips["sensitivity"]) == ("2", estimates[0]["sensitivity"])
+
+    table = production.run("export", "flips", "--study", "rehearsal").stdout
+    (production.folder / "flips.csv").write_text(table)
+    from_study = json.loads(production.run("analyze", "--study", "rehearsal", "--json").stdout)
+    from_file = json.loads(production.run("analyze", "--csv", "flips.csv", "--json").stdout)
+    assert from_study["simulated"]
+    assert from_study["coefficients"] == from_file["coefficients"]
+
+
+def test_the_embedded_demo_estimates_in_the_background_and_keeps_its_data(embedded, page):
+    with embedded.serving("demo", "--workers", 1) as first:
+        page.goto(first["Annotate"])
+        page.get_by_role("button", name="Start").click()
+        editor = Editor(page)
+        editor.replace(0, "Never")
+        editor.save_and_go_on()
+        own_page = urlsplit(page.url).path
+
+        log_in(page, first)
+        page.get_by_role("link", name="Runs").first.click()
+        expect(page.locator("progress")).not_to_have_attribute("value", "0", timeout=400_000)
+        assert "already serving" in embedded.run("serve", "--port", 0, fails=True).stderr
+    assert not services.listening(urlsplit(first["Site"]).port)
+
+    with embedded.serving("demo", "--workers", 0) as second:
+        assert second["Password"] == first["Password"]
+        page.goto(second["Site"] + own_page)
+        expect(editor.position).to_have_text("Sentence 2 of 5")
+    assert len(embedded.table("sentences", "--dataset", "demo-reviews")) == 40
+    assert len(embedded.table("rewrites", "--study", "demo")) == 1

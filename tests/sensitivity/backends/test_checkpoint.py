@@ -1,0 +1,87 @@
+from pathlib import Path
+
+import pytest
+
+from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.results import Estimate
+from sensitivity.engine.settings import Settings
+from sensitivity.engine.text import Text
+from sensitivity.estimator import load_estimator
+
+CLASSIFIER = "BertForSequenceClassification"
+
+
+@pytest.fixture
+def load(tiny_bert):
+    defaults = {"sampler": tiny_bert("BertForMaskedLM"), "settings": Settings(precision="fp32")}
+    return lambda task_model, **options: load_estimator(task_model=task_model, **defaults | options)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "message"),
+    [
+        ("BertModel", {}, "not a trained sequence classifier.*would be random"),
+        ("BertForTokenClassification", {}, "not a (trained )?sequence classifier"),
+        (CLASSIFIER, {"num_labels": 1}, "two or more classes"),
+        (CLASSIFIER, {"problem_type": "multi_label_classification"}, "one of two or more"),
+        (CLASSIFIER, {"tokenizer": False}, "tokenizer"),
+    ],
+)
+def test_a_task_model_of_the_wrong_kind_is_refused(load, tiny_bert, kind, options, message):
+    with pytest.raises(ModelError, match=message):
+        load(tiny_bert(kind, **options))
+
+
+def test_a_classifier_is_no_sampler(load, tiny_bert):
+    folder = tiny_bert(CLASSIFIER)
+    with pytest.raises(ModelError, match=r"sampler .* not a trained masked language model"):
+        load(folder, sampler=folder)
+
+
+def test_a_missing_folder_and_damaged_weights_are_explained(load, tiny_bert, tmp_path):
+    with pytest.raises(ModelError, match=r"task model .* not a folder, and could not be download"):
+        load(tmp_path / "nowhere")
+    folder = Path(tiny_bert(CLASSIFIER))
+    (folder / "model.safetensors").write_bytes(b"cut short")
+    with pytest.raises(ModelError, match="could not be loaded as a sequence classifier"):
+        load(folder)
+
+
+def test_code_that_comes_with_a_model_is_not_run(load, tmp_path):
+    folder = tmp_path / "custom"
+    folder.mkdir()
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (folder / "config.json").write_text(
+        '{"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}'
+    )
+    with pytest.raises(ModelError, match="custom code"):
+        load(folder)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_folder_is_reused_until_its_contents_change(load, tiny_bert):
+    folder = tiny_bert(CLASSIFIER)
+    first = load(folder)
+    revision = first.provenance.task_model_revision
+    assert load(folder, task_model_revision=revision).sampler is first.sampler
+    tiny_bert(CLASSIFIER, num_labels=3)
+    assert len(load(folder).provenance.label_map) == 3
+    with pytest.raises(ModelError, match="have changed"):
+        load(folder, task_model_revision=revision)
+
+
+def test_nameless_labels_need_a_map(load, tiny_bert):
+    folder, labels = tiny_bert(CLASSIFIER), ["bad", "good"]
+    with pytest.raises(ModelError, match="'LABEL_0' matches no label"):
+        load(folder, labels=labels)
+    swapped = load(folder, labels=labels, label_map={"LABEL_0": "good", "LABEL_1": "bad"})
+    assert swapped.task([("film",)]).tolist() == load(folder).task([("film",)])[:, ::-1].tolist()
+
+
+def test_a_text_too_long_for_the_sampler_is_reported_in_place(load):
+    estimator = load(lambda texts: [[0, 1] if "bad" in text else [1, 0] for text in texts])
+    long, short = estimator.estimate([Text.split("good " * 15), Text.split("good film")])
+    assert isinstance(long, TextError)
+    assert "too long for the sampler" in str(long)
+    assert isinstance(short, Estimate)
+    assert short.value > 0

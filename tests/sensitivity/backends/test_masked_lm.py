@@ -1,0 +1,109 @@
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForMaskedLM
+
+from sensitivity.backends.checkpoint import find_checkpoint
+from sensitivity.backends.masked_lm import load_sampler
+from sensitivity.backends.network import Network
+from sensitivity.engine.sampling import Request, draw_neighbours
+from sensitivity.engine.subsets import keep_final_stops
+from sensitivity.engine.text import Text
+from sensitivity.estimator import DEFAULT_SAMPLER
+
+
+def sampler(name):
+    return load_sampler(find_checkpoint(name, "", "sampler"), "cpu", "fp32")
+
+
+def request(*strings, words, count=10):
+    return Request(keep_final_stops(Text.split(*strings)), words, count, np.random.default_rng(0))
+
+
+@pytest.mark.parametrize(
+    ("strings", "words", "pattern"),
+    [
+        (["The  soup was\tcold."], (1,), r"The  \S+ was\tcold\."),
+        (["The soup was cold. "], (0, 3), r"\S+ soup was \S+\. "),
+        (["A man sleeps.", "He is awake."], (2, 3), r"A man \S+( \S+)?\.\|\S+ is awake\."),
+        (["great 🙂 café <mask> ok"], (1, 3), r"great [^\n]+ café [^\n]+ ok"),
+        (["这部电影很好。"], (2, 3), r"这部[^\n]+很好。"),
+    ],
+)
+def test_neighbours_differ_inside_the_subset_alone(strings, words, pattern):
+    (found,) = draw_neighbours(sampler(DEFAULT_SAMPLER), [request(*strings, words=words, count=5)])
+    assert len(set(found)) > 1
+    for neighbour in map("|".join, found):
+        assert re.fullmatch(pattern, neighbour)
+        assert not re.search("<mask>|</?s>|<unk>|<pad>|Ġ|\ufffd", neighbour)
+
+
+def test_fills_follow_the_context():
+    asked = request("I drank a cup of tea with milk.", words=(3,))
+    (fills,) = sampler(DEFAULT_SAMPLER).sample([asked])
+    assert Counter(fill for (fill,) in fills).most_common(1)[0][0] == "cup"
+
+
+def test_fills_have_the_models_chain_of_conditional_probabilities(tiny_bert):
+    folder = tiny_bert("BertForMaskedLM")
+    model = AutoModelForMaskedLM.from_pretrained(folder)
+
+    def chances(ids, position, allowed):
+        logits = model(torch.tensor([ids])).logits[0, position, list(allowed)]
+        return dict(zip(allowed, logits.softmax(-1).tolist(), strict=True))
+
+    whole = {6: " good", 7: " bad", 8: " film"}
+    pieces = {**whole, 9: "s"}
+    expected = {
+        (pieces[first] + pieces[second]).strip(): p * q
+        for first, p in chances([2, 6, 4, 4, 3], 2, whole).items()
+        for second, q in chances([2, 6, first, 4, 3], 3, pieces).items()
+    }
+    (fills,) = sampler(folder).sample([request("good films", words=(1,), count=4000)])
+    counts = Counter(fill for (fill,) in fills)
+    assert counts.keys() <= expected.keys()
+    assert {fill: counts[fill] / 4000 for fill in expected} == pytest.approx(expected, abs=0.025)
+
+
+def test_drafts_that_are_alike_share_a_row(tiny_bert, monkeypatch):
+    rows, logits = [], Network.logits
+    monkeypatch.setattr(
+        Network, "logits", lambda self, *args: rows.append(len(args[0])) or logits(self, *args)
+    )
+    sampler(tiny_bert("BertForMaskedLM")).sample([request("bad film", words=(0, 1), count=200)])
+    assert rows == [1, 3]
+
+
+def test_fills_do_not_depend_on_the_other_requests(tiny_bert):
+    model = sampler(tiny_bert("BertForMaskedLM"))
+    (alone,) = model.sample([request("good bad film", words=(0, 2))])
+    together = model.sample(
+        [request("bad " * 9, words=(1, 2, 3)), request("good bad film", words=(0, 2))]
+    )
+    assert together[1] == alone
+
+
+@pytest.mark.parametrize(
+    ("string", "expected"),
+    [("Good film", {"Good", "Bad", "Film"}), ("good film", {"good", "bad", "film"})],
+)
+def test_a_text_starts_with_a_whole_word_in_its_own_case(tiny_bert, string, expected):
+    (fills,) = sampler(tiny_bert("BertForMaskedLM")).sample(
+        [request(string, words=(0,), count=500)]
+    )
+    assert {fill for (fill,) in fills} == expected
+
+
+def test_a_word_without_subwords_stays(tiny_bert):
+    asked = request("good \u200b film", words=(1,), count=2)
+    assert sampler(tiny_bert("BertForMaskedLM")).sample([asked]) == [[["\u200b"]] * 2]
+
+
+def test_chinese_characters_are_written_without_spaces(tiny_bert):
+    model = sampler(tiny_bert("BertForMaskedLM", words=list("电影很好")))
+    (fills,) = model.sample([request("电影很好", words=(2, 3), count=100)])
+    chinese = [fill for (fill,) in fills if re.fullmatch("[电影很好] ?[电影很好]", fill)]
+    assert {len(fill) for fill in chinese} == {2}

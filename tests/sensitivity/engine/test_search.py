@@ -1,0 +1,190 @@
+"""The estimator on strings of bits, where the right answer is known."""
+
+import math
+import zlib
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sensitivity import best_packing, block_sensitivities, block_sensitivity
+from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.sampling import Request, draw_neighbours, random_stream
+from sensitivity.engine.settings import PRESETS
+from sensitivity.engine.subsets import subset_family
+from sensitivity.engine.text import Text
+
+
+class Coins:
+    """Each word becomes 1 with a given chance, and otherwise 0."""
+
+    def __init__(self, chance=0.5):
+        self.chance, self.calls = chance, []
+
+    def sample(self, requests):
+        self.calls.append(requests)
+        return [[self.fill(request) for _ in range(request.count)] for request in requests]
+
+    def fill(self, request):
+        tosses = (request.rng.random(len(run)) < self.chance for run in request.runs)
+        return [" ".join(str(int(bit)) for bit in run) for run in tosses]
+
+
+class Counter:
+    """Counts through the assignments, so that each is equally frequent, with no noise."""
+
+    def sample(self, requests):
+        return [
+            [
+                [
+                    " ".join(str(n >> request.words.index(word) & 1) for word in run)
+                    for run in request.runs
+                ]
+                for n in range(request.count)
+            ]
+            for request in requests
+        ]
+
+
+def task(probability):
+    return lambda texts: [[1 - probability(text), probability(text)] for text in texts]
+
+
+parity = task(lambda text: text.count("1") % 2)
+
+
+def hashed(text):
+    return zlib.crc32(text.encode()) / 2**32
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("length", [1, 5, 12])
+def test_parity_has_one_block_per_word(preset, length):
+    estimate = block_sensitivity(
+        "1 " * length + ".", task_model=parity, sampler=Counter(), preset=preset
+    )
+    assert estimate.value == length
+    assert [block.words for block in estimate.blocks] == [(word,) for word in range(length)]
+
+
+def test_parity_under_random_bits_is_confirmed_near_its_length():
+    estimate = block_sensitivity("0 1 1 0 1 0 0 1", task_model=parity, sampler=Coins())
+    assert estimate.confirmed == pytest.approx(8, abs=0.5)
+    assert estimate.confirmed_low < 8 <= estimate.confirmed_high
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_constant_has_no_blocks(preset):
+    estimate = block_sensitivity(
+        "0 1 1 0 1", task_model=task(lambda _: 0.7), sampler=Coins(), preset=preset
+    )
+    assert (estimate.value, estimate.confirmed, estimate.blocks) == (0, 0, ())
+    assert estimate.scores == pytest.approx((-0.4, 0.4))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_function_of_one_word_has_one_block(preset):
+    third = task(lambda text: int(text.split()[2]))
+    estimate = block_sensitivity("0 1 1 0 1", task_model=third, sampler=Counter(), preset=preset)
+    assert estimate.value == 1
+    assert [2 in block.words for block in estimate.blocks] == [True]
+
+
+def test_a_block_takes_the_class_that_varies_most_and_counts_repeats():
+    def three_way(texts):
+        return [[0.4, 0, 0.6] if text == "1" else [0.7, 0.3, 0] for text in texts]
+
+    (block,) = block_sensitivity("1", task_model=three_way, sampler=Counter()).blocks
+    assert (block.coordinate, len(block.neighbours), len(block.fresh_neighbours)) == (2, 10, 20)
+    assert block.variance == pytest.approx(0.36)
+    assert block.confirmed == pytest.approx(0.36 * 20 / 19)
+
+
+def test_a_pair_keeps_its_spacing_stops_and_protected_words():
+    text = Text.split(" 1\t 1.", "1  1 .", protected=[2])
+    estimate = block_sensitivity(
+        text, task_model=task(lambda pair: "".join(pair).count("1") % 2), sampler=Counter()
+    )
+    assert [block.words for block in estimate.blocks] == [(0,), (1,), (3,)]
+    assert [block.neighbours[0].strings for block in estimate.blocks] == [
+        (" 0\t 1.", "1  1 ."),
+        (" 1\t 0.", "1  1 ."),
+        (" 1\t 1.", "1  0 ."),
+    ]
+
+
+@settings(max_examples=25)
+@given(
+    bits=st.lists(st.sampled_from("01"), min_size=1, max_size=10),
+    preset=st.sampled_from(list(PRESETS)),
+    power=st.sampled_from([0.05, 1, 6]),
+    seed=st.integers(0, 1000),
+)
+def test_the_lazy_search_gives_the_value_of_measuring_everything(bits, preset, power, seed):
+    text, model = Text.split(" ".join(bits)), task(lambda text: hashed(text) ** power)
+    weights = {}
+    for subset in subset_family(text, PRESETS[preset]):
+        request = Request(text, subset, 10, random_stream(seed, text, subset, "search"))
+        (neighbours,) = draw_neighbours(Coins(), [request])
+        weights[subset] = np.var([2 * p - 1 for _, p in model([n[0] for n in neighbours])])
+    lazy = block_sensitivity(text, task_model=model, sampler=Coins(), preset=preset, seed=seed)
+    assert lazy.value == pytest.approx(best_packing(weights).value, abs=1e-12)
+
+
+def test_the_lazy_search_measures_nothing_twice_and_skips_most_subsets():
+    text, sampler = Text.split("1 " * 12), Coins()
+    block_sensitivity(text, task_model=parity, sampler=sampler, preset="paper")
+    searched = [request.words for call in sampler.calls[:-1] for request in call]
+    assert len(set(searched)) == len(searched) < len(subset_family(text, PRESETS["paper"])) / 4
+
+
+def test_an_estimate_depends_on_the_seed_but_not_on_its_company():
+    texts, sampler = ["0 1 1 0", "1 1 1", "0 0 1 0 1"], Coins()
+    options = {"task_model": task(hashed), "sampler": sampler}
+    together = block_sensitivities(texts, **options)
+    assert len({request.text for request in sampler.calls[0]}) == 3
+    assert together == block_sensitivities(texts[::-1], **options)[::-1]
+    assert together == [block_sensitivity(text, **options) for text in texts]
+    assert together[0].value != block_sensitivity(texts[0], seed=1, **options).value
+
+
+@pytest.mark.parametrize("chance", [0.02, 0.15])
+def test_confirmation_is_free_of_the_winners_curse(chance):
+    """f says whether any word is 1, so on zeros a block of k words flips it 1 - (1 - p)^k."""
+    model, rows = task(lambda text: "1" in text), []
+    for seed in range(200):
+        found = block_sensitivity("0 0 0 0 0", task_model=model, sampler=Coins(chance), seed=seed)
+        stays = [(1 - chance) ** len(block.words) for block in found.blocks]
+        truth = sum(4 * p * (1 - p) for p in stays)
+        covered = found.confirmed_low <= truth <= found.confirmed_high
+        rows.append((found.value - truth, found.confirmed - truth, covered))
+    searched, confirmed, covered = np.array(rows).T
+    margin = 3 * confirmed.std() / math.sqrt(len(rows))
+    assert abs(confirmed.mean()) < margin < searched.mean()
+    assert covered.mean() >= 0.9
+
+
+def test_a_text_that_fails_midway_does_not_disturb_the_others():
+    def picky(texts):
+        if "1 1 0" in texts:
+            raise TextError("Not this neighbour.")
+        return parity(texts)
+
+    options = {"task_model": picky, "sampler": Coins()}
+    with pytest.raises(TextError, match="Text 1: Not this neighbour") as caught:
+        block_sensitivities(["0 1", "1 1 1", " ", "."], **options)
+    first, _, blank, stop = caught.value.outcomes
+    assert first == block_sensitivity("0 1", **options)
+    assert str(blank) == "The text has no words."
+    assert stop.value == 0
+
+
+@pytest.mark.parametrize("fills", [[], [["0"]] * 9, ["0"] * 10, [["0", "1"]] * 10, [[0]] * 10])
+def test_a_sampler_that_breaks_the_protocol_is_refused(fills):
+    class Broken:
+        def sample(self, requests):
+            return [fills for _ in requests]
+
+    with pytest.raises(ModelError, match="The sampler"):
+        block_sensitivity("1", task_model=parity, sampler=Broken())

@@ -1,0 +1,51 @@
+import pytest
+from django.core.management import CommandError
+
+from sensitivity.models import Dataset, Sentence
+
+pytestmark = pytest.mark.django_db
+GOOD = 'sentence\tlabel\n"so" good \t1\nbad\t0\nbad\t0\n'
+
+
+@pytest.fixture
+def load(flipwise, tmp_path):
+    def load(content, *options, name="reviews", task="sentiment"):
+        (tmp_path / "file.tsv").write_text(content)
+        file = tmp_path / "file.tsv"
+        return flipwise("import_dataset", file, "--name", name, "--task", task, *options)
+
+    return load
+
+
+def stored():
+    return list(Sentence.objects.values_list("text", "label__name"))
+
+
+def test_repeats_within_a_file_are_kept_and_a_second_import_adds_nothing(load):
+    load(GOOD)
+    assert "3 sentences are in “reviews” already" in load(GOOD).err
+    assert stored() == [('"so" good ', "positive"), ("bad", "negative"), ("bad", "negative")]
+
+
+def test_a_bad_row_stops_everything_unless_it_is_skipped(load):
+    with pytest.raises(CommandError, match="Nothing was imported"):
+        load(GOOD + "\t1\n")
+    assert not Dataset.objects.exists()
+    assert "ine 5" in load(GOOD + "\t1\n", "--skip-bad-rows").err
+    assert len(stored()) == 3
+
+
+def test_a_dry_run_stores_nothing(load):
+    assert "Would import 3" in load(GOOD, "--dry-run").err
+    assert not Dataset.objects.exists()
+
+
+def test_a_changed_label_is_not_taken_silently(load):
+    load(GOOD)
+    with pytest.raises(CommandError, match="Nothing was imported"):
+        load("sentence\tlabel\nbad\t1\n")
+
+
+def test_an_unknown_task_lists_the_known_ones(load):
+    with pytest.raises(CommandError, match=r"Choose from: .*sentiment"):
+        load(GOOD, task="mood")

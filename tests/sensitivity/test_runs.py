@@ -1,0 +1,129 @@
+"""Runs as jobs. The models are fakes with a known answer; test_whole_path.py has real ones."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+
+from sensitivity import estimating, jobs, runs, scheduling
+from sensitivity.estimator import ModelError, load_estimator
+from sensitivity.models import Block, Estimate, Run
+from tests.factories import make_dataset, reviews
+
+pytestmark = pytest.mark.django_db
+
+
+class Alternating:
+    def sample(self, requests):
+        return [
+            [[("good", "bad")[n % 2]] * len(request.runs) for n in range(request.count)]
+            for request in requests
+        ]
+
+
+def by_first_word(texts):
+    if any("poison" in text for text in texts):
+        raise ZeroDivisionError("no luck")
+    return [[1.0, 0.0] if text.startswith("bad") else [0.0, 1.0] for text in texts]
+
+
+@pytest.fixture(autouse=True)
+def known_models(monkeypatch):
+    def load(*, settings, labels, **_):
+        estimator = load_estimator(
+            task_model=by_first_word, sampler=Alternating(), settings=settings, labels=labels
+        )
+        return replace(estimator, provenance=replace(estimator.provenance, precision="fp32"))
+
+    monkeypatch.setattr(estimating, "load_estimator", load)
+
+
+@pytest.fixture
+def messages(monkeypatch):
+    sent = []
+    monkeypatch.setattr(scheduling, "hint", lambda job, *arguments: sent.append(arguments))
+    return sent
+
+
+def deliver(messages, times=1):
+    while messages:
+        message = messages.pop(0)
+        for _ in range(times):
+            jobs.estimate_sentences(*message)
+
+
+def start(texts):
+    return runs.start_run(runs.plan_run(make_dataset(texts)))
+
+
+def fall_silent():
+    Estimate.objects.update(touched_at=timezone.now() - scheduling.SILENCE - timedelta(seconds=1))
+
+
+def test_doubled_messages_store_each_packing_once(messages):
+    run = start(reviews(scheduling.IN_FLIGHT + 3))
+    deliver(messages, times=2)
+    assert Run.objects.get().state == "finished"
+    assert {(one.sensitivity, one.prediction.name) for one in run.estimates.all()} == {
+        (1.0, "positive")
+    }
+    assert Block.objects.count() == run.estimates.count()
+    assert Block.objects.first().neighbours.filter(phase="search").count() == 10
+
+
+def test_the_sweep_makes_up_for_lost_messages(messages):
+    run = start(reviews(5))
+    messages.clear()
+    scheduling.sweep()
+    assert messages == []
+    fall_silent()
+    scheduling.sweep()
+    deliver(messages)
+    assert run.progress().done == 5
+
+
+def test_a_sentence_that_kills_its_worker_is_set_aside_alone(messages, monkeypatch):
+    estimate = estimating._estimate
+
+    def die_on_one(estimator, texts):
+        if any("fatal" in text.words for text in texts):
+            raise SystemExit
+        return estimate(estimator, texts)
+
+    monkeypatch.setattr(estimating, "_estimate", die_on_one)
+    run = start(["fine day", "fatal day", "good day"])
+    for _ in range(scheduling.MAX_ATTEMPTS):
+        with pytest.raises(SystemExit):
+            deliver(messages)
+        deliver(messages)
+        fall_silent()
+        scheduling.sweep()
+    assert [one.state for one in run.estimates.all()] == ["done", "failed", "done"]
+    assert "worker died" in run.estimates.get(state="failed").error
+
+
+def test_a_failed_sentence_keeps_its_reason_and_the_rest_go_on(flipwise):
+    said = flipwise("estimate", make_dataset(["fine day", "poison ivy", "good day"])).err
+    assert "no luck" in said
+    assert "2 of 3 estimated, 1 failed" in said
+
+
+def test_a_model_that_cannot_be_had_stops_the_run_and_the_command_resumes_it(flipwise, monkeypatch):
+    def offline(**_):
+        raise ModelError("The sampler cannot be downloaded.")
+
+    dataset = make_dataset(reviews(3))
+    with monkeypatch.context() as patch:
+        patch.setattr(estimating, "load_estimator", offline)
+        with pytest.raises(CommandError, match="cannot be downloaded"):
+            flipwise("estimate", dataset)
+    assert "Resuming run" in flipwise("estimate", dataset).err
+    assert Run.objects.get().progress().done == 3
+
+
+def test_the_label_map_of_the_default_model_is_not_applied_to_another():
+    dataset = make_dataset([("a dog runs", "it moves")], task="entailment")
+    assert runs.plan_run(dataset).label_map["neutral"] == "not_entailment"
+    assert runs.plan_run(dataset, task_model="some/other").label_map == {}
