@@ -23,6 +23,7 @@ __all__ = [
     "block_sensitivities",
     "block_sensitivity",
     "load_estimator",
+    "load_task",
 ]
 
 DEFAULT_SAMPLER = "distilbert/distilroberta-base"
@@ -77,38 +78,58 @@ def load_estimator(
     sampler_revision: str = "",
 ) -> Estimator:
     """Load the models, or reuse them if they are loaded. Scores come in the order of `labels`."""
-    provenance = Provenance()
-    if isinstance(task_model, str | os.PathLike) or isinstance(sampler, str | os.PathLike):
-        from sensitivity.backends import checkpoint, classifier, hardware, masked_lm
-
-        device = hardware.best_device()
-        precision = hardware.resolve_precision(settings.precision, device)
-        provenance = Provenance(precision=precision, device=device)
-
-    task: Task
-    if isinstance(task_model, str | os.PathLike):
-        found = checkpoint.find_checkpoint(os.fspath(task_model), task_model_revision, "task model")
-        network = classifier.load_classifier(found, device, precision)
-        task = matched = classifier.ClassifierTask(network, labels, label_map or {})
-        provenance = replace(
-            provenance, task_model_revision=found.revision, label_map=matched.label_map
-        )
-    elif not callable(task_model):
-        raise ModelError("The task model must be a Hugging Face name, a folder or a function.")
-    elif label_map:
-        raise ModelError("A function has no labels to map. Return its classes in the task's order.")
-    else:
-        task = FunctionTask(task_model, None if labels is None else len(labels))
-
+    task, provenance = load_task(
+        task_model,
+        labels=labels,
+        label_map=label_map,
+        revision=task_model_revision,
+        precision=settings.precision,
+    )
     if isinstance(sampler, str | os.PathLike):
+        from sensitivity.backends import checkpoint, masked_lm
+
+        device, precision = _hardware(settings.precision)
         found = checkpoint.find_checkpoint(os.fspath(sampler), sampler_revision, "sampler")
         sampler = masked_lm.load_sampler(found, device, precision)
-        provenance = replace(provenance, sampler_revision=found.revision)
+        provenance = replace(
+            provenance, sampler_revision=found.revision, precision=precision, device=device
+        )
     elif not isinstance(sampler, Sampler):
         raise ModelError(
             "The sampler must be a Hugging Face name, a folder or an object with a `sample` method."
         )
     return Estimator(task, sampler, settings, provenance)
+
+
+def load_task(
+    task_model: ModelName | TaskFunction,
+    *,
+    labels: Sequence[str] | None = None,
+    label_map: Mapping[str, str] | None = None,
+    revision: str = "",
+    precision: str = "auto",
+) -> tuple[Task, Provenance]:
+    """The task model alone, as the function f."""
+    if isinstance(task_model, str | os.PathLike):
+        from sensitivity.backends import checkpoint, classifier
+
+        device, precision = _hardware(precision)
+        found = checkpoint.find_checkpoint(os.fspath(task_model), revision, "task model")
+        network = classifier.load_classifier(found, device, precision)
+        task = classifier.ClassifierTask(network, labels, label_map or {})
+        return task, Provenance(found.revision, "", precision, device, task.label_map)
+    if not callable(task_model):
+        raise ModelError("The task model must be a Hugging Face name, a folder or a function.")
+    if label_map:
+        raise ModelError("A function has no labels to map. Return its classes in the task's order.")
+    return FunctionTask(task_model, None if labels is None else len(labels)), Provenance()
+
+
+def _hardware(precision: str) -> tuple[str, str]:
+    from sensitivity.backends import hardware
+
+    device = hardware.best_device()
+    return device, hardware.resolve_precision(precision, device)
 
 
 def block_sensitivities(

@@ -11,7 +11,9 @@ def submit(client, url, **changes):
     """Post a page's form with its initial values, as a browser would."""
     form = client.get(url).context["adminform"].form
     values = {field.name: field.value() for field in form}
-    given = {name: value for name, value in values.items() if value not in (None, False, "null")}
+    given = {
+        name: value for name, value in values.items() if str(value) not in ("None", "False", "null")
+    }
     return client.post(url, given | changes, follow=True)
 
 

@@ -97,6 +97,7 @@ def test_a_finger_can_tap_words_and_slide_across_them(start, phone):
     for kind, words in [("Start", [1]), ("Move", [2]), ("Move", [3]), ("End", [])]:
         points = [editor.centre(word) for word in words]
         touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+        phone.wait_for_timeout(150)  # any faster is a fling, and Chromium swallows the next tap
     expect(editor.fields).to_be_focused()
     phone.keyboard.insert_text("very " * 20 + "dull")
     editor.word(".").tap()
@@ -111,6 +112,8 @@ def test_only_the_first_text_of_an_entailment_pair_can_be_edited(start):
     editor.word("moves").click()
     expect(editor.fields).to_have_count(0)
     editor.drag("runs", "moves")
+    expect(editor.fields).to_have_count(0)
+    editor.drag("runs", 3)
     expect(editor.preview).to_have_text("A dog")
 
 

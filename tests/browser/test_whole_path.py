@@ -44,7 +44,7 @@ def test_import_estimate_annotate_regress_and_export(production, page):
         services.wait_for(lambda: Run.objects.get().state == "finished", "the worker", 400)
 
         log_in(page, printed)
-        page.get_by_role("link", name="Studies").first.click()
+        page.get_by_role("link", name="Studies", exact=True).click()
         page.get_by_role("link", name="rehearsal").click()
         page.get_by_role("link", name="Regression").click()
         expect(page.get_by_role("rowheader", name="sensitivity")).to_be_visible()

@@ -1,0 +1,1 @@
+"""Speed, memory and validity, measured. docs/performance.md says how to run each."""
