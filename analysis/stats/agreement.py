@@ -1,0 +1,142 @@
+"""How far people agree with each other, and a model with them.
+
+A judgements frame has one row per answer: `unit` (the text shown), `annotator`, `label` and
+optionally the model's `prediction` for the unit. The flags of `select_rows` apply if present.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.columns import require
+from analysis.stats.errors import AnalysisError
+from analysis.stats.rows import select_rows
+
+NONSENSE = "makes no sense"
+
+
+@dataclass(frozen=True)
+class Votes:
+    #: Unit by label, NONSENSE last: how many people chose it. Units are named by strings.
+    counts: pd.DataFrame
+    #: The model's label, for the units that have one.
+    predictions: pd.Series
+    annotators: int
+    simulated: bool
+    notes: tuple[str, ...]
+
+    @property
+    def sensible(self) -> pd.DataFrame:
+        """The votes for the task's labels, on units that at most half call nonsense."""
+        kept = 2 * self.counts[NONSENSE] <= self.counts.sum(axis="columns")
+        return self.counts[kept].drop(columns=NONSENSE)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """A figure is None where the data do not define it."""
+
+    judgements: int
+    units: int
+    annotators: int
+    #: The share of the answers that are NONSENSE, and the units where most are.
+    nonsense_rate: float
+    nonsense_units: int
+    #: Krippendorff's alpha with NONSENSE as a category, and with it as a missing rating.
+    alpha: float | None
+    alpha_of_labels: float | None
+    #: The rest is over `Votes.sensible`. A label that is one of k tied modes scores 1 / k.
+    tied_units: int
+    model: float | None
+    #: A vote against the mode of the other votes on its unit, and of all of them.
+    annotator: float | None
+    annotator_with_own_vote: float | None
+
+
+def tally(judgements: pd.DataFrame) -> Votes:
+    """Count the votes. A row without a label is a missing rating."""
+    require(judgements, ["unit", "annotator", "label"])
+    selection = select_rows(judgements)
+    rows = selection.frame[_filled(selection.frame["label"])]
+    if rows.empty:
+        raise AnalysisError("No judgement has a label, so there is nothing to analyse.")
+    for name in ("unit", "annotator"):
+        if not (filled := _filled(rows[name])).all():
+            raise AnalysisError(f"Row {filled.idxmin()} of the judgements has no {name}.")
+    names = rows[["unit", "annotator", "label"]].astype(str)
+    if (again := names.duplicated(["unit", "annotator"])).any():
+        unit, annotator, _ = names[again].iloc[0]
+        raise AnalysisError(f"{annotator} labelled unit {unit} twice. Keep one of the answers.")
+    counts = names.groupby(["unit", "label"]).size().unstack(fill_value=0)
+    counts = counts.reindex(
+        columns=[*counts.columns.difference([NONSENSE]), NONSENSE], fill_value=0
+    )
+    predicted = rows.get("prediction", pd.Series(None, index=rows.index, dtype=object))
+    predictions = predicted[_filled(predicted)].astype(str).groupby(names["unit"])
+    if (clash := predictions.nunique() > 1).any():
+        raise AnalysisError(f"Unit {clash.idxmax()} has more than one prediction.")
+    annotators = names["annotator"].nunique()
+    return Votes(counts, predictions.first(), annotators, selection.simulated, selection.notes)
+
+
+def _filled(column: pd.Series) -> pd.Series:
+    # Not `as_text`: "NA" may be a label's name.
+    return column.notna() & (column.astype(str) != "")
+
+
+def agreement(judgements: pd.DataFrame) -> Agreement:
+    votes = tally(judgements)
+    counts, sensible = votes.counts.to_numpy(), votes.sensible
+    credit = _credit(sensible.to_numpy())
+    chosen = votes.predictions.reindex(sensible.index).to_numpy(dtype=object)
+    predicted = pd.notna(chosen)
+    matches = chosen[predicted, None] == sensible.columns.to_numpy(dtype=object)
+    return Agreement(
+        judgements=int(counts.sum()),
+        units=len(counts),
+        annotators=votes.annotators,
+        nonsense_rate=float(counts[:, -1].sum() / counts.sum()),
+        nonsense_units=len(counts) - len(sensible),
+        alpha=krippendorff_alpha(counts),
+        alpha_of_labels=krippendorff_alpha(counts[:, :-1]),
+        tied_units=int(((credit > 0).sum(axis=1) > 1).sum()),
+        model=float((credit[predicted] * matches).sum(axis=1).mean()) if predicted.any() else None,
+        annotator=_single_votes(sensible.to_numpy(), own_vote=False),
+        annotator_with_own_vote=_single_votes(sensible.to_numpy(), own_vote=True),
+    )
+
+
+def modal_labels(judgements: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    """Each unit's most chosen options, NONSENSE among them: one, or several that tie."""
+    counts = tally(judgements).counts
+    modal = _credit(counts.to_numpy()) > 0
+    return {unit: tuple(counts.columns[row]) for unit, row in zip(counts.index, modal, strict=True)}
+
+
+def krippendorff_alpha(counts: np.ndarray) -> float | None:
+    """Nominal alpha from a unit-by-category table. Units with a single rating say nothing."""
+    counts = counts[counts.sum(axis=1) >= 2].astype(float)
+    ratings, totals = counts.sum(axis=1), counts.sum(axis=0)
+    # Both count ordered pairs of unlike ratings: within units, and among all ratings.
+    observed = ((ratings**2 - (counts**2).sum(axis=1)) / (ratings - 1)).sum()
+    expected = totals.sum() ** 2 - totals @ totals
+    return float(1 - (totals.sum() - 1) * observed / expected) if expected else None
+
+
+def _credit(counts: np.ndarray) -> np.ndarray:
+    """Unit by label: the chance of being the mode, were ties broken at random."""
+    modal = counts == counts.max(axis=1, keepdims=True, initial=0)
+    credit: np.ndarray = modal / modal.sum(axis=1, keepdims=True)
+    return credit
+
+
+def _single_votes(counts: np.ndarray, own_vote: bool) -> float | None:
+    counts = counts[counts.sum(axis=1) >= 2]
+    if not len(counts):
+        return None
+    agreeing = sum(
+        counts[:, label] @ _credit(counts if own_vote else counts - vote)[:, label]
+        for label, vote in enumerate(np.eye(counts.shape[1], dtype=int))
+    )
+    return float(agreeing / counts.sum())
