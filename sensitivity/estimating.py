@@ -119,6 +119,9 @@ def _store(
         confirmed=result.confirmed,
         confirmed_low=result.confirmed_low,
         confirmed_high=result.confirmed_high,
+        singleton=result.singleton,
+        word_sensitivity=result.word_sensitivity,
+        segment_shares=result.segment_shares,
         scores=result.scores,
         prediction=likeliest(labels, result.scores),
     ):

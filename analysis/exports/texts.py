@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from typing import Any
 
 from analysis.exports.table import Row, Scope, Table, stream
 from sensitivity.models import Estimate
@@ -26,6 +27,9 @@ _ESTIMATE = {
     "confirmed_low": "confirmed_low",
     "confirmed_high": "confirmed_high",
     "prediction": "prediction__name",
+    "singleton": "singleton",
+    "word_sensitivity": "word_sensitivity",
+    "segment_shares": "segment_shares",
     "label": "sentence__label__name",
     "error": "error",
     "preset": "run__preset",
@@ -33,6 +37,7 @@ _ESTIMATE = {
     "sampler": "run__sampler",
     "task_model": "run__task_model",
 }
+_LISTS = ("word_sensitivity", "segment_shares")
 
 
 def _sentences(scope: Scope) -> Iterator[Row]:
@@ -47,7 +52,12 @@ def _estimates(scope: Scope) -> Iterator[Row]:
     settled = Estimate.objects.filter(
         sentence__in=scope.sentences, state__in=(Estimate.State.DONE, Estimate.State.FAILED)
     )
-    return stream(settled, _ESTIMATE)
+    for row in stream(settled, _ESTIMATE):
+        yield row | {column: _spaced(row[column]) for column in _LISTS}
+
+
+def _spaced(numbers: Any) -> str:
+    return " ".join(map(str, numbers or ()))
 
 
 SENTENCES = Table(tuple(_SENTENCE), _sentences)

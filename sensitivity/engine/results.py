@@ -40,3 +40,9 @@ class Estimate:
     blocks: tuple[Block, ...]
     scores: tuple[float, ...]
     """f of the text itself."""
+    singleton: float
+    """s(f, x): the sum of the single words' variances. It is never above `value`."""
+    word_sensitivity: tuple[float, ...]
+    """Each word's part of `value`."""
+    segment_shares: tuple[float, ...] | None
+    """The fraction of `value` in each segment. None if `value` is 0."""

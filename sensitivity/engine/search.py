@@ -1,5 +1,6 @@
 """Block sensitivity: a lazy search for the best packing, then its confirmation."""
 
+import math
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -17,6 +18,7 @@ from sensitivity.engine.sampling import (
     random_stream,
 )
 from sensitivity.engine.settings import Settings
+from sensitivity.engine.shares import segment_shares, word_sensitivity
 from sensitivity.engine.subsets import Subset, keep_final_stops, subset_family
 from sensitivity.engine.text import Text
 from sensitivity.engine.variance import (
@@ -26,6 +28,9 @@ from sensitivity.engine.variance import (
     largest_variance,
     unbiased_variance,
 )
+
+MAX_WORDS = 300
+"""The cost grows with the square of the length, and most models take only 512 subwords."""
 
 Task = Callable[[Sequence[Strings]], Scores]
 """f: for each text, a row of coordinates in [-1, 1]. Raises TextError for one it cannot take."""
@@ -80,9 +85,11 @@ def _search(text: Text, oracle: "_Oracle", settings: Settings) -> _Search:
     """
     if not text.words:
         raise TextError("The text has no words.")
-    (original,) = oracle.score([text.strings])
+    if len(text) > MAX_WORDS:
+        raise TextError(f"The text has {len(text)} words, and the limit is {MAX_WORDS}.")
     text = keep_final_stops(text)
     weights = dict.fromkeys(subset_family(text, settings), MAX_VARIANCE)
+    (original,) = oracle.score([text.strings])
     measured: dict[Subset, Neighbours] = {}
     while True:
         packing = best_packing(weights)
@@ -101,7 +108,18 @@ def _search(text: Text, oracle: "_Oracle", settings: Settings) -> _Search:
         samples.append(_scores(fresh)[:, coordinate])
         confirmed = unbiased_variance(samples[-1])
         blocks.append(Block(subset, variance, coordinate, confirmed, measured[subset], fresh))
-    return Estimate(packing.value, *confirmed_sum(samples), tuple(blocks), original.scores)
+    # With equal bounds the first packing consists of all the single words, so each is measured.
+    alone = {subset[0]: weights[subset] for subset in measured if len(subset) == 1}
+    by_word = word_sensitivity(text, blocks, alone)
+    return Estimate(
+        packing.value,
+        *confirmed_sum(samples),
+        blocks=tuple(blocks),
+        scores=original.scores,
+        singleton=min(math.fsum(alone.values()), packing.value),  # they may tie but for rounding
+        word_sensitivity=by_word,
+        segment_shares=segment_shares(text, by_word),
+    )
 
 
 def _scores(neighbours: Neighbours) -> Scores:

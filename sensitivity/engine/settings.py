@@ -8,7 +8,15 @@ from sensitivity.errors import FlipwiseError
 DEFAULT_PRESET = "fast"
 PRECISIONS = ("auto", "fp32", "bf16")
 MAX_PARTS = 8
-_SMALLEST = {"longest_run": 1, "parts": 0, "samples": 2, "fresh_samples": 2, "seed": 0}
+_SMALLEST = {
+    "longest_run": 1,
+    "parts": 0,
+    "samples": 2,
+    "fresh_samples": 2,
+    "seed": 0,
+    "top_k": 0,
+    "context": 0,
+}
 
 
 class SettingsError(FlipwiseError):
@@ -23,6 +31,8 @@ class Settings:
     """Every run of up to this many adjacent words is a subset."""
     parts: int = 0
     """So is every union of some, but not all, of this many equal parts of the text."""
+    power_set: bool = False
+    """Try every subset instead."""
     samples: int = 10
     """Neighbours per subset in the search."""
     fresh_samples: int = 20
@@ -30,6 +40,14 @@ class Settings:
     seed: int = 0
     precision: str = "auto"
     """`auto` is bf16 where the hardware computes in it, and fp32 elsewhere."""
+    prefix: str = ""
+    """Read by the sampler before the text, to say what kind of text it is."""
+    top_k: int = 0
+    """The sampler draws from this many of the likeliest subwords. 0 means all."""
+    top_p: float = 1.0
+    """And from the fewest of those that hold this share of their probability."""
+    context: int = 0
+    """The most subwords that the sampler reads of the segment it is filling. 0 means all."""
 
     def __post_init__(self) -> None:
         for name, smallest in _SMALLEST.items():
@@ -40,13 +58,23 @@ class Settings:
                 )
         if self.parts > MAX_PARTS:
             raise SettingsError(f"parts must be at most {MAX_PARTS}, not {self.parts}.")
+        if type(self.top_p) not in (int, float) or not 0 < self.top_p <= 1:
+            raise SettingsError(f"top_p must be above 0 and at most 1, not {self.top_p!r}.")
+        if not (isinstance(self.prefix, str) and self.prefix.isprintable()):
+            raise SettingsError(f"prefix must be one line of text, not {self.prefix!r}.")
+        if type(self.power_set) is not bool:
+            raise SettingsError(f"power_set must be True or False, not {self.power_set!r}.")
         if self.precision not in PRECISIONS:
             raise SettingsError(
                 f"precision must be one of {', '.join(PRECISIONS)}, not {self.precision!r}."
             )
 
 
-PRESETS = {"fast": Settings(), "paper": Settings(longest_run=8, parts=7)}
+PRESETS = {
+    "fast": Settings(context=48),
+    "paper": Settings(longest_run=8, parts=7),
+    "exhaustive": Settings(power_set=True),
+}
 
 
 def preset_settings(name: str, **overrides: Any) -> Settings:

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from itertools import chain, combinations
 
+from sensitivity.engine.errors import TextError
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Segment, Text
 
 Subset = tuple[int, ...]
 """Word numbers in ascending order."""
 
+MAX_POWER_SET_WORDS = 12
 _FULL_STOPS = ".。．"
 
 
@@ -44,6 +46,8 @@ def runs_of(text: Text, words: Iterable[int]) -> tuple[range, ...]:
 def subset_family(text: Text, settings: Settings) -> list[Subset]:
     """The runs of unprotected words, and the unions of their equal parts, each once."""
     free = [word for word in range(len(text)) if word not in text.protected]
+    if settings.power_set:
+        return _power_set(free)
     runs = (
         tuple(stretch[start : start + length])
         for length in range(1, min(settings.longest_run, len(free)) + 1)
@@ -60,3 +64,12 @@ def subset_family(text: Text, settings: Settings) -> list[Subset]:
         for chosen in combinations(parts, count)
     )
     return [subset for subset in dict.fromkeys(chain(runs, unions)) if subset]
+
+
+def _power_set(words: list[int]) -> list[Subset]:
+    if len(words) > MAX_POWER_SET_WORDS:
+        raise TextError(
+            f"The text has {len(words)} words to resample, and trying every subset is limited to "
+            f"{MAX_POWER_SET_WORDS}. Use another preset."
+        )
+    return [subset for size in range(len(words)) for subset in combinations(words, size + 1)]

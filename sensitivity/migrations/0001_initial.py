@@ -84,6 +84,21 @@ class Migration(migrations.Migration):
                 ("confirmed_low", models.FloatField(null=True)),
                 ("confirmed_high", models.FloatField(null=True)),
                 (
+                    "singleton",
+                    models.FloatField(help_text="s(f, x): single words only.", null=True),
+                ),
+                (
+                    "word_sensitivity",
+                    models.JSONField(help_text="Each word's part of the sensitivity.", null=True),
+                ),
+                (
+                    "segment_shares",
+                    models.JSONField(
+                        help_text="The fraction in each segment. Null if the sensitivity is 0.",
+                        null=True,
+                    ),
+                ),
+                (
                     "scores",
                     models.JSONField(
                         help_text="f of the sentence itself, for each label.", null=True

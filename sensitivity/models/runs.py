@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from django.db import models
 from django.db.models import Count, Q
 
+from sensitivity.engine.means import Mean, mean_with_interval
 from sensitivity.models.tasks import Label, validate_label_map
 from sensitivity.models.texts import Dataset, Sentence, TextOrPair
 
@@ -61,6 +62,12 @@ class Run(models.Model):
             )
         )
 
+    def mean(self, figure: str = "sensitivity") -> Mean | None:
+        """Of one of the estimates' figures, over the sentences that are done, if any are."""
+        done = self.estimates.filter(state=Estimate.State.DONE)
+        values = list(done.values_list(figure, flat=True))
+        return mean_with_interval(values) if values else None
+
 
 class Estimate(models.Model):
     """A run's result for one sentence. Until there is one, the row is the job that makes it."""
@@ -85,6 +92,11 @@ class Estimate(models.Model):
     confirmed = models.FloatField(null=True)
     confirmed_low = models.FloatField(null=True)
     confirmed_high = models.FloatField(null=True)
+    singleton = models.FloatField(null=True, help_text="s(f, x): single words only.")
+    word_sensitivity = models.JSONField(null=True, help_text="Each word's part of the sensitivity.")
+    segment_shares = models.JSONField(
+        null=True, help_text="The fraction in each segment. Null if the sensitivity is 0."
+    )
     scores = models.JSONField(null=True, help_text="f of the sentence itself, for each label.")
     prediction = models.ForeignKey(Label, models.PROTECT, null=True, related_name="+")
 

@@ -58,7 +58,7 @@ def test_scores_follow_the_tasks_labels_and_the_provenance_names_the_models():
 
 
 def test_a_text_too_long_is_reported_while_the_rest_go_on():
-    long, short = load().estimate([Text.split("good " * 600), Text.split("Good film")])
+    long, short = load().estimate([Text.split("good-ish " * 200), Text.split("Good film")])
     assert isinstance(long, TextError)
     assert re.search("too long for the task model.*602 subwords.*takes 512", str(long))
     assert short.scores[1] > 0.9

@@ -1,7 +1,6 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db.models import Avg
 from tqdm import tqdm
 
 from sensitivity import estimating, runs, scheduling
@@ -64,8 +63,7 @@ class Command(FlipwiseCommand):
         progress = run.progress()
         if not progress.done:
             raise FlipwiseError(f"Run {run.pk}: {progress}.")
-        means = run.estimates.aggregate(value=Avg("sensitivity"), fresh=Avg("confirmed"))
         self.say(
             f"Run {run.pk}: {progress}. "
-            f"Mean sensitivity {means['value']:.3f}, confirmed {means['fresh']:.3f}."
+            f"Mean sensitivity {run.mean()}, confirmed {run.mean('confirmed')}."
         )

@@ -59,7 +59,7 @@ def hashed(text):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-@pytest.mark.parametrize("length", [1, 5, 12])
+@pytest.mark.parametrize("length", [1, 5, 9])
 def test_parity_has_one_block_per_word(preset, length):
     estimate = block_sensitivity(
         "1 " * length + ".", task_model=parity, sampler=Counter(), preset=preset
@@ -80,6 +80,7 @@ def test_a_constant_has_no_blocks(preset):
         "0 1 1 0 1", task_model=task(lambda _: 0.7), sampler=Coins(), preset=preset
     )
     assert (estimate.value, estimate.confirmed, estimate.blocks) == (0, 0, ())
+    assert estimate.segment_shares is None
     assert estimate.scores == pytest.approx((-0.4, 0.4))
 
 
@@ -116,7 +117,7 @@ def test_a_pair_keeps_its_spacing_stops_and_protected_words():
 
 @settings(max_examples=25)
 @given(
-    bits=st.lists(st.sampled_from("01"), min_size=1, max_size=10),
+    bits=st.lists(st.sampled_from("01"), min_size=1, max_size=8),
     preset=st.sampled_from(list(PRESETS)),
     power=st.sampled_from([0.05, 1, 6]),
     seed=st.integers(0, 1000),
@@ -188,3 +189,61 @@ def test_a_sampler_that_breaks_the_protocol_is_refused(fills):
 
     with pytest.raises(ModelError, match="The sampler"):
         block_sensitivity("1", task_model=parity, sampler=Broken())
+
+
+def test_only_the_power_set_finds_blocks_of_scattered_words():
+    def interleaved(text):
+        bits = text.split()
+        return bits[0] == bits[2] == "1" or bits[1] == bits[3] == "1"
+
+    options = {"task_model": task(interleaved), "sampler": Counter(), "samples": 16}
+    found = block_sensitivity("0 0 0 0", preset="exhaustive", **options)
+    assert [block.words for block in found.blocks] == [(0, 2), (1, 3)]
+    assert (found.value, found.singleton) == (1.5, 0)
+    assert block_sensitivity("0 0 0 0", preset="fast", **options).value == 0.75
+
+
+@pytest.mark.parametrize(("preset", "limit"), [("exhaustive", 12), ("fast", 300)])
+def test_a_text_past_the_limit_is_refused_before_any_sampling(preset, limit):
+    sampler, options = Coins(), {"task_model": parity, "preset": preset}
+    assert block_sensitivity("1 " * limit, sampler=Counter(), **options).value == limit
+    with pytest.raises(TextError, match=f"{limit + 1} words.* {limit}"):
+        block_sensitivity("1 " * (limit + 1), sampler=sampler, **options)
+    assert sampler.calls == []
+
+
+def test_words_and_segments_share_the_value():
+    def model(pairs):  # one word of the first text, against both words of the second
+        flips = [(first[0] == "1") != (second == "1 1") for first, second in pairs]
+        return [[not flip, flip] for flip in flips]
+
+    found = block_sensitivity(("0 0 .", "0 0"), task_model=model, sampler=Counter(), samples=8)
+    assert (found.value, found.singleton) == (1.75, 1)
+    assert found.word_sensitivity == (1, 0, 0, 0.375, 0.375)
+    assert found.segment_shares == pytest.approx((1 / 1.75, 0.75 / 1.75))
+
+
+@settings(max_examples=15)
+@given(bits=st.lists(st.sampled_from("01"), min_size=1, max_size=7), seed=st.integers(0, 99))
+def test_larger_families_give_more_and_the_words_add_up_to_it(bits, seed):
+    options = {"task_model": task(lambda text: hashed(text) ** 6), "sampler": Coins(), "seed": seed}
+    found = [block_sensitivity(" ".join(bits), preset=preset, **options) for preset in PRESETS]
+    singles = block_sensitivity(" ".join(bits), longest_run=1, **options).value
+    assert np.all(np.diff([singles, *(one.value for one in found)]) > -1e-12)
+    for one in found:
+        assert one.singleton == pytest.approx(singles)
+        assert sum(one.word_sensitivity) == pytest.approx(one.value)
+        assert min(one.word_sensitivity) >= 0
+
+
+def test_confirmation_keeps_to_the_class_that_the_search_chose():
+    """Any class is 1 with chance 1/3. Choosing again on the fresh neighbours would exceed 8/9."""
+
+    class Dice:
+        def sample(self, requests):
+            return [[[str(n)] for n in one.rng.integers(3, size=one.count)] for one in requests]
+
+    options = {"task_model": lambda texts: np.eye(3)[list(map(int, texts))], "sampler": Dice()}
+    found = [block_sensitivity("0", seed=seed, **options) for seed in range(400)]
+    assert np.mean([one.confirmed for one in found]) == pytest.approx(8 / 9, abs=0.025)
+    assert np.mean([one.confirmed_low <= 8 / 9 <= one.confirmed_high for one in found]) >= 0.9

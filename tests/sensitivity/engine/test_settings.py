@@ -21,6 +21,9 @@ def test_settings_survive_json(name):
         ("fast", {"samples": 1}, "samples .* at least 2"),
         ("fast", {"seed": "1"}, "seed must be a whole number"),
         ("fast", {"parts": 30}, "parts must be at most"),
+        ("fast", {"top_p": 0}, "top_p must be above 0"),
+        ("fast", {"top_p": float("nan")}, "top_p must be above 0"),
+        ("fast", {"prefix": "a\0"}, "prefix must be one line"),
         ("fast", {"precision": "int8"}, "auto, fp32, bf16"),
     ],
 )
