@@ -40,9 +40,10 @@ def label_report(
         sections.append(_oracle(oracle(judgements, neighbours, labels), votes.simulated))
         methods += (
             f" Following {PAPER}, a text's human score is its mean vote, +1 for the block's label "
-            "and −1 for any other, with the same votes and texts left out. A sentence's sensitivity "
-            "is the sum over its blocks of the unbiased variance of these scores, a text counting "
-            "as often as it was drawn. The model's is computed in the same way on the same texts."
+            "and −1 for any other, with the same votes and texts left out. "
+            "A sentence's sensitivity is the sum over its blocks of the unbiased variance of "
+            "these scores, a text counting as often as it was drawn. "
+            "The model's is computed in the same way on the same texts."
         )
     sections.append(Section("Methods", [" ".join([methods, *votes.notes]), CITATION]))
     return Document(title, sections, dict(about or {})).as_html()
@@ -54,7 +55,8 @@ def _agreement(agreed: Agreement, votes: Votes) -> Section:
     else:
         answer = f"Krippendorff's alpha is {number(agreed.alpha)}, where 0 is chance and 1 perfect."
     if agreed.annotator is not None:
-        answer += f" One annotator matches the others' modal label {percent(agreed.annotator)} of the time."
+        share = percent(agreed.annotator)
+        answer += f" One annotator matches the others' modal label {share} of the time."
     if agreed.model is not None:
         answer += f" The model matches the modal label on {percent(agreed.model)} of the texts."
     rows = [
@@ -99,8 +101,9 @@ def _oracle(result: Oracle, simulated: bool) -> Section:
             _ORACLE, blocks, "No sentence has enough labelled neighbours yet.", simulated
         )
     answer = (
-        f"Over {count(len(items), 'sentence')}, mean sensitivity is {number(items['human'].mean())} "
-        f"by people's labels and {number(items['model'].mean())} by the model's"
+        f"Over {count(len(items), 'sentence')}, mean sensitivity is "
+        f"{number(items['human'].mean())} by people's labels and "
+        f"{number(items['model'].mean())} by the model's"
     )
     if result.correlation:
         answer += f" ({r_clause(result.correlation)}). The paper found r = 0.85 to 0.91."

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.reporting.wording import number, p_value, percent
+from analysis.stats.columns import is_number
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 _FORMATS: dict[str, Callable[[Any], str]] = {
@@ -29,7 +30,8 @@ _LATEX = str.maketrans(
 
 def inert(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
-    return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
+    risky = text.lstrip(" ").startswith(_FORMULA_STARTS) and not is_number(text)
+    return f"'{text}" if risky else text
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 # Wider than _NUMBER, so that a column of decimal commas is refused and not taken for a factor.
 _NUMBER_LIKE = re.compile(r"[-+−]?[\d.,][\d., ]*([eE][-+]?\d+)?%?|true|false", re.IGNORECASE)
-_ALWAYS_NUMBERS = {"sensitivity", "confirmed", "length", "flips"}
+_ALWAYS_NUMBERS = {"sensitivity", "confirmed", "length", "flips", "model_flips", "confirmed_flips"}
 _ALWAYS_FACTORS = {"task", "item", "annotator", "study", "run"}
 
 
@@ -60,6 +60,20 @@ def numbers(texts: pd.Series, expected: str = "a number") -> np.ndarray:
     result: np.ndarray = np.array(parsed, dtype=float)[codes]
     check(texts, np.isfinite(result), expected)
     return result
+
+
+def optional_numbers(frame: pd.DataFrame, name: str) -> pd.Series:
+    """A column as numbers, with NaN for an empty cell or an absent column."""
+    result = pd.Series(np.nan, index=frame.index, name=name)
+    if name in frame.columns:
+        require(frame, [name])
+        texts = as_text(frame[name])
+        result[texts.notna()] = numbers(texts.dropna())
+    return result
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
 
 
 def flags(frame: pd.DataFrame, name: str) -> np.ndarray:

@@ -30,6 +30,11 @@ class Poisson:
         """For each shape parameter, its effect on each row's log-likelihood, score and weight."""
         return []
 
+    def cumulants(self, eta: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each count less its mean, its variance, and its third central moment."""
+        # Under the canonical link these are the likelihood's derivatives.
+        return self.derivatives(eta, shape)[1:]
+
 
 class TruncatedPoisson(Poisson):
     """A Poisson count, given that it is not zero."""
@@ -91,6 +96,11 @@ class NegativeBinomial(Poisson):
             mu * (y - 2 * mu - x * y) / spread**3,
         ]
         return [2 * shape[0] * np.array(by_alpha)]
+
+    def cumulants(self, eta: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray, ...]:
+        mu, alpha = np.exp(eta), shape[0] ** 2
+        variance = mu * (1 + alpha * mu)
+        return self.y - mu, variance, variance * (1 + 2 * alpha * mu)
 
 
 COUNT_FAMILIES: dict[str, type[Poisson]] = {

@@ -15,6 +15,9 @@ class Estimates:
     random_sd: dict[str, float] = field(default_factory=dict)
     #: Of the negative binomial, unless it has collapsed to the Poisson.
     size: float | None = None
+    #: Each row's predicted random effects, and its leverage on them.
+    random_part: np.ndarray | float = 0.0
+    leverage: np.ndarray | float = 0.0
 
 
 class NoConvergence(AnalysisError):

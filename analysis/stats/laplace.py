@@ -59,6 +59,13 @@ class Laplace:
         value = (u @ u + curvature.log_determinant) / 2 - at.log_likelihood
         return float(value), np.concatenate([by_eta @ self.matrix, by_sd, by_shape])
 
+    def random_part(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's random effects at their mode, and its leverage on them."""
+        beta, sd, shape = self.split(parameters)
+        u, _, at = self._find_mode(self.matrix @ beta, sd, shape)
+        covariances = Curvature(self.crossing, sd, at.weight).row_covariances()
+        return self.crossing.to_rows(sd, u), at.weight * (sd @ covariances)
+
     def rough_hessian(self, parameters: np.ndarray) -> np.ndarray:
         """A cheap positive-definite guess at the Hessian, to scale the search."""
         c = self.crossing

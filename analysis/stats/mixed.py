@@ -31,9 +31,10 @@ def fit_mixed(
         starts = [[*sds, _LEAST_START_SD], [*[_LEAST_START_SD] * len(sds), 1.0]]
     try:
         minima = [_minimise(objective, np.append(constant, start)) for start in starts]
+        parameters, value, covariance = min(minima, key=lambda minimum: minimum[1])
+        random_part, leverage = objective.random_part(parameters)
     except np.linalg.LinAlgError:
         raise NoConvergence from None
-    parameters, value, covariance = min(minima, key=lambda minimum: minimum[1])
     beta, sd, shape = objective.split(parameters)
     fitted = {name: float(s) if s >= _ZERO else 0.0 for name, s in zip(names, abs(sd), strict=True)}
     return Estimates(
@@ -42,6 +43,8 @@ def fit_mixed(
         log_likelihood=-value,
         random_sd={name: fitted[name] for name in groups},
         size=float(shape[0] ** -2) if len(shape) and abs(shape[0]) >= _ZERO else None,
+        random_part=random_part,
+        leverage=leverage,
     )
 
 

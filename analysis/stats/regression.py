@@ -6,18 +6,19 @@ from scipy import special
 
 from analysis.stats.counts import COUNT_FAMILIES
 from analysis.stats.design import Design, build_design
+from analysis.stats.dispersion import check_dispersion, dispersion_notes
 from analysis.stats.errors import AnalysisError
 from analysis.stats.estimable import check_estimable, orthogonalise
 from analysis.stats.estimates import Estimates, NoConvergence
 from analysis.stats.formula import Formula, Term, parse, term_name
 from analysis.stats.mixed import fit_mixed, reduced_log_likelihood
+from analysis.stats.paper import PAPER_FORMULA, paper_model
 from analysis.stats.results import Coefficient, Fit, LikelihoodRatio
-from analysis.stats.rows import complete_rows, select_rows
+from analysis.stats.rows import complete_rows, select_rows, split_pooled
 
 __all__ = ["FAMILIES", "PAPER_FORMULA", "AnalysisError", "regress"]
 
 FAMILIES = (*COUNT_FAMILIES, "binomial", "gaussian")
-PAPER_FORMULA = "flips ~ sensitivity + task + length + (1 | item) + (1 | annotator)"
 _FEW_LEVELS = 5
 
 
@@ -26,16 +27,27 @@ def regress(
     formula: str | None = None,
     family: str = "poisson",
     reference: str | None = None,
+    *,
+    outcome: str = "flips",
+    predictor: str = "sensitivity",
 ) -> Fit:
     """Fit a formula, by default the paper's, by maximum likelihood.
 
     Cells may be typed or strings. `reference` names the level of `task` that the others are
-    compared with. Raises AnalysisError where the data cannot give an answer.
+    compared with. `outcome` and `predictor` take their places in the default formula. Raises
+    AnalysisError where the data cannot give an answer.
     """
-    model = parse(PAPER_FORMULA if formula is None else formula)
+    selection, _ = split_pooled(select_rows(frame))
+    notes: list[str] = []
+    if formula is None:
+        model, notes = paper_model(selection.frame, outcome, predictor)
+    elif (outcome, predictor) != ("flips", "sensitivity"):
+        raise AnalysisError("A formula names its own outcome and predictor. Give it alone.")
+    else:
+        model = parse(formula)
     _check_family(family, model)
-    selection = select_rows(frame)
-    texts, notes = complete_rows(selection.frame, model.columns)
+    texts, incomplete = complete_rows(selection.frame, model.columns)
+    notes += incomplete
     tasks = list(texts["task"].unique()) if "task" in texts else []
     if reference is not None and reference not in tasks:
         known = f"The tasks are: {', '.join(tasks)}." if tasks else "The formula has no task."
@@ -51,10 +63,12 @@ def regress(
         basis, triangle = orthogonalise(design.matrix)
         estimates = _fit(design, basis, family)
         coefficients = _coefficients(design, estimates, np.linalg.inv(triangle), family)
+        dispersion = check_dispersion(design.response, basis, estimates, family)
         test = None
         if model.terms:
             test = _likelihood_ratio(design, model.terms[0], estimates, basis, family)
 
+    notes += dispersion_notes(dispersion, family)
     groups = {name: int(codes.max()) + 1 for name, codes in design.groups.items()}
     return Fit(
         formula=str(model),
@@ -69,6 +83,7 @@ def regress(
         notes=(*selection.notes, *notes, *_cautions(estimates, groups, family)),
         likelihood_ratio=test,
         size=estimates.size,
+        dispersion=dispersion,
     )
 
 

@@ -30,6 +30,15 @@ class LikelihoodRatio:
 
 
 @dataclass(frozen=True)
+class Dispersion:
+    """The counts' variance around the fit over the variance that the family expects."""
+
+    ratio: float
+    #: Two-sided, against a ratio of 1.
+    p: float
+
+
+@dataclass(frozen=True)
 class Fit:
     """A regression as it was fitted. Coefficients carry R's names, such as `taskRTE`."""
 
@@ -46,6 +55,7 @@ class Fit:
     likelihood_ratio: LikelihoodRatio | None = None
     #: Of the negative binomial, whose variance is mean + mean² / size.
     size: float | None = None
+    dispersion: Dispersion | None = None
 
     def as_json(self) -> dict[str, Any]:
         """Every field, as the types that JSON has."""
@@ -60,6 +70,8 @@ class Fit:
         lines += [f"SD of {name}: {sd:.4f}" for name, sd in self.random_sd.items()]
         if self.size is not None:
             lines.append(f"Size: {self.size:.4g}")
+        if self.dispersion:
+            lines.append(f"Dispersion: {self.dispersion.ratio:.2f}")
         lines.append(f"Log-likelihood: {self.log_likelihood:.3f}")
         if test := self.likelihood_ratio:
             lines.append(

@@ -38,6 +38,21 @@ def select_rows(frame: pd.DataFrame) -> Selection:
     return Selection(frame[keep], only_simulated, tuple(notes))
 
 
+def split_pooled(selection: Selection) -> tuple[Selection, Selection | None]:
+    """The rows for one fit, and the pooled rows if that leaves them out.
+
+    A count pooled over several people is on another scale than one person's.
+    """
+    pooled = flags(selection.frame, "pooled")
+    if pooled.all() or not pooled.any():
+        return selection, None
+    note = f"Left out {_rows(pooled.sum())} pooled over people, which need a fit of their own."
+    return (
+        Selection(selection.frame[~pooled], selection.simulated, (*selection.notes, note)),
+        Selection(selection.frame[pooled], selection.simulated, ()),
+    )
+
+
 def complete_rows(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, list[str]]:
     """The named columns as text, in the rows that have them all, and a note of the other rows."""
     require(frame, columns)

@@ -10,7 +10,7 @@ LABELS = ["n", "p"]
 
 
 def run(votes, draws):
-    """`votes` maps a unit to its answers, and a draw is an item, a block, a unit and the model's f."""
+    """`votes` has each unit's answers. A draw is an item, a block, a unit and the model's f."""
     judgements = pd.DataFrame(
         [
             (unit, rater, NONSENSE if vote == "?" else vote)

@@ -1,0 +1,236 @@
+"""The chance that a flip study finds an effect, and what the study costs, by simulation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import ceil, inf, isfinite
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.stats.columns import optional_numbers
+from analysis.stats.errors import AnalysisError
+from analysis.stats.estimable import orthogonalise
+from analysis.stats.estimates import NoConvergence
+from analysis.stats.mixed import fit_mixed
+from analysis.stats.paper import PUBLISHED, forced_rows, paper_model
+from analysis.stats.regression import regress
+from analysis.stats.rows import select_rows, split_pooled
+
+DEFAULT_SIZES = (10, 20, 40, 80)
+DEFAULT_SIMULATIONS = 200
+_MOST_ROWS = 100_000
+_Z = float(special.ndtri(0.975))
+
+
+def _within(name: str, value: float, least: float, most: float = inf) -> None:
+    if not (isfinite(value) and least <= value <= most):
+        limits = f"from {least:g} to {most:g}" if isfinite(most) else f"at least {least:g}"
+        raise AnalysisError(f"{name} must be {limits}, not {value:g}.")
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What is assumed about people. The paper gives the slope; the other defaults are guesses."""
+
+    #: The change in log mean flips for one more unit of sensitivity.
+    slope: float = PUBLISHED["sensitivity"].estimate
+    mean_flips: float = 2.0
+    sensitivity_sd: float = 1.0
+    #: Of the random intercepts, on the log of the flips that are not forced.
+    item_sd: float = 0.2
+    annotator_sd: float = 0.4
+    forced: bool = True
+
+    def __post_init__(self) -> None:
+        _within("The mean number of flips", self.mean_flips, self.forced + 0.01, 100)
+        _within("The SD of sensitivity", self.sensitivity_sd, 0.001, 100)
+        _within("The SD of items", self.item_sd, 0, 3)
+        _within("The SD of annotators", self.annotator_sd, 0, 3)
+        steepest = 3 / self.sensitivity_sd * self.free_flips / self.mean_flips
+        _within("The effect", self.slope, -steepest, steepest)
+
+    @property
+    def free_flips(self) -> float:
+        return self.mean_flips - self.forced
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Who does what. The pool holds `items` if that is given, else enough for `per_item` each."""
+
+    per_participant: int = 30
+    per_item: int = 3
+    items: int | None = None
+
+    def __post_init__(self) -> None:
+        _within("Items per participant", self.per_participant, 2)
+        _within("People per item", self.per_item, 1)
+        if self.items is not None:
+            _within("The number of items", self.items, self.per_participant, _MOST_ROWS)
+
+    def pool(self, annotators: int) -> int:
+        answers = annotators * self.per_participant
+        return min(self.items or max(ceil(answers / self.per_item), self.per_participant), answers)
+
+
+@dataclass(frozen=True)
+class Prices:
+    """In any one currency. The bonus and its cap default to the paper's, in dollars."""
+
+    pay: float = 6.0
+    #: For each flip after an item's first, up to `bonus_cap` for one person.
+    bonus: float = 0.15
+    bonus_cap: float = 6.0
+    #: The recruiter's share on top: 0.33 is a third.
+    fee: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name in ("pay", "bonus", "bonus_cap"):
+            _within(f"The {name.replace('_', ' ')}", getattr(self, name), 0)
+        _within("The fee, as a share of the pay,", self.fee, 0, 1)
+
+
+@dataclass(frozen=True)
+class Power:
+    """The share of simulated studies with p < 0.05, and Wilson's 95% interval for it."""
+
+    share: float
+    low: float
+    high: float
+    #: Studies that could not be fitted. They count as finding nothing.
+    failed: int
+
+
+@dataclass(frozen=True)
+class Size:
+    annotators: int
+    items: int
+    cost: float
+    #: By response: "flips", and before it "flips - 1" where the first is forced.
+    power: dict[str, Power]
+
+
+@dataclass(frozen=True)
+class Plan:
+    effect: Effect
+    layout: Layout
+    prices: Prices
+    simulations: int
+    sizes: list[Size]
+
+
+def pilot_effect(flips: pd.DataFrame) -> tuple[Effect, tuple[str, ...]]:
+    """The effect that a pilot's flips table shows, and notes on how far to trust it."""
+    rows = split_pooled(select_rows(flips))[0].frame
+    model, _ = paper_model(rows, "flips", "sensitivity")
+    if "annotator" not in model.groups:
+        raise AnalysisError("A pilot needs annotator ids, to show how much people differ.")
+    forced = len(forced_rows(rows)) == len(rows)
+    fit = regress(flips, str(model).replace("flips", f"flips - {int(forced)}", 1))
+    used = pd.concat([optional_numbers(rows, c) for c in ("flips", "sensitivity")], axis=1).dropna()
+    mean, slope = float(used["flips"].mean()), fit.coefficients["sensitivity"]
+    scale = (mean - forced) / mean
+    # Differences between tasks go to the task term, and tell nothing about the slope.
+    within = used["sensitivity"] - used["sensitivity"].groupby(rows["task"]).transform("mean")
+    sds = fit.random_sd["item"], fit.random_sd["annotator"]
+    note = (
+        f"The pilot's effect could be anywhere from {slope.low * scale:.3f} to "
+        f"{slope.high * scale:.3f} (95% interval). Plan for the smallest that would matter."
+    )
+    return Effect(slope.estimate * scale, mean, float(within.std()), *sds, forced), (
+        *fit.notes,
+        note,
+    )
+
+
+def plan_study(
+    effect: Effect,
+    layout: Layout,
+    prices: Prices,
+    annotators: Sequence[int] = DEFAULT_SIZES,
+    simulations: int = DEFAULT_SIMULATIONS,
+    seed: int = 0,
+    progress: Callable[[], object] = lambda: None,
+) -> Plan:
+    """Power and cost for each number of annotators. `progress` is called after each study."""
+    _within("The number of simulations", simulations, 1, 100_000)
+    _within("The number of study sizes", len(annotators), 1, 50)
+    _within("The seed", seed, 0)
+    for people in annotators:
+        _within("The number of annotators", people, 3, _MOST_ROWS // layout.per_participant)
+    responses = {"flips - 1": 1, "flips": 0} if effect.forced else {"flips": 0}
+    sizes = []
+    for people in sorted(set(annotators)):
+        rng = np.random.default_rng([seed, people])
+        costs, scores = [], []
+        for _ in range(simulations):
+            study = simulate_study(effect, layout, people, rng)
+            costs.append(_cost(study, prices))
+            scores.append([_wald(study, minus) for minus in responses.values()])
+            progress()
+        power = dict(zip(responses, map(_power, np.transpose(scores)), strict=True))
+        sizes.append(Size(people, layout.pool(people), float(np.mean(costs)), power))
+    return Plan(effect, layout, prices, simulations, sizes)
+
+
+def simulate_study(
+    effect: Effect, layout: Layout, annotators: int, rng: np.random.Generator
+) -> pd.DataFrame:
+    """The flips table of one simulated study of one task."""
+    pool, each = layout.pool(annotators), layout.per_participant
+    answers = np.zeros(pool)
+    batches = []
+    for _ in range(annotators):  # the least answered items first, ties at random
+        batches.append(np.argpartition(answers + rng.random(pool), each - 1)[:each].copy())
+        answers[batches[-1]] += 1
+    item, annotator = np.concatenate(batches), np.repeat(np.arange(annotators), each)
+    sensitivity = rng.gamma(4, effect.sensitivity_sd / 2, pool)  # positive and skewed
+    # Only the free flips can respond, so they must respond more steeply than the total does.
+    slope = effect.slope * effect.mean_flips / effect.free_flips
+    by_item = np.exp(slope * sensitivity + rng.normal(0, effect.item_sd, pool))
+    by_person = np.exp(rng.normal(-(effect.annotator_sd**2) / 2, effect.annotator_sd, annotators))
+    rate = effect.free_flips * (by_item / by_item.mean())[item] * by_person[annotator]
+    return pd.DataFrame(
+        {
+            "annotator": annotator,
+            "item": item,
+            "task": "simulated",
+            "sensitivity": sensitivity[item],
+            "length": rng.integers(5, 40, pool)[item],
+            "flips": effect.forced + rng.poisson(rate),
+            "forced": effect.forced,
+            "simulated": True,
+        }
+    )
+
+
+def _cost(study: pd.DataFrame, prices: Prices) -> float:
+    further = np.bincount(study["annotator"], np.maximum(study["flips"].to_numpy() - 1, 0))
+    earned = prices.pay + np.minimum(further * prices.bonus, prices.bonus_cap)
+    return float(earned.sum() * (1 + prices.fee))
+
+
+def _wald(study: pd.DataFrame, minus: int) -> float:
+    """The z of sensitivity as `regress` gives it, without the cost of its other results."""
+    counts = study["flips"].to_numpy(dtype=float) - minus
+    matrix = np.column_stack([np.ones(len(study)), study["length"], study["sensitivity"]])
+    if np.ptp(counts) == 0 or np.linalg.matrix_rank(matrix) < 3:
+        return np.nan
+    groups = {name: study[name].to_numpy() for name in ("item", "annotator")}
+    try:
+        with np.errstate(all="ignore"):
+            fit = fit_mixed(counts, orthogonalise(matrix)[0], groups, "poisson")
+    except NoConvergence:
+        return np.nan
+    # The last column's coefficient on the basis is its own, rescaled.
+    return float(abs(fit.coefficients[-1]) / np.sqrt(fit.covariance[-1, -1]))
+
+
+def _power(scores: np.ndarray) -> Power:
+    n, share = len(scores), float(np.mean(scores > _Z))
+    centre = (n * share + _Z**2 / 2) / (n + _Z**2)
+    margin = _Z * (n * share * (1 - share) + _Z**2 / 4) ** 0.5 / (n + _Z**2)
+    return Power(
+        share, max(centre - margin, 0), min(centre + margin, 1), int(np.isnan(scores).sum())
+    )
