@@ -128,9 +128,8 @@ class _Subcubes:
             pairs = zip(moments, moments.free(bit), strict=True)
             moments = _Moments(*(np.concatenate(pair, axis=-1 - bit) for pair in pairs))
         self._variances = moments.variance.ravel()
-        self._in_base_3 = strings_of(np.arange(2**table.bits), table.bits) @ 3 ** np.arange(
-            table.bits
-        )
+        powers = 3 ** np.arange(table.bits)
+        self._in_base_3 = strings_of(np.arange(2**table.bits), table.bits) @ powers
 
     def through(self, inputs: Integers) -> Floats:
         """s(f, x, P), with a row for each P as a mask and a column for each x."""

@@ -38,9 +38,9 @@ class Table:
 
 def read_table(truth_table: ArrayLike, distribution: ArrayLike | None = None) -> Table:
     values = finite_array(truth_table, "A truth table", dimensions=1)
+    check_bits(bits_for(len(values), "A truth table"))
     if values.dtype == bool:
         values = np.where(values, 1, -1)
-    check_bits(bits_for(len(values), "A truth table"))
     if distribution is None:
         return Table(values.astype(float), np.full(len(values), 1 / len(values)))
     weights = finite_array(distribution, "A distribution", dimensions=1).astype(float)

@@ -68,7 +68,7 @@ def _summarise(results: pd.DataFrame) -> str:
 EXPERIMENT = Experiment(
     "bound",
     quick=Size(bits=tuple(range(3, 13)), repeats=5),
-    paper=Size(bits=tuple(range(3, MAX_BLOCK_BITS + 1)), repeats=20),
+    paper=Size(bits=tuple(range(3, MAX_BLOCK_BITS + 1)), repeats=10),
     allowed_bits=range(max(WINDOWS), MAX_BLOCK_BITS + 1),
     work=lambda size: len(size.bits) * len(WINDOWS) * size.repeats,
     rows=_rows,

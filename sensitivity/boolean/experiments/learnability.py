@@ -88,7 +88,7 @@ def _summarise(results: pd.DataFrame) -> str:
 
 EXPERIMENT = Experiment(
     "learnability",
-    quick=Size(bits=(7,), repeats=3, steps=1000, networks=("lstm", "transformer")),
+    quick=Size(bits=(7,), repeats=2, steps=1000, networks=("lstm", "transformer")),
     paper=Size(
         bits=(7, 10, 15),
         repeats=5,
