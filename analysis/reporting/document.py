@@ -36,6 +36,7 @@ class Download:
     name: str
     content: str
     about: str
+    command: str = ""
 
 
 #: A string is a paragraph.

@@ -1,20 +1,18 @@
 """The report of a label study: agreement, and people in place of the task model."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
 import pandas as pd
 
 from analysis.reporting.document import Block, Caution, Document, Section
-from analysis.reporting.figures import COLOURS, GREY, Figure
+from analysis.reporting.figures import Figure
+from analysis.reporting.plots import against_diagonal
 from analysis.reporting.tables import Table
 from analysis.reporting.wording import CITATION, PAPER, count, number, percent, r_clause
 from analysis.stats.agreement import NONSENSE, Agreement, Votes, agreement, tally
 from analysis.stats.correlation import LEAST_PAIRS
 from analysis.stats.oracle import Oracle, oracle
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _ORACLE = "Is the model sensitive where people are?"
 
@@ -118,19 +116,13 @@ def _oracle(result: Oracle, simulated: bool) -> Section:
             "text would shrink that part, which also weakens the correlation."
         )
 
-    def draw(axes: "Axes") -> None:
-        axes.axline((0, 0), slope=1, color=GREY, linewidth=1, linestyle="--")
-        axes.scatter(items["model"], items["human"], s=18, alpha=0.6, color=COLOURS[0], lw=0)
-        top = max(items[["model", "human"]].to_numpy().max(), 0.1)
-        axes.set(xlim=(-0.04 * top, 1.05 * top), ylim=(-0.04 * top, 1.05 * top))
-
     columns = {"Item": "text", "Human": "3", "Model": "3", "Of human, disagreement": "3"}
     blocks += [
         Figure(
             "Each point is a sentence. On the dashed line, people and the model agree.",
             "Sensitivity by the model's labels",
             "Sensitivity by people's labels",
-            draw,
+            partial(against_diagonal, x=items["model"], y=items["human"]),
             height=4,
         ),
         Table(

@@ -32,11 +32,15 @@ PUBLISHED = {
 }
 
 
-def paper_model(rows: pd.DataFrame, outcome: str, predictor: str) -> tuple[Formula, list[str]]:
-    """The paper's model, less the groups that the rows cannot give, and notes that say so."""
+def check_choices(outcome: str, predictor: str) -> None:
     for name, choices in ((outcome, OUTCOMES), (predictor, PREDICTORS)):
         if name not in choices:
             raise AnalysisError(f"{name!r} is not one of: {', '.join(choices)}.")
+
+
+def paper_model(rows: pd.DataFrame, outcome: str, predictor: str) -> tuple[Formula, list[str]]:
+    """The paper's model, less the groups that the rows cannot give, and notes that say so."""
+    check_choices(outcome, predictor)
     model = parse(_MODEL.format(outcome, predictor))
     require(rows, [name for name in model.columns if name != "annotator" or name in rows])
     if "annotator" in rows and as_text(rows["annotator"]).notna().any():

@@ -6,12 +6,12 @@ from math import ceil, inf, isfinite
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from analysis.stats.columns import optional_numbers
 from analysis.stats.errors import AnalysisError
 from analysis.stats.estimable import orthogonalise
 from analysis.stats.estimates import NoConvergence
+from analysis.stats.intervals import Z, share_interval
 from analysis.stats.mixed import fit_mixed
 from analysis.stats.paper import PUBLISHED, forced_rows, paper_model
 from analysis.stats.regression import regress
@@ -20,7 +20,6 @@ from analysis.stats.rows import select_rows, split_pooled
 DEFAULT_SIZES = (10, 20, 40, 80)
 DEFAULT_SIMULATIONS = 200
 _MOST_ROWS = 100_000
-_Z = float(special.ndtri(0.975))
 
 
 def _within(name: str, value: float, least: float, most: float = inf) -> None:
@@ -212,7 +211,7 @@ def _cost(study: pd.DataFrame, prices: Prices) -> float:
 
 
 def _wald(study: pd.DataFrame, minus: int) -> float:
-    """The z of sensitivity as `regress` gives it, without the cost of its other results."""
+    """The absolute z of sensitivity as `regress` gives it, without its other results."""
     counts = study["flips"].to_numpy(dtype=float) - minus
     matrix = np.column_stack([np.ones(len(study)), study["length"], study["sensitivity"]])
     if np.ptp(counts) == 0 or np.linalg.matrix_rank(matrix) < 3:
@@ -228,9 +227,4 @@ def _wald(study: pd.DataFrame, minus: int) -> float:
 
 
 def _power(scores: np.ndarray) -> Power:
-    n, share = len(scores), float(np.mean(scores > _Z))
-    centre = (n * share + _Z**2 / 2) / (n + _Z**2)
-    margin = _Z * (n * share * (1 - share) + _Z**2 / 4) ** 0.5 / (n + _Z**2)
-    return Power(
-        share, max(centre - margin, 0), min(centre + margin, 1), int(np.isnan(scores).sum())
-    )
+    return Power(*share_interval(scores > Z), failed=int(np.isnan(scores).sum()))

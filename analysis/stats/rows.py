@@ -17,11 +17,16 @@ class Selection:
     notes: tuple[str, ...]
 
 
+def numbered(frame: pd.DataFrame) -> pd.DataFrame:
+    """Indexed from 1, as messages count rows."""
+    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+
+
 def select_rows(frame: pd.DataFrame) -> Selection:
     """Drop excluded rows, keep surplus ones, and drop simulated ones unless there are no others."""
     if len(frame) == 0:
         raise AnalysisError("There are no rows to analyse.")
-    frame = frame.set_axis(pd.RangeIndex(1, len(frame) + 1))
+    frame = numbered(frame)
     excluded, simulated = flags(frame, "excluded"), flags(frame, "simulated")
     if excluded.all():
         raise AnalysisError("Every row is excluded, so there is nothing to analyse.")

@@ -1,17 +1,21 @@
 import json
 from argparse import ArgumentParser
+from dataclasses import asdict, fields
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from analysis.exports import TABLES, Scope
 from analysis.fitting import fit_studies
+from analysis.management.files import check_output, read_frame, write_output
+from analysis.reporting.data import Options, ReportData
+from analysis.reporting.report import build_report
+from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.regression import FAMILIES, PAPER_FORMULA, regress
 from annotate.models import Study
-from sensitivity.errors import FlipwiseError
-from sensitivity.importing.sentences import MAX_FILE_BYTES
-from sensitivity.importing.tables import read_table
-from sensitivity.management.base import FlipwiseCommand, by_name, read_file, require_database
+from sensitivity.management.base import FlipwiseCommand, by_name, require_database
 
 
 class Command(FlipwiseCommand):
@@ -23,31 +27,39 @@ class Command(FlipwiseCommand):
         source.add_argument("--study", nargs="+", action="extend")
         source.add_argument("--csv", metavar="FILE")
         add = parser.add_argument
+        add("--outcome", choices=OUTCOMES, default=Options.outcome)
+        add("--predictor", choices=PREDICTORS, default=Options.predictor)
         add("--formula", help=f"default: {PAPER_FORMULA}")
-        add("--family", choices=FAMILIES, default="poisson")
+        add("--family", choices=FAMILIES, default=Options.family)
         add("--reference", metavar="TASK", help="the task that others are compared with")
         add("--json", action="store_true")
+        add("--report", type=Path, metavar="FILE.html", help="also write the whole report")
 
     def handle(self, *, study: list[str] | None, csv: str, **options: Any) -> None:
-        model = {name: options[name] for name in ("formula", "family", "reference")}
+        model = Options(**{field.name: options[field.name] for field in fields(Options)})
+        if report := options["report"]:
+            check_output(report, ".html", ".htm")
         if study:
             require_database()
-            fit = fit_studies([by_name(Study, name) for name in study], **model)
+            studies = [by_name(Study, name) for name in dict.fromkeys(study)]
+            fit = fit_studies(studies, **asdict(model))
         else:
-            fit = regress(_read_frame(csv), **model)
+            flips = read_frame(csv)
+            fit = regress(flips, **asdict(model))
         if options["json"]:
             self.stdout.write(json.dumps(fit.as_json(), indent=2))
             for note in fit.notes:
                 self.say(note)
         else:
             self.stdout.write(fit.as_text())
-
-
-def _read_frame(path: str) -> pd.DataFrame:
-    table = read_table(read_file(path, MAX_FILE_BYTES), Path(path).name)
-    if table.problems:
-        raise FlipwiseError(f"{path} cannot be read whole. {table.problems[0]}")
-    return pd.DataFrame(
-        [row.cells for row in table.rows],
-        columns=table.columns,
-    )
+        if report:
+            if study:
+                rows = (row for one in studies for row in TABLES["flips"].rows(Scope(one)))
+                flips = pd.DataFrame(rows, columns=TABLES["flips"].columns, dtype=object)
+            about = {
+                "Data": ", ".join(study or [Path(csv).name]),
+                "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+            }
+            document = build_report(ReportData(flips=flips, options=model, about=about))
+            write_output(report, document.as_html().encode())
+            self.say(f"Wrote {report}.")

@@ -1,0 +1,92 @@
+import json
+from argparse import ArgumentParser
+from dataclasses import asdict, fields, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from analysis.management.files import check_output, read_frame, write_output
+from analysis.reporting import planning
+from analysis.stats import power
+from analysis.stats.power import Effect, Layout, Prices
+from sensitivity.management.base import FlipwiseCommand, whole_number
+
+
+class Command(FlipwiseCommand):
+    help = "Simulate a flip study, and show its power against its cost."
+    needs_database = False
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        size, sizes = whole_number(1), " ".join(map(str, power.DEFAULT_SIZES))
+        design = parser.add_argument_group("the design")
+        add = design.add_argument
+        add("--annotators", nargs="+", type=size, metavar="N", help=f"default: {sizes}")
+        add("--per-participant", type=size, metavar="N", help=f"default: {Layout.per_participant}")
+        pool = design.add_mutually_exclusive_group().add_argument
+        pool("--per-item", type=size, metavar="N", help=f"the quota; default: {Layout.per_item}")
+        pool("--items", type=size, metavar="N", help="a fixed pool, shared out evenly")
+
+        add = parser.add_argument_group("the effect").add_argument
+        add("--pilot", metavar="FILE", help="a flips table to take this group's defaults from")
+        add("--effect", dest="slope", type=float, help=f"default: the paper's {Effect.slope}")
+        for name in ("mean_flips", "sensitivity_sd", "item_sd", "annotator_sd"):
+            add(_flag(name), type=float, metavar="X", help=f"default: {getattr(Effect, name)}")
+        add("--unforced", dest="forced", action="store_const", const=False, help="allow 0 flips")
+
+        add = parser.add_argument_group("the prices").add_argument
+        for name, meaning in {
+            "pay": "for each person",
+            "bonus": "for each flip after an item's first",
+            "bonus_cap": "for each person",
+            "fee": "the recruiter's share on top, such as 0.33",
+        }.items():
+            add(
+                _flag(name),
+                type=float,
+                metavar="X",
+                help=f"{meaning}; default: {getattr(Prices, name)}",
+            )
+
+        add = parser.add_argument
+        add("--simulations", type=size, default=power.DEFAULT_SIMULATIONS, metavar="N")
+        add("--seed", type=whole_number(0), default=0, metavar="N")
+        add("--figure", type=Path, metavar="FILE", help="write the figure: .svg, .pdf or .html")
+        add("--json", action="store_true")
+
+    def handle(self, *, figure: Path | None, simulations: int, **options: Any) -> None:
+        if figure:
+            check_output(figure, ".svg", ".pdf", ".html")
+        effect, notes = Effect(), tuple[str, ...]()
+        if options["pilot"]:
+            effect, notes = power.pilot_effect(read_frame(options["pilot"]))
+        effect, layout, prices = (_given(part, options) for part in (effect, Layout(), Prices()))
+        sizes = options["annotators"] or power.DEFAULT_SIZES
+        with tqdm(total=len(set(sizes)) * simulations, disable=None, leave=False) as bar:
+            seed = options["seed"]
+            plan = power.plan_study(effect, layout, prices, sizes, simulations, seed, bar.update)
+
+        if options["json"]:
+            self.stdout.write(json.dumps(asdict(plan), indent=2))
+        else:
+            table = planning.plan_table(plan)
+            rows = pd.DataFrame(table.shown(), columns=list(table.columns)).to_string(index=False)
+            parts = [rows, planning.plan_answer(plan), planning.plan_assumptions(plan)]
+            self.stdout.write("\n\n".join(parts))
+        for note in notes:
+            self.say(note)
+        if figure and (kind := figure.suffix.lower()[1:]) == "html":
+            write_output(figure, planning.plan_report(plan, notes).as_html().encode())
+        elif figure:
+            write_output(figure, planning.plan_figure(plan).files()[kind])
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _given(defaults: Any, options: dict[str, Any]) -> Any:
+    """The dataclass, with the fields that the command line sets."""
+    names = [field.name for field in fields(defaults)]
+    return replace(defaults, **{name: options[name] for name in names if options[name] is not None})

@@ -1,0 +1,128 @@
+"""A report's frames, checked, typed and joined once for all its sections."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from analysis.reporting.data import ReportData
+from analysis.stats.columns import as_text, flags, optional_numbers, require
+from analysis.stats.errors import AnalysisError
+from analysis.stats.paper import OUTCOMES, PREDICTORS
+from analysis.stats.rows import Selection, numbered, select_rows, split_pooled
+
+_NOTHING = Selection(pd.DataFrame(), simulated=False, notes=())
+_MEASURES = ("sensitivity", "confirmed", "singleton")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    data: ReportData
+    #: The rows of the main fit and of the pooled one, with their cells as given.
+    flips: Selection
+    pooled: Selection | None
+    #: `item`, and `words` as a list.
+    rewrites: Selection
+    estimates: pd.DataFrame
+    #: One row per sentence: `item`, `task`, `label`, `length`, `dispersion`, the chosen run's
+    #: measures, and as `flips` the mean outcome in the rows of the main fit.
+    items: pd.DataFrame
+    #: `items` again for each model that answered, with `model` and `correct`.
+    answers: pd.DataFrame
+
+    @property
+    def measure(self) -> str:
+        return self.data.options.predictor
+
+    @property
+    def measure_name(self) -> str:
+        return PREDICTORS[self.measure]
+
+    @property
+    def outcome_name(self) -> str:
+        return OUTCOMES[self.data.options.outcome]
+
+    @property
+    def chosen(self) -> pd.DataFrame:
+        return self.estimates[self.estimates["chosen"]]
+
+
+def gather(data: ReportData) -> Evidence:
+    data = replace(
+        data,
+        estimates=numbered(data.estimates),
+        sentences=numbered(data.sentences),
+        predictions=numbered(data.predictions),
+    )
+    flips, pooled = split_pooled(select_rows(data.flips)) if len(data.flips) else (_NOTHING, None)
+    with _naming("estimates"):
+        estimates = typed(data.estimates, ["item", "task", "run"], _MEASURES, key=["item", "run"])
+        estimates["chosen"] = flags(data.estimates, "chosen")
+        for name in ("word_sensitivity", "blocks"):
+            cells = data.estimates.get(name, [None] * len(estimates))
+            lists = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells]
+            estimates[name] = pd.Series(lists, index=estimates.index, dtype=object)
+        chosen = estimates[estimates["chosen"]]
+        _check_unique(chosen, ["item"], "chosen estimate")
+    with _naming("sentences"):
+        known = typed(data.sentences, ["item", "task"], ["length", "dispersion"], key=["item"])
+        known["label"] = list(data.sentences.get("label", [None] * len(known)))
+        known["label"] = known["label"].where(known["label"] != "")
+    with _naming("predictions"):
+        predictions = typed(data.predictions, ["item", "model"], ["correct"], key=["item", "model"])
+        flags(data.predictions, "correct")
+
+    outcome = data.options.outcome
+    counted = typed(flips.frame, ["item", "task"], ["sensitivity", "confirmed", "length", outcome])
+    by_item = counted.groupby("item", sort=False)
+    from_flips = by_item.first().drop(columns=outcome).assign(flips=by_item[outcome].mean())
+    items = pd.concat([known, chosen[["item", "task", *_MEASURES]], from_flips.reset_index()])
+    items = items.groupby("item", sort=False).first().reset_index()
+    items["task"] = items["task"].fillna("all")
+    answers = predictions.dropna().merge(items, on="item")
+    with _naming("rewrites"):
+        return Evidence(data, flips, pooled, _rewrites(data.rewrites), estimates, items, answers)
+
+
+def typed(
+    frame: pd.DataFrame, texts: Sequence[str], numbers: Sequence[str], key: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The named columns, empty where the frame lacks them. The key must be there, and unique."""
+    if len(frame):
+        require(frame, [name for name in (*key, *texts) if name in key or name in frame])
+    absent = pd.Series(None, index=frame.index, dtype=object)
+    columns = {name: as_text(frame.get(name, absent)) for name in texts}
+    result = pd.DataFrame(columns | {name: optional_numbers(frame, name) for name in numbers})
+    if key:
+        _check_unique(result, key, "row")
+    return result
+
+
+def _check_unique(frame: pd.DataFrame, key: Sequence[str], what: str) -> None:
+    if (again := frame.duplicated(key)).any():
+        which = " and ".join(f"{name} {frame[again].iloc[0][name]}" for name in key)
+        raise AnalysisError(f"There is more than one {what} for {which}.")
+
+
+def _rewrites(frame: pd.DataFrame) -> Selection:
+    if not len(frame) or flags(frame, "excluded").all():
+        return _NOTHING
+    require(frame, ["item", "words"])
+    selection = select_rows(frame)
+    words = []
+    for row, cell in selection.frame["words"].items():
+        parts = cell if pd.api.types.is_list_like(cell) else str(cell).split()
+        if not all(str(part).isdecimal() for part in parts):
+            raise AnalysisError(f"Row {row}: expected word indices, found {cell!r}.")
+        words.append([int(part) for part in parts])
+    rows = typed(selection.frame, ["item"], []).assign(words=words)
+    return Selection(rows, selection.simulated, selection.notes)
+
+
+@contextmanager
+def _naming(table: str) -> Iterator[None]:
+    try:
+        yield
+    except AnalysisError as error:
+        raise AnalysisError(f"The {table} table cannot be used. {error}") from error

@@ -1,0 +1,29 @@
+"""The report on flips, sensitivity and accuracy."""
+
+from dataclasses import asdict
+
+from analysis.reporting.data import ReportData
+from analysis.reporting.document import Document
+from analysis.reporting.evidence import gather
+from analysis.reporting.sections import accuracy, flips, inputs, methods, places, setups
+from analysis.stats.paper import check_choices
+
+
+def build_report(data: ReportData) -> Document:
+    """Run every analysis. `as_html()` then draws the figures.
+
+    An analysis that the data cannot support is explained in its place. Frames that break the
+    contract of ReportData raise AnalysisError.
+    """
+    check_choices(data.options.outcome, data.options.predictor)
+    evidence = gather(data)
+    main = flips.attempt(data.flips, **asdict(data.options))
+    sections = [
+        flips.section(evidence, main),
+        places.section(evidence),
+        accuracy.section(evidence, main),
+        inputs.section(evidence),
+        setups.section(evidence),
+        methods.section(evidence, main.fit),
+    ]
+    return Document(data.title, sections, data.about)

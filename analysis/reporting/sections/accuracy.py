@@ -1,0 +1,164 @@
+"""Do flips and sensitivity predict which inputs a model gets right?"""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from analysis.reporting.document import Block, Caution, Heading, Section
+from analysis.reporting.evidence import Evidence, typed
+from analysis.reporting.figures import COLOURS, Figure
+from analysis.reporting.plots import MOST_FIGURES, binned, legend_below, short
+from analysis.reporting.sections.flips import Attempt, attempt
+from analysis.reporting.sections.tasks import across_tasks
+from analysis.reporting.tables import Table
+from analysis.reporting.wording import LEVEL, count, listed
+from analysis.stats.accuracy import contest, fit_correctness
+from analysis.stats.counts import COUNT_FAMILIES
+from analysis.stats.errors import AnalysisError
+from analysis.stats.formula import Variable, parse
+from analysis.stats.intervals import share_interval
+from analysis.stats.results import Coefficient
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TITLE = "Do flips and sensitivity predict accuracy?"
+_WHICH = {"Task": "text", "Model": "text"}
+_SLOPE = {"β": "3", "SE": "3", "2.5%": "3", "97.5%": "3", "p": "p"}
+
+
+def section(evidence: Evidence, main: Attempt) -> Section:
+    answers = evidence.answers
+    names = {evidence.measure: evidence.measure_name, "flips": evidence.outcome_name}
+    measures = {column: name for column, name in names.items() if answers[column].notna().any()}
+    if not measures:
+        needs = (
+            "This needs models' predictions for labelled sentences that have estimates or flips."
+        )
+        return Section(TITLE, [], needs)
+    blocks: list[Block] = []
+    verdicts = []
+    for column, name in measures.items():
+        verdict, shown = _logistic(answers.dropna(subset=[column]), column, name)
+        verdicts.append(verdict)
+        blocks += [Heading(f"Per input: {name}"), *shown]
+    task_models = {run.get("task_model") for run in evidence.data.runs.values()}
+    if own := [model for model in answers["model"].unique() if model in task_models]:
+        caution = (
+            f"Sensitivity was measured with {listed(own)} as the task model. A model errs where "
+            "it is itself unstable, so that slope is not independent evidence."
+        )
+        blocks.append(Caution(caution))
+    blocks += [*_flips_on_correctness(evidence, main), *_block_or_singleton(answers)]
+    blocks += across_tasks(answers, measures)
+    simulated = evidence.flips.simulated and "flips" in measures
+    return Section(TITLE, blocks, " ".join(verdicts), simulated)
+
+
+def _cells(c: Coefficient) -> tuple[float, ...]:
+    return c.estimate, c.se, c.low, c.high, c.p
+
+
+def _logistic(answers: pd.DataFrame, column: str, name: str) -> tuple[str, list[Block]]:
+    rows, slopes = [], []
+    blocks: list[Block] = []
+    for (task, model), inputs in answers.groupby(["task", "model"], sort=False):
+        try:
+            fit = fit_correctness(inputs, column)
+        except AnalysisError as error:
+            blocks.append(Caution(f"{model} on {task}: {error}"))
+            continue
+        slopes.append(fit.coefficients[column])
+        rows.append((task, model, fit.rows, inputs["correct"].mean(), *_cells(slopes[-1])))
+    verdict = f"No regression of correctness on {name} can be fitted yet."
+    if rows:
+        caption = (
+            f"Logistic regressions of correctness on {name}, controlling for length. β is in log "
+            "odds. The p-values are not corrected for the number of tests."
+        )
+        blocks.insert(0, Table(caption, _WHICH | {"Inputs": "0", "Accuracy": "%"} | _SLOPE, rows))
+        clear = [slope.estimate for slope in slopes if slope.p < LEVEL]
+        falls = sum(estimate < 0 for estimate in clear)
+        fits = count(len(slopes), "fit")
+        verdict = f"Accuracy falls with {name} in {falls} of {fits}"
+        verdict += f", and rises in {len(clear) - falls}." if len(clear) > falls else "."
+        if not clear:
+            verdict = f"Accuracy shows no clear link with {name} in {fits}."
+
+    models = list(answers["model"].unique())
+
+    def draw(inputs: pd.DataFrame, axes: "Axes") -> None:
+        curves = {
+            str(model): binned(
+                axes, own[column], own["correct"], share_interval, models.index(model)
+            )
+            for model, own in list(inputs.groupby("model", sort=False))[: len(COLOURS)]
+        }
+        axes.set_title(short(inputs["task"].iloc[0]), loc="left", fontsize=10)
+        legend_below(axes, curves)
+
+    tasks = list(answers.groupby("task", sort=False))
+    blocks += [
+        Figure(
+            f"{task}: accuracy in bins of {name}, with 95% intervals.",
+            f"Mean {name}" if column == "flips" else name.capitalize(),
+            "Accuracy",
+            partial(draw, inputs),
+            height=3.5,
+        )
+        for task, inputs in tasks[:MOST_FIGURES]
+    ]
+    if len(tasks) > MOST_FIGURES or len(models) > len(COLOURS):
+        blocks.append(f"Curves are drawn for up to {MOST_FIGURES} tasks and {len(COLOURS)} models.")
+    return verdict, blocks
+
+
+def _flips_on_correctness(evidence: Evidence, main: Attempt) -> list[Block]:
+    if not main.fit or main.fit.family not in COUNT_FAMILIES:
+        return []
+    flips, model = evidence.flips.frame, parse(main.fit.formula).without("correct")
+    formula = str(replace(model, terms=((Variable("correct"),), *model.terms)))
+    items = typed(flips, ["item"], [])["item"]
+    rows = []
+    blocks: list[Block] = []
+    for name, answers in evidence.answers.groupby("model", sort=False):
+        correct = items.map(answers.set_index("item")["correct"])
+        if correct.isna().all():
+            continue
+        result = attempt(flips.assign(correct=correct), formula=formula, family=main.fit.family)
+        if result.fit:
+            rows.append((name, result.fit.rows, *_cells(result.fit.coefficients["correct"])))
+        else:
+            blocks.append(Caution(f"{name}: {result.problem}"))
+    if rows:
+        caption = (
+            f"Each model's correctness as a further predictor: {formula}. A negative β means that "
+            "people find fewer flips where the model is right."
+        )
+        blocks.insert(0, Table(caption, {"Model": "text", "Rows": "0"} | _SLOPE, rows))
+    return [Heading("Do people find more flips where a model errs?"), *blocks] if blocks else []
+
+
+def _block_or_singleton(answers: pd.DataFrame) -> list[Block]:
+    # Always the search's value: singleton sensitivity comes from the same draws.
+    answers = answers.dropna(subset=["sensitivity", "singleton"])
+    rows = []
+    blocks: list[Block] = []
+    for (task, model), inputs in answers.groupby(["task", "model"], sort=False):
+        try:
+            result = contest(inputs, "sensitivity", "singleton")
+            rows.append((task, model, result.rows, *result.deviances, *result.p_values))
+        except AnalysisError as error:
+            blocks.append(Caution(f"{model} on {task}: {error}"))
+    if rows:
+        columns = _WHICH | {"Inputs": "0", "Deviance, block": "1", "Deviance, singleton": "1"}
+        columns |= {"p, adding block": "p", "p, adding singleton": "p"}
+        caption = (
+            "Correctness on each kind of sensitivity and length. The lower deviance fits better. "
+            "Each p tests adding one kind to the model with the other."
+        )
+        blocks.insert(0, Table(caption, columns, rows))
+    needs = "This needs a run that measured singleton sensitivity."
+    return [Heading("Blocks or single words?"), *(blocks or [needs])]

@@ -1,0 +1,122 @@
+"""The methods paragraph, the runs' settings, and what is needed to refit the model in R."""
+
+import shlex
+from importlib.metadata import version
+from importlib.resources import files
+
+from analysis.reporting.document import Block, Download, Section
+from analysis.reporting.evidence import Evidence, typed
+from analysis.reporting.tables import Table
+from analysis.reporting.wording import CITATION, PAPER, count, listed
+from analysis.stats.columns import flags
+from analysis.stats.formula import parse
+from analysis.stats.paper import forced_rows
+from analysis.stats.results import Fit
+
+_FAMILIES = {
+    "poisson": "Poisson",
+    "truncated_poisson": "zero-truncated Poisson",
+    "negative_binomial": "negative binomial",
+    "binomial": "logistic",
+    "gaussian": "linear",
+}
+_OUTCOMES = {
+    "flips": "Every saved rewrite counted as a flip, with no check that it changed the label.",
+    "model_flips": "A rewrite counted if it changed the task model's label.",
+    "confirmed_flips": "A rewrite counted if other people, labelling it blind, confirmed the flip.",
+}
+
+
+def refit_script() -> str:
+    """The R script that refits an exported flips table in lme4."""
+    return files("analysis.reporting").joinpath("refit.R").read_text(encoding="utf-8")
+
+
+def section(evidence: Evidence, fit: Fit | None) -> Section:
+    sentences = [*_people(evidence), *_estimates(evidence), *_model(evidence, fit)]
+    if len(evidence.answers):
+        models = listed(evidence.answers["model"].unique())
+        answered = count(evidence.answers["item"].nunique(), "sentence")
+        sentences.append(f"Accuracy is that of {models}, on up to {answered}.")
+    sentences.append(f"The analysis used Flipwise {version('flipwise')}.")
+    blocks: list[Block] = [" ".join(sentences), CITATION]
+    if runs := evidence.data.runs:
+        rows = [
+            (run, "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in values.items()))
+            for run, values in runs.items()
+        ]
+        blocks.append(Table("The runs.", {"Run": "text", "Settings": "text"}, rows))
+    return Section("Methods", blocks + (_refit(evidence, fit) if fit else []))
+
+
+def _people(evidence: Evidence) -> list[str]:
+    rows = evidence.flips.frame
+    if rows.empty or "item" not in rows:
+        return []
+    known = typed(rows, ["annotator", "item", "task", "study"], [])
+    people = known["annotator"].nunique()
+    person = "simulated annotator" if evidence.flips.simulated else "annotator"
+    who = count(people, person) if people else f"unidentified {person}s"
+    pooled = ", each pooled over people," if flags(rows, "pooled").all() else ""
+    where = "".join(
+        f" in {noun} {listed(names)}"
+        for column, plural in (("task", "tasks"), ("study", "studies"))
+        if len(names := known[column].dropna().unique())
+        for noun in [f"the {plural if len(names) > 1 else column}"]
+    )
+    sentences = [
+        f"The data are {count(len(rows), 'count')} of rewrites{pooled} from {who} on "
+        f"{count(known['item'].nunique(), 'sentence')}{where}."
+    ]
+    if forced := len(forced_rows(rows)):
+        which = "each" if forced == len(rows) else f"{forced:,} of them"
+        sentences.append(f"At least one rewrite was required for {which}.")
+    if surplus := int(flags(rows, "surplus").sum()):
+        sentences.append(f"We kept {count(surplus, 'answer')} beyond the quota.")
+    return sentences
+
+
+def _estimates(evidence: Evidence) -> list[str]:
+    sentences = [f"Sensitivity is the block sensitivity of {PAPER}."]
+    settings = {str(run): values for run, values in evidence.data.runs.items()}
+    for (task, run), rows in evidence.chosen.groupby(["task", "run"], sort=False):
+        values = settings.get(str(run), {})
+        named = ("sampler", "task_model", "preset", "seed")
+        how = listed(f"{name.replace('_', ' ')} {values[name]}" for name in named if name in values)
+        sentences.append(
+            f"For {task} it was estimated on {count(len(rows), 'sentence')} in run {run}"
+            + (f", with {how}." if how else ".")
+        )
+    if evidence.measure == "confirmed":
+        sentences.append("We used its confirmed value: the chosen blocks, on fresh neighbours.")
+    return sentences
+
+
+def _model(evidence: Evidence, fit: Fit | None) -> list[str]:
+    if not fit:
+        return list(evidence.flips.notes)
+    how = "maximum likelihood" + (" with the Laplace approximation" if fit.groups else "")
+    tests = "t tests" if fit.family == "gaussian" else "Wald tests"
+    outcome = _OUTCOMES.get(parse(fit.formula).response.column)
+    return [
+        *([outcome] if outcome else []),
+        f"We fitted the {_FAMILIES[fit.family]} regression {fit.formula} to "
+        f"{count(fit.rows, 'row')} by {how}, and give two-sided {tests} with 95% intervals.",
+        *([] if fit.rows < len(evidence.data.flips) else ["No row was excluded."]),
+        *fit.notes,
+    ]
+
+
+def _refit(evidence: Evidence, fit: Fit) -> list[Block]:
+    flips, columns = evidence.data.flips, parse(fit.formula).columns
+    # Only what the fit needs: the file may hold more about people than a report should carry.
+    columns += [c for c in ("simulated", "excluded", "pooled") if c in flips and c not in columns]
+    table = Table("", dict.fromkeys(columns, "text"), flips[columns].to_numpy(object).tolist())
+    reference = [evidence.data.options.reference] if "task" in columns else []
+    command = ["Rscript", "refit.R", "flips.csv", fit.formula, fit.family, *filter(None, reference)]
+    return [
+        Download(
+            "flips.csv", table.as_csv(), "has the regression's rows, those left out included."
+        ),
+        Download("refit.R", refit_script(), "refits them in R:", shlex.join(command)),
+    ]

@@ -1,0 +1,71 @@
+"""Do models gain less over the majority class on sensitive tasks?"""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from analysis.reporting.document import Block, Heading
+from analysis.reporting.figures import COLOURS, GREY, MARKERS, Figure
+from analysis.reporting.plots import legend_below
+from analysis.reporting.tables import Table
+from analysis.reporting.wording import PAPER
+from analysis.stats.accuracy import error_reduction, task_correlations, task_scores
+from analysis.stats.correlation import LEAST_PAIRS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def across_tasks(answers: pd.DataFrame, measures: dict[str, str]) -> list[Block]:
+    """`measures` maps columns of the answers to their names."""
+    blocks: list[Block] = [Heading("Per task")]
+    if answers["label"].isna().all():
+        return [*blocks, "This needs the sentences' labels."]
+    scores = task_scores(answers, list(measures))
+    scores["reduction"] = error_reduction(scores["accuracy"], scores["majority"])
+    rivals = {column: f"Mean {name}" for column, name in measures.items()}
+    rivals["entropy"] = "Label entropy (bits)"
+    shown = scores[["task", "model", "inputs", "accuracy", "majority", "reduction", *rivals]]
+    columns = {"Task": "text", "Model": "text", "Inputs": "0"}
+    columns |= dict.fromkeys(["Accuracy", "Majority class", "Error reduction"], "%")
+    blocks.append(
+        Table(
+            "Error reduction is (accuracy − majority) / (1 − majority), on the same inputs.",
+            columns | dict.fromkeys(rivals.values(), "2"),
+            list(shown.itertuples(index=False)),
+        )
+    )
+    rows = [
+        (model, name, c.n, c.r, c.low, c.high, c.p)
+        for column, name in rivals.items()
+        for model, c in task_correlations(scores, column).items()
+        if c
+    ]
+    if not rows:
+        return [*blocks, f"A correlation needs one model on at least {LEAST_PAIRS} tasks."]
+    blocks.append(
+        Table(
+            f"Correlations with error reduction across tasks. For sensitivity, the results of {PAPER} "
+            "give −0.71 (bag of embeddings), −0.82 (BiLSTM) and −0.05 (RoBERTa).",
+            {"Model": "text", "Predictor": "text", "Tasks": "0", "r": "2"}
+            | {"2.5%": "2", "97.5%": "2", "p": "p"},
+            rows,
+        )
+    )
+
+    def draw(column: str, axes: "Axes") -> None:
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        models = zip(scores.groupby("model", sort=False), COLOURS, MARKERS, strict=False)
+        points: dict[str, object] = {
+            str(model): axes.scatter(own[column], own["reduction"], s=24, c=colour, marker=marker)
+            for (model, own), colour, marker in models
+        }
+        legend_below(axes, points)
+
+    caption = "Each point is a model on a task. At 0 it does as well as the majority class."
+    return blocks + [
+        Figure(caption, name, "Error reduction", partial(draw, column), height=3.5)
+        for column, name in rivals.items()
+        if scores[column].count() >= LEAST_PAIRS
+    ]
