@@ -71,7 +71,7 @@ class Ensemble:
     @torch.no_grad()
     def predict(self, strings: Bits) -> NDArray[np.float64]:
         """One row per network, one column per string."""
-        batches = torch.from_numpy(strings).split(max(1, _BITS_AT_ONCE // strings.shape[1]))
+        batches = torch.split(torch.from_numpy(strings), max(1, _BITS_AT_ONCE // strings.shape[1]))
         outputs = torch.cat([self._forward(batch.to(self._device)) for batch in batches], dim=1)
         return outputs.cpu().numpy().astype(np.float64)
 

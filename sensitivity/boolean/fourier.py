@@ -58,7 +58,7 @@ def _project(table: Table) -> tuple[Integers, Floats]:
     degrees, basis = _polynomials(support, table.bits)
     # Gram-Schmidt in the order of degree. The last column of R holds f's coefficients.
     columns = np.column_stack([basis, table.values[support]]) * np.sqrt(probabilities)[:, None]
-    return degrees, np.linalg.qr(columns, mode="r")[:, -1].astype(float)
+    return degrees, np.asarray(np.linalg.qr(columns, mode="r"))[:, -1]
 
 
 def _polynomials(support: Integers, bits: int) -> tuple[Integers, Floats]:

@@ -134,7 +134,8 @@ class _Subcubes:
     def through(self, inputs: Integers) -> Floats:
         """s(f, x, P), with a row for each P as a mask and a column for each x."""
         masks = np.arange(len(self._in_base_3))[:, None]
-        return self._variances[self._in_base_3[inputs & ~masks] + 2 * self._in_base_3[masks]]
+        subcubes: Integers = self._in_base_3[inputs & ~masks] + 2 * self._in_base_3[masks]
+        return self._variances[subcubes]
 
 
 def _splits(bits: int) -> dict[int, Integers]:

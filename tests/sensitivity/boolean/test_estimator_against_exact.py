@@ -1,4 +1,4 @@
-"""The estimator, given the true conditional distribution as its sampler, finds the exact answers."""
+"""With the true distribution as its sampler, the estimator must find the exact answers."""
 
 import numpy as np
 import pytest
