@@ -12,7 +12,6 @@ from analysis.stats.errors import AnalysisError
 from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.rows import Selection, numbered, select_rows, split_pooled
 
-_NOTHING = Selection(pd.DataFrame(), simulated=False, notes=())
 _MEASURES = ("sensitivity", "confirmed", "singleton")
 
 
@@ -55,7 +54,7 @@ def gather(data: ReportData) -> Evidence:
         sentences=numbered(data.sentences),
         predictions=numbered(data.predictions),
     )
-    flips, pooled = split_pooled(select_rows(data.flips)) if len(data.flips) else (_NOTHING, None)
+    flips, pooled = split_pooled(_select(data.flips))
     with _naming("estimates"):
         estimates = typed(data.estimates, ["item", "task", "run"], _MEASURES, key=["item", "run"])
         estimates["chosen"] = flags(data.estimates, "chosen")
@@ -105,11 +104,17 @@ def _check_unique(frame: pd.DataFrame, key: Sequence[str], what: str) -> None:
         raise AnalysisError(f"There is more than one {what} for {which}.")
 
 
+def _select(frame: pd.DataFrame) -> Selection:
+    """As `select_rows`, but the other sections can do without any rows."""
+    nothing = flags(numbered(frame), "excluded").all()
+    return Selection(pd.DataFrame(), simulated=False, notes=()) if nothing else select_rows(frame)
+
+
 def _rewrites(frame: pd.DataFrame) -> Selection:
-    if not len(frame) or flags(frame, "excluded").all():
-        return _NOTHING
+    selection = _select(frame)
+    if selection.frame.empty:
+        return selection
     require(frame, ["item", "words"])
-    selection = select_rows(frame)
     words = []
     for row, cell in selection.frame["words"].items():
         parts = cell if pd.api.types.is_list_like(cell) else str(cell).split()

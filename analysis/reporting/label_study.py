@@ -113,7 +113,7 @@ def _oracle(result: Oracle, simulated: bool) -> Section:
         blocks.append(
             f"Disagreement between raters of the same text makes up "
             f"{percent(result.disagreement_share)} of the human sensitivity. More raters for each "
-            "text would shrink that part, which also weakens the correlation."
+            "text would shrink that part. It is noise, and so weakens the correlation."
         )
 
     columns = {"Item": "text", "Human": "3", "Model": "3", "Of human, disagreement": "3"}

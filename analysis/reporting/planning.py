@@ -26,8 +26,8 @@ def plan_answer(plan: Plan) -> str:
     return (
         f"{lead} reaches {percent(_ENOUGH)} power{'' if enough else '. The largest'} has "
         f"{count(size.annotators, 'annotator')} and {count(size.items, 'item')}, costs about "
-        f"{number(size.cost, 0)}, and finds the effect on {response} "
-        f"{percent(size.power[response].share)} of the time."
+        f"{number(size.cost, 0)}, and has {percent(size.power[response].share)} power in the test "
+        f"of {response}."
     )
 
 
@@ -53,9 +53,7 @@ def plan_table(plan: Plan) -> Table:
         for size in plan.sizes
         for response, p in size.power.items()
     ]
-    return Table(
-        "Simulated power, with the interval that the number of simulations leaves.", columns, rows
-    )
+    return Table("Simulated power, with 95% intervals.", columns, rows)
 
 
 def plan_figure(plan: Plan) -> Figure:

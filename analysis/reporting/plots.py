@@ -1,19 +1,21 @@
 """Marks that several figures share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from analysis.reporting.figures import COLOURS, GREY, MARKERS
+from analysis.reporting.figures import COLOURS, GREY, MARKERS, Figure
+from analysis.reporting.wording import count
 from analysis.stats.intervals import Interval, mean_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_FIGURES = 8
-"""Of one kind, such as one for each task. Tables hold everything."""
+"""Of accuracy curves, or of pairs of runs. Tables hold everything."""
 _MOST_BINS = 6
 _MOST_VECTOR_POINTS = 2000
 
@@ -43,7 +45,7 @@ def binned(
     bins = np.searchsorted(edges[1:-1], x)
     mean, low, high = np.transpose([summary(values) for _, values in y.groupby(bins)])
     return axes.errorbar(
-        x.groupby(bins).mean(),
+        x.groupby(bins).mean() + 0.008 * series * np.ptp(edges),  # so that intervals do not overlap
         mean,
         yerr=[mean - low, high - mean],
         color=COLOURS[series % len(COLOURS)],
@@ -52,6 +54,28 @@ def binned(
         linewidth=1.4,
         elinewidth=1,
     )
+
+
+def trend_figures(items: pd.DataFrame, labels: dict[str, str]) -> list[Figure]:
+    """For each task, the second column that `labels` names against the first."""
+    (x, x_label), (y, y_label) = labels.items()
+
+    def draw(task: object, rows: pd.DataFrame, axes: "Axes") -> None:
+        cloud(axes, rows[x], rows[y])
+        binned(axes, rows[x], rows[y])
+        axes.locator_params("x", integer=bool((rows[x] % 1 == 0).all()))
+        axes.set_title(short(task), loc="left", fontsize=10)
+
+    return [
+        Figure(
+            f"{task}: {count(len(rows), 'sentence')} (grey), and their unadjusted means in bins "
+            "with 95% intervals (blue).",
+            x_label,
+            y_label,
+            partial(draw, task, rows),
+        )
+        for task, rows in items.dropna(subset=[x, y]).groupby("task", sort=False)
+    ]
 
 
 def against_diagonal(axes: "Axes", x: pd.Series, y: pd.Series) -> None:

@@ -84,6 +84,7 @@ def regress(
         likelihood_ratio=test,
         size=estimates.size,
         dispersion=dispersion,
+        tasks=tuple(sorted(tasks, key=lambda task: task != reference)) if len(tasks) > 1 else (),
     )
 
 

@@ -56,10 +56,12 @@ class Fit:
     #: Of the negative binomial, whose variance is mean + mean² / size.
     size: float | None = None
     dispersion: Dispersion | None = None
+    #: The levels of `task`, the reference first. Empty unless the model has that term.
+    tasks: tuple[str, ...] = ()
 
     def as_json(self) -> dict[str, Any]:
         """Every field, as the types that JSON has."""
-        return {**asdict(self), "notes": list(self.notes)}
+        return {**asdict(self), "notes": list(self.notes), "tasks": list(self.tasks)}
 
     def as_text(self) -> str:
         """A table for the terminal, followed by the notes."""

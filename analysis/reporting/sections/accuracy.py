@@ -39,18 +39,18 @@ def section(evidence: Evidence, main: Attempt) -> Section:
         )
         return Section(TITLE, [], needs)
     blocks: list[Block] = []
+    task_models = {run.get("task_model") for run in evidence.data.runs.values()}
+    if own := [model for model in answers["model"].unique() if model in task_models]:
+        caution = (
+            f"Sensitivity was measured with {listed(own)} as the task model. A model tends to err "
+            "where it is itself unstable, so its own slope is not independent evidence."
+        )
+        blocks.append(Caution(caution))
     verdicts = []
     for column, name in measures.items():
         verdict, shown = _logistic(answers.dropna(subset=[column]), column, name)
         verdicts.append(verdict)
         blocks += [Heading(f"Per input: {name}"), *shown]
-    task_models = {run.get("task_model") for run in evidence.data.runs.values()}
-    if own := [model for model in answers["model"].unique() if model in task_models]:
-        caution = (
-            f"Sensitivity was measured with {listed(own)} as the task model. A model errs where "
-            "it is itself unstable, so that slope is not independent evidence."
-        )
-        blocks.append(Caution(caution))
     blocks += [*_flips_on_correctness(evidence, main), *_block_or_singleton(answers)]
     blocks += across_tasks(answers, measures)
     simulated = evidence.flips.simulated and "flips" in measures
@@ -81,7 +81,7 @@ def _logistic(answers: pd.DataFrame, column: str, name: str) -> tuple[str, list[
         blocks.insert(0, Table(caption, _WHICH | {"Inputs": "0", "Accuracy": "%"} | _SLOPE, rows))
         clear = [slope.estimate for slope in slopes if slope.p < LEVEL]
         falls = sum(estimate < 0 for estimate in clear)
-        fits = count(len(slopes), "fit")
+        fits = count(len(slopes), "regression")
         verdict = f"Accuracy falls with {name} in {falls} of {fits}"
         verdict += f", and rises in {len(clear) - falls}." if len(clear) > falls else "."
         if not clear:

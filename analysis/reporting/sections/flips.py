@@ -1,8 +1,6 @@
 """Do people find more flips where the model does?"""
 
 from dataclasses import asdict, dataclass, replace
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,7 +8,7 @@ import pandas as pd
 from analysis.reporting.document import Block, Caution, Finding, Heading, Section
 from analysis.reporting.evidence import Evidence, typed
 from analysis.reporting.figures import Figure
-from analysis.reporting.plots import binned, cloud, short
+from analysis.reporting.plots import trend_figures
 from analysis.reporting.tables import Table
 from analysis.reporting.wording import LEVEL, PAPER, count, interval, number, p_clause
 from analysis.stats.counts import COUNT_FAMILIES
@@ -20,11 +18,16 @@ from analysis.stats.paper import OUTCOMES, PREDICTORS, PUBLISHED, forced_rows
 from analysis.stats.regression import regress
 from analysis.stats.results import Coefficient, Fit
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 TITLE = "Do people find more flips where the model does?"
 _NAMES = OUTCOMES | PREDICTORS
+_FORCED = (
+    "Where the first flip is required, only the further ones can vary. The slope for flips − 1 is "
+    "on another scale: compare its sign and p-value, not its size."
+)
+_PARTLY_FORCED = (
+    "Only some counts had a forced first flip. This fit uses those alone, and the main one mixes "
+    "both kinds."
+)
 
 
 @dataclass(frozen=True)
@@ -43,31 +46,36 @@ def attempt(rows: pd.DataFrame, **options: str | None) -> Attempt:
 
 
 def section(evidence: Evidence, main: Attempt) -> Section:
-    if evidence.flips.frame.empty:
+    if evidence.data.flips.empty:
         return Section(
             TITLE, [], "This needs finished items from a flip study, or imported rewrites."
         )
     blocks: list[Block] = [Caution(text) for text in evidence.data.cautions]
     fit, options = main.fit, evidence.data.options
-    if fit:
-        blocks += _details(fit, "The regression")
-        if fit.family in COUNT_FAMILIES:
-            further = _further_flips(evidence, fit)
-            blocks += [*_beside_published(fit, further.fit), *_figures(evidence)]
-            if further.fit or further.problem:
-                about = (
-                    "Everyone had to give one flip, so only the further ones can vary. The slope "
-                    "for flips − 1 is on another scale: compare its sign and p-value, not its size."
-                )
-                blocks += [Heading("Beyond the forced first flip"), about, *_aside(further)]
-    else:
+    answer = verdict(fit) if fit else f"The regression cannot be fitted. {main.problem}"
+    if not fit:
         blocks += [*map(Caution, evidence.flips.notes), *_figures(evidence)]
+    elif fit.family not in COUNT_FAMILIES:
+        blocks += _details(fit, "The regression")
+        return Section("What does the regression show?", blocks, answer, fit.simulated)
+    else:
+        further = _further_flips(evidence, fit)
+        blocks += [*_details(fit, "The regression"), *_beside_published(fit, further.fit)]
+        blocks += _figures(evidence)
+        if further.fit or further.problem:
+            blocks += [Heading("Beyond the forced first flip"), _FORCED, *_aside(further)]
+        if further.fit and further.fit.rows < fit.rows:
+            blocks.append(Caution(_PARTLY_FORCED))
+        if further.fit and _is_clear(further.fit) != _is_clear(fit):
+            answer += f" With the forced first flip set aside, that changes. {verdict(further.fit)}"
     if evidence.pooled:
         pooled = attempt(evidence.pooled.frame, **asdict(replace(options, reference=None)))
         blocks += [Heading("Counts pooled over unknown people"), *_aside(pooled)]
-    title = TITLE if not fit or fit.family in COUNT_FAMILIES else "What does the regression show?"
-    answer = verdict(fit) if fit else f"The regression cannot be fitted. {main.problem}"
-    return Section(title, blocks, answer, evidence.flips.simulated)
+    return Section(TITLE, blocks, answer, evidence.flips.simulated)
+
+
+def _is_clear(fit: Fit) -> bool:
+    return fit.likelihood_ratio is not None and fit.likelihood_ratio.p < LEVEL
 
 
 def verdict(fit: Fit) -> str:
@@ -116,8 +124,10 @@ def _details(fit: Fit, name: str) -> list[Block]:
     if not gaussian:
         ratio = "Odds ratio" if fit.family == "binomial" else "Rate ratio"
         columns |= {ratio: "3", "Ratio 2.5%": "3", "Ratio 97.5%": "3"}
+    names = {f"task{task}": f"task: {task} over {fit.tasks[0]}" for task in fit.tasks}
     rows = [
-        (term, c.estimate, c.se, c.low, c.high, c.z, c.p, *([] if gaussian else _ratios(c)))
+        (names.get(term, term), c.estimate, c.se, c.low, c.high, c.z, c.p)
+        + (() if gaussian else tuple(_ratios(c)))
         for term, c in fit.coefficients.items()
     ]
     facts = []
@@ -136,7 +146,11 @@ def _details(fit: Fit, name: str) -> list[Block]:
         facts.append(f"Dispersion: {number(spread.ratio)} ({p_clause(spread.p)} against 1).")
     facts.append(f"Log-likelihood: {number(fit.log_likelihood)}.")
     caption = f"{name}: {fit.formula}; {fit.family.replace('_', ' ')}, {count(fit.rows, 'row')}."
-    return [Table(caption, columns, rows), " ".join(facts), *map(Caution, fit.notes)]
+    return [
+        Table(caption, columns, rows),
+        " ".join(facts),
+        *([Caution(" ".join(fit.notes))] if fit.notes else []),
+    ]
 
 
 def _aside(result: Attempt) -> list[Block]:
@@ -165,12 +179,12 @@ def _beside_published(fit: Fit, further: Fit | None) -> list[Block]:
     if model.response.column not in OUTCOMES or not measures:
         return []
     rows: list[tuple[object, ...]] = [
-        (f"This report: {parse(ours.formula).response}", term, c.estimate, c.se, c.p)
+        (f"Here, {parse(ours.formula).response}", term, c.estimate, c.se, c.p)
         for ours in filter(None, [fit, further])
         for term, c in ours.coefficients.items()
-        if term in (*measures, "length") or term.startswith("task")
+        if term in measures
     ]
-    rows += [("Published: flips", term, *values) for term, values in PUBLISHED.items()]
+    rows += [("Published", term, *values) for term, values in PUBLISHED.items()]
     caption = (
         f"Beside the Poisson fit of {PAPER}, in which 30 people did 30 items each. A slope's size "
         "depends on the sampler, the task model and the outcome."
@@ -178,20 +192,7 @@ def _beside_published(fit: Fit, further: Fit | None) -> list[Block]:
     return [Table(caption, {"Fit": "text", "Term": "text", "β": "4", "SE": "4", "p": "p"}, rows)]
 
 
-def _figures(evidence: Evidence) -> list[Block]:
-    def draw(rows: pd.DataFrame, axes: "Axes") -> None:
-        cloud(axes, rows[evidence.measure], rows["flips"])
-        binned(axes, rows[evidence.measure], rows["flips"])
-        axes.set_title(short(rows["task"].iloc[0]), loc="left", fontsize=10)
-
-    items = evidence.items.dropna(subset=[evidence.measure, "flips"])
-    return [
-        Figure(
-            f"{task}: {count(len(rows), 'sentence')} (grey), and their means in bins of "
-            f"{evidence.measure_name} with 95% intervals (blue). Not adjusted for people or length.",
-            evidence.measure_name.capitalize(),
-            f"Mean {evidence.outcome_name}",
-            partial(draw, rows),
-        )
-        for task, rows in items.groupby("task", sort=False)
-    ]
+def _figures(evidence: Evidence) -> list[Figure]:
+    name = evidence.measure_name.capitalize()
+    labels = {evidence.measure: name, "flips": f"Mean {evidence.outcome_name}"}
+    return trend_figures(evidence.items, labels)

@@ -1,6 +1,5 @@
 """What makes an input sensitive?"""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,10 +7,10 @@ import pandas as pd
 
 from analysis.reporting.document import Block, Caution, Finding, Heading, Section
 from analysis.reporting.evidence import Evidence
-from analysis.reporting.figures import COLOURS, GREY, Figure
-from analysis.reporting.plots import binned, cloud, short
+from analysis.reporting.figures import COLOURS, Figure
+from analysis.reporting.plots import cloud, short, trend_figures
 from analysis.reporting.tables import Table
-from analysis.reporting.wording import LEVEL, PAPER, count, interval, number, p_clause, r_clause
+from analysis.reporting.wording import LEVEL, PAPER, interval, number, p_clause, r_clause
 from analysis.stats.constituents import fit_dispersion
 from analysis.stats.correlation import correlate
 from analysis.stats.errors import AnalysisError
@@ -41,7 +40,7 @@ def section(evidence: Evidence) -> Section:
         rising = sum(1 for c in by_length.values() if c and c.p < LEVEL and c.r > 0)
         answer = (
             f"Mean {name} runs from {low} to {high}. "
-            f"It rises with length in {rising} of {count(len(tasks), 'task')}."
+            f"It rises with length in {rising or 'none'} of the {len(tasks)} tasks."
         )
 
     def distributions(axes: "Axes") -> None:
@@ -73,7 +72,7 @@ def section(evidence: Evidence) -> Section:
             distributions,
             height=max(3.2, 0.8 + 0.28 * len(tasks)),
         ),
-        *_scatter(evidence, items, "length", "Length in words"),
+        *trend_figures(items, {"length": "Length in words", measure: name.capitalize()}),
         Heading("Mixed sentiment"),
         *_dispersion(evidence, items.dropna(subset=["dispersion"])),
     ]
@@ -83,23 +82,6 @@ def section(evidence: Evidence) -> Section:
 
 def _trend(slope: float, p: float) -> str:
     return "shows no clear link with" if p >= LEVEL else "rises with" if slope > 0 else "falls with"
-
-
-def _scatter(evidence: Evidence, items: pd.DataFrame, column: str, label: str) -> list[Block]:
-    def draw(rows: pd.DataFrame, axes: "Axes") -> None:
-        cloud(axes, rows[column], rows[evidence.measure], GREY)
-        binned(axes, rows[column], rows[evidence.measure])
-        axes.set_title(short(rows["task"].iloc[0]), loc="left", fontsize=10)
-
-    return [
-        Figure(
-            f"{task}: each sentence (grey), and means in bins with 95% intervals (blue).",
-            label,
-            evidence.measure_name.capitalize(),
-            partial(draw, rows),
-        )
-        for task, rows in items.dropna(subset=[column]).groupby("task", sort=False)
-    ]
 
 
 def _dispersion(evidence: Evidence, items: pd.DataFrame) -> list[Block]:
@@ -130,4 +112,5 @@ def _dispersion(evidence: Evidence, items: pd.DataFrame) -> list[Block]:
         )
         columns = {"Task": "text", "Sentences": "0", "Term": "text", "β": "4", "SE": "4", "p": "p"}
         blocks.append(Table(caption, columns, rows))
-    return blocks + _scatter(evidence, items, "dispersion", "Dispersion of constituent sentiment")
+    x, y = "Dispersion of constituent sentiment", evidence.measure_name.capitalize()
+    return [*blocks, *trend_figures(items, {"dispersion": x, evidence.measure: y})]

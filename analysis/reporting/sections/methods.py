@@ -10,7 +10,6 @@ from analysis.reporting.tables import Table
 from analysis.reporting.wording import CITATION, PAPER, count, listed
 from analysis.stats.columns import flags
 from analysis.stats.formula import parse
-from analysis.stats.paper import forced_rows
 from analysis.stats.results import Fit
 
 _FAMILIES = {
@@ -68,7 +67,7 @@ def _people(evidence: Evidence) -> list[str]:
         f"The data are {count(len(rows), 'count')} of rewrites{pooled} from {who} on "
         f"{count(known['item'].nunique(), 'sentence')}{where}."
     ]
-    if forced := len(forced_rows(rows)):
+    if forced := int(flags(rows, "forced").sum()):
         which = "each" if forced == len(rows) else f"{forced:,} of them"
         sentences.append(f"At least one rewrite was required for {which}.")
     if surplus := int(flags(rows, "surplus").sum()):

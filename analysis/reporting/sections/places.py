@@ -55,9 +55,9 @@ def section(evidence: Evidence) -> Section:
     ]
     blocks: list[Block] = [
         Table(
-            f"Means over sentences, beside their mean and range in {SHUFFLES:,} shuffles. A shuffle "
-            "rotates people's subsets round each sentence, which keeps their sizes and shapes. "
-            "The tests are one-sided.",
+            f"Means over sentences, beside their mean and range in {SHUFFLES:,} shuffles. "
+            "A shuffle rotates people's subsets round each sentence, which keeps their sizes and "
+            "shapes. The tests are one-sided.",
             {"Measure": "text", "Sentences": "0", **numbers},
             rows,
         ),

@@ -27,7 +27,7 @@ def section(evidence: Evidence) -> Section:
         return Section(TITLE, [], needs)
     rows = [
         (
-            *(f"{first} → {second}", _differences(evidence, first, second), len(c.pairs)),
+            *(f"{first} and {second}", _differences(evidence, first, second), len(c.pairs)),
             *(r.r if r else None for r in (c.correlation, c.rank_correlation)),
             *(*c.pairs.mean(), *c.difference, c.overlap),
         )
@@ -68,7 +68,8 @@ def _answer(pairs: dict[tuple[str, str], RunComparison]) -> str:
     if c.correlation:
         lead += f" ({r_clause(c.correlation)})"
     change, low, high = c.difference
-    return f"{lead}. From one to the other the mean changes by {number(change)} ({interval(low, high)})."
+    shift = f"{number(change)} ({interval(low, high)})"
+    return f"{lead}. From one to the other the mean changes by {shift}."
 
 
 def _differences(evidence: Evidence, first: str, second: str) -> str:

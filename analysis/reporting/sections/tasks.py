@@ -1,13 +1,13 @@
 """Do models gain less over the majority class on sensitive tasks?"""
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from analysis.reporting.document import Block, Heading
 from analysis.reporting.figures import COLOURS, GREY, MARKERS, Figure
-from analysis.reporting.plots import legend_below
+from analysis.reporting.plots import legend_below, short
 from analysis.reporting.tables import Table
 from analysis.reporting.wording import PAPER
 from analysis.stats.accuracy import error_reduction, task_correlations, task_scores
@@ -15,6 +15,8 @@ from analysis.stats.correlation import LEAST_PAIRS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_NAME_STYLE: dict[str, Any] = {"fontsize": 7, "ha": "center", "va": "top", "color": GREY}
 
 
 def across_tasks(answers: pd.DataFrame, measures: dict[str, str]) -> list[Block]:
@@ -46,8 +48,9 @@ def across_tasks(answers: pd.DataFrame, measures: dict[str, str]) -> list[Block]
         return [*blocks, f"A correlation needs one model on at least {LEAST_PAIRS} tasks."]
     blocks.append(
         Table(
-            f"Correlations with error reduction across tasks. For sensitivity, the results of {PAPER} "
-            "give −0.71 (bag of embeddings), −0.82 (BiLSTM) and −0.05 (RoBERTa).",
+            "Correlations with error reduction across tasks. With few tasks the intervals are "
+            f"rough. For sensitivity, the results of {PAPER} give −0.71 (bag of embeddings), "
+            "−0.82 (BiLSTM) and −0.05 (RoBERTa).",
             {"Model": "text", "Predictor": "text", "Tasks": "0", "r": "2"}
             | {"2.5%": "2", "97.5%": "2", "p": "p"},
             rows,
@@ -61,11 +64,18 @@ def across_tasks(answers: pd.DataFrame, measures: dict[str, str]) -> list[Block]
             str(model): axes.scatter(own[column], own["reduction"], s=24, c=colour, marker=marker)
             for (model, own), colour, marker in models
         }
+        for task, place in scores.groupby("task")[column].mean().dropna().items():
+            axes.axvline(place, color=GREY, linewidth=0.5, alpha=0.3, zorder=0)
+            top = axes.get_xaxis_transform()
+            axes.text(place, 1, short(task, 12), transform=top, rotation=90, **_NAME_STYLE)
+        low, high = axes.get_ylim()
+        axes.set_ylim(low, low + 1.45 * (high - low))  # room for the names
+        axes.set_yticks([tick for tick in axes.get_yticks() if low <= tick <= min(high, 1.001)])
         legend_below(axes, points)
 
     caption = "Each point is a model on a task. At 0 it does as well as the majority class."
     return blocks + [
-        Figure(caption, name, "Error reduction", partial(draw, column), height=3.5)
+        Figure(caption, name, "Error reduction", partial(draw, column), height=3.9)
         for column, name in rivals.items()
         if scores[column].count() >= LEAST_PAIRS
     ]

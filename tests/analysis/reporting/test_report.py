@@ -57,6 +57,21 @@ def test_no_effect_and_a_reversed_one_are_said_plainly(data):
     assert "goes with fewer flips" in first_section(reverse).answer
 
 
+def test_the_answer_tells_when_flips_and_further_flips_disagree(data):
+    flips = data.flips.assign(flips=1 + (data.flips["flips"] > 3))
+    answer = first_section(flips).answer
+    assert answer.startswith("These data show no clear link")
+    assert "Higher sensitivity goes with more flips beyond the first" in answer
+
+
+def test_with_every_row_excluded_the_other_sections_stand(data):
+    flips, _, accuracy, *_ = build_report(
+        replace(data, flips=data.flips.assign(excluded=1))
+    ).sections
+    assert "Every row is excluded" in flips.answer
+    assert "Accuracy falls with sensitivity" in accuracy.answer
+
+
 def test_an_unjudged_rewrite_makes_its_count_missing(data):
     flips = data.flips.assign(confirmed_flips=data.flips["confirmed_flips"][10:])
     section = first_section(flips, outcome="confirmed_flips", predictor="confirmed")
