@@ -27,7 +27,8 @@ def slope(name: str, c: Coefficient, *expected: str) -> Iterator[Check]:
 
 def per_sentence(sentences: pd.DataFrame) -> Iterator[Check]:
     counts = sentences[["positive_constituents", "negative_constituents"]].to_numpy().tolist()
-    fit = fit_dispersion(sentences.assign(dispersion=[dispersion(*pair) for pair in counts]))
+    mixed = pd.Series([dispersion(*pair) for pair in counts], dtype=float)
+    fit = fit_dispersion(sentences.assign(dispersion=mixed))
     yield from slope("dispersion", fit.coefficients["dispersion"], "0.53056", "0.08140", "1.95e-10")
     yield "length: β", "-0.00253", fit.coefficients["length"].estimate
     for model, expected in {

@@ -1,8 +1,9 @@
 """A report's frames, checked, typed and joined once for all its sections."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -59,7 +60,7 @@ def gather(data: ReportData) -> Evidence:
         estimates = typed(data.estimates, ["item", "task", "run"], _MEASURES, key=["item", "run"])
         estimates["chosen"] = flags(data.estimates, "chosen")
         for name in ("word_sensitivity", "blocks"):
-            cells = data.estimates.get(name, [None] * len(estimates))
+            cells: Iterable[Any] = data.estimates.get(name, [None] * len(estimates))
             lists = [list(cell) if pd.api.types.is_list_like(cell) else [] for cell in cells]
             estimates[name] = pd.Series(lists, index=estimates.index, dtype=object)
         chosen = estimates[estimates["chosen"]]
@@ -121,7 +122,8 @@ def _rewrites(frame: pd.DataFrame) -> Selection:
         if not all(str(part).isdecimal() for part in parts):
             raise AnalysisError(f"Row {row}: expected word indices, found {cell!r}.")
         words.append([int(part) for part in parts])
-    rows = typed(selection.frame, ["item"], []).assign(words=words)
+    rows = typed(selection.frame, ["item"], [])
+    rows["words"] = pd.Series(words, index=rows.index)
     return Selection(rows, selection.simulated, selection.notes)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -86,6 +86,6 @@ def against_diagonal(axes: "Axes", x: pd.Series, y: pd.Series) -> None:
     axes.set(xlim=(-0.04 * top, 1.05 * top), ylim=(-0.04 * top, 1.05 * top))
 
 
-def legend_below(axes: "Axes", entries: dict[str, object]) -> None:
+def legend_below(axes: "Axes", entries: dict[str, Any]) -> None:
     names = [short(name, 22) for name in entries]
     axes.figure.legend(list(entries.values()), names, loc="outside lower center", ncols=2)

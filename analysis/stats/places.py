@@ -99,8 +99,9 @@ def _correlation(words: _Words) -> np.ndarray | None:
 def _inside(words: _Words) -> np.ndarray | None:
     if not len(words.blocks):
         return None
-    share: np.ndarray = words.rewrites.sum(axis=1) @ words.blocks.max(axis=0)
-    return share / float(words.rewrites[0].sum())
+    changed = words.rewrites.sum(axis=1)
+    share: np.ndarray = changed @ words.blocks.max(axis=0) / changed[0].sum()
+    return share
 
 
 def _overlap(words: _Words) -> np.ndarray | None:

@@ -33,17 +33,17 @@ def section(evidence: Evidence) -> Section:
     if not found:
         return Section(TITLE, [], "The model marks no word above another in these sentences.")
     name, lead = next(iter(found.items()))
-    verdict = "more often than" if lead.p < LEVEL else "not clearly more often than"
+    verdict = "People change" if lead.p < LEVEL else "There is no clear sign that people change"
     answer = (
-        f"People change the model's sensitive words {verdict} chance: the mean {name} is "
+        f"{verdict} the model's sensitive words more often than chance: the mean {name} is "
         f"{number(lead.observed)}, against {number(lead.shuffled.mean())} when shuffled "
         f"({p_clause(lead.p)}, {count(lead.sentences, 'sentence')})."
     )
 
     def draw(axes: "Axes") -> None:
-        _, _, bars = axes.hist(lead.shuffled, bins=25, color=GREY, histtype="stepfilled", alpha=0.6)
+        bars = axes.stairs(*np.histogram(lead.shuffled, 25), color=GREY, fill=True, alpha=0.6)
         line = axes.axvline(lead.observed, color=COLOURS[0], linewidth=2)
-        legend_below(axes, {"Shuffled": np.ravel(bars)[0], "Observed": line})
+        legend_below(axes, {"Shuffled": bars, "Observed": line})
 
     numbers = {"Observed": "3", "Shuffled": "3", "2.5%": "3", "97.5%": "3", "p": "p"}
     rows = [

@@ -46,7 +46,7 @@ def test_every_section_finds_the_effect_that_was_put_in(document):
     assert "Accuracy falls with sensitivity" in accuracy.answer
     assert "with strong as the task model" in texts(accuracy, Caution)
     assert "rises with the dispersion" in texts(inputs, Finding)
-    assert tables(setups)[0].rows[0][:3] == ("1 → 99", "seed", 120)
+    assert tables(setups)[0].rows[0][:3] == ("1 and 99", "seed", 120)
     assert "360 counts of rewrites from 12 simulated annotators on 120" in methods.blocks[0]
 
 

@@ -29,6 +29,14 @@ def test_no_effect_is_rarely_found_and_a_large_one_nearly_always():
     assert power(0.3, 20) >= 0.9
 
 
+def test_the_planner_tests_as_the_analysis_does():
+    effect, layout, rng = Effect(0.08), Layout(15), np.random.default_rng([0, 12])
+    fits = [regress(simulate_study(effect, layout, 12, rng)) for _ in range(20)]
+    found = np.mean([fit.coefficients["sensitivity"].p < 0.05 for fit in fits])
+    assert 0 < found < 1
+    assert plan_study(effect, layout, Prices(), [12], 20).sizes[0].power["flips"].share == found
+
+
 def test_cost_has_pay_the_capped_bonus_and_the_fee():
     prices = Prices(pay=4, bonus=1, bonus_cap=2, fee=0.5)
     assert plan_study(Effect(mean_flips=5), Layout(), prices, [10], 1).sizes[0].cost == 90
