@@ -1,17 +1,13 @@
 """Estimating a batch of a run's sentences, in a worker or on the command line."""
 
 import logging
-import threading
-import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 
-from django.db import DatabaseError, connection, transaction
-from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db import transaction
+from django.db.models import QuerySet
 
-from sensitivity import runs, scheduling
+from sensitivity import claims, runs
 from sensitivity.engine import results
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
@@ -25,17 +21,12 @@ State = Estimate.State
 
 def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
     """Estimate those of the sentences that nobody else has taken."""
-    claim = uuid.uuid4()
-    batch = run.estimates.filter(pk__in=estimate_ids)
-    if not batch.filter(state__in=(State.WAITING, State.QUEUED)).update(
-        state=State.RUNNING, claim=claim, touched_at=timezone.now(), attempts=F("attempts") + 1
-    ):
+    mine = claims.take(run.estimates.filter(pk__in=estimate_ids))
+    if not (estimates := list(mine.select_related("sentence"))):
         return
-    mine = batch.filter(claim=claim)
-    estimates = list(mine.select_related("sentence"))
     labels = list(run.dataset.task.labels.all())
     try:
-        with _heartbeat(mine):
+        with claims.heartbeat(mine):
             estimator = _pinned_estimator(run, labels)
             outcomes = _estimate(estimator, [one.sentence.as_text for one in estimates])
     except ModelError as error:
@@ -43,7 +34,7 @@ def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
         return
     for estimate, outcome in zip(estimates, outcomes, strict=True):
         if isinstance(outcome, TextError):
-            mine.filter(pk=estimate.pk).update(state=State.FAILED, claim=None, error=str(outcome))
+            claims.fail(mine.filter(pk=estimate.pk), str(outcome))
         else:
             _store(mine, estimate, outcome, labels)
 
@@ -85,27 +76,6 @@ def _estimate(estimator: Estimator, texts: list[Text]) -> list[results.Estimate 
             return [outcome for text in texts for outcome in _estimate(estimator, [text])]
         logger.exception("A sentence could not be estimated")
         return [TextError(f"{type(error).__name__}: {error}")]
-
-
-@contextmanager
-def _heartbeat(claimed: QuerySet[Estimate]) -> Iterator[None]:
-    """Show the sweep that slow work is still going on."""
-    over = threading.Event()
-
-    def beat() -> None:
-        while not over.wait(scheduling.HEARTBEAT.total_seconds()):
-            try:
-                claimed.update(touched_at=timezone.now())
-            except DatabaseError as error:
-                logger.warning("A heartbeat was missed: %s", error)
-            finally:
-                connection.close()
-
-    threading.Thread(target=beat, daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
 
 
 @transaction.atomic

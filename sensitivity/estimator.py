@@ -86,11 +86,12 @@ def load_estimator(
         precision=settings.precision,
     )
     if isinstance(sampler, str | os.PathLike):
-        from sensitivity.backends import checkpoint, masked_lm
+        from sensitivity.backends import checkpoint
+        from sensitivity.backends.sampler import load_sampler
 
         device, precision = _hardware(settings.precision)
         found = checkpoint.find_checkpoint(os.fspath(sampler), sampler_revision, "sampler")
-        sampler = masked_lm.load_sampler(found, device, precision)
+        sampler = load_sampler(found, device, precision, settings)
         provenance = replace(
             provenance, sampler_revision=found.revision, precision=precision, device=device
         )

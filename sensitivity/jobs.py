@@ -2,7 +2,7 @@
 
 from celery import shared_task
 
-from sensitivity import estimating, scheduling
+from sensitivity import estimating, scheduling, trainings
 from sensitivity.models import Run
 
 
@@ -11,3 +11,8 @@ def estimate_sentences(run_id: int, estimate_ids: list[int]) -> None:
     if run := Run.objects.filter(pk=run_id, state=Run.State.ACTIVE).first():
         estimating.work_on(run, estimate_ids)
         scheduling.advance(run)
+
+
+@shared_task(name=trainings.TRAIN_JOB)
+def train(training_id: int) -> None:
+    trainings.work_on(training_id)

@@ -1,14 +1,14 @@
 """Starting, stopping and resuming estimation runs."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Count
 
-from sensitivity import scheduling
+from sensitivity import claims, scheduling
 from sensitivity.engine.settings import DEFAULT_PRESET, preset_settings
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Dataset, Estimate, Run
@@ -24,19 +24,20 @@ def plan_run(
     label_map: Mapping[str, str] | None = None,
     **settings: Any,
 ) -> Run:
-    """An unsaved run, with the task's defaults for whatever is not given."""
+    """An unsaved run, with the task's defaults for whatever is not given, or is None."""
     task = dataset.task
     task_model = task_model or task.task_model
     if not task_model:
         raise FlipwiseError(f"The task “{task}” has no default model. Name a task model.")
     if not dataset.sentences.exists():
         raise FlipwiseError(f"The data set “{dataset}” has no sentences.")
+    given = {name: value for name, value in settings.items() if value is not None}
     run = Run(
         dataset=dataset,
         preset=preset,
-        settings=asdict(preset_settings(preset, **settings)),
-        sampler=_locate(sampler or task.sampler),
-        task_model=_locate(task_model),
+        settings=asdict(preset_settings(preset, **{"prefix": task.sampler_prefix} | given)),
+        sampler=locate_model(sampler or task.sampler),
+        task_model=locate_model(task_model),
         # The task's map describes its default model. On another model it could swap labels.
         label_map=label_map or (task.label_map if task_model == task.task_model else {}),
     )
@@ -44,10 +45,10 @@ def plan_run(
     return run
 
 
-def _locate(model: str) -> str:
+def locate_model(model: str) -> str:
     """Workers have another working folder, so a model's folder is stored in full."""
-    path = Path(model).expanduser()
-    return str(path.resolve()) if path.is_dir() else model
+    path = os.path.expanduser(model)  # noqa: PTH111 - Path's raises for an unknown user
+    return os.path.realpath(path) if os.path.isdir(path) else model  # noqa: PTH112 - and a long name
 
 
 @transaction.atomic
@@ -90,7 +91,5 @@ def resume_run(run: Run, *, on_workers: bool = True) -> None:
     run.state, run.error, run.on_workers = Run.State.ACTIVE, "", on_workers
     run.save(update_fields=["state", "error", "on_workers"])
     scheduling.release(run.estimates.all())
-    run.estimates.filter(state=Estimate.State.FAILED).update(
-        state=Estimate.State.WAITING, attempts=0, error=""
-    )
+    claims.retry_failed(run.estimates.all())
     scheduling.advance(run)

@@ -1,12 +1,11 @@
 """Feeding a run's sentences to the workers, and recovering those that got stuck."""
 
-from datetime import timedelta
-
 from django.db import transaction
 from django.db.models import F, QuerySet, Value
 from django.db.models.functions import Greatest
-from django.utils import timezone
 
+from sensitivity import claims
+from sensitivity.claims import UNDER_WAY
 from sensitivity.models import Estimate, Run
 from sensitivity.queueing import hint
 
@@ -14,13 +13,8 @@ ESTIMATE_JOB = "sensitivity.estimate_sentences"
 BATCH = 4
 IN_FLIGHT = 64
 """Sentences of one run in the queue at once. A bound lets runs and other jobs take turns."""
-HEARTBEAT = timedelta(seconds=10)
-SILENCE = timedelta(seconds=60)
-"""After this long without a sign, a message counts as lost and a worker as dead."""
-MAX_ATTEMPTS = 3
 
 State = Estimate.State
-UNDER_WAY = (State.QUEUED, State.RUNNING)
 
 
 @transaction.atomic
@@ -35,10 +29,7 @@ def advance(run: Run) -> None:
     elif run.on_workers:
         room = IN_FLIGHT - run.estimates.filter(state__in=UNDER_WAY).count()
         for batch in next_batches(run, max(room, 0)):
-            # Still waiting: a doubled message may have claimed some since they were read.
-            run.estimates.filter(pk__in=batch, state=State.WAITING).update(
-                state=State.QUEUED, touched_at=timezone.now()
-            )
+            claims.mark_queued(run.estimates.filter(pk__in=batch))
             hint(ESTIMATE_JOB, run.pk, batch)
 
 
@@ -60,11 +51,5 @@ def release(estimates: QuerySet[Estimate]) -> None:
 
 def sweep() -> None:
     for run in Run.objects.filter(state=Run.State.ACTIVE, on_workers=True):
-        silent = run.estimates.filter(state__in=UNDER_WAY, touched_at__lt=timezone.now() - SILENCE)
-        silent.filter(state=State.RUNNING, attempts__gte=MAX_ATTEMPTS).update(
-            state=State.FAILED,
-            claim=None,
-            error=f"The worker died {MAX_ATTEMPTS} times on this sentence, so it was set aside.",
-        )
-        silent.update(state=State.WAITING, claim=None)
+        claims.recover(run.estimates.all())
         advance(run)

@@ -11,7 +11,7 @@ from django.db import DatabaseError, close_old_connections
 
 from annotate.site.celery import app
 from annotate.site.supervisor import Child
-from sensitivity import scheduling
+from sensitivity import scheduling, trainings
 
 logger = logging.getLogger(__name__)
 
@@ -47,5 +47,6 @@ def sweep() -> None:
     close_old_connections()
     try:
         scheduling.sweep()
+        trainings.sweep()
     except DatabaseError as error:
         logger.warning("The sweep could not use the database: %s", error)

@@ -1,5 +1,5 @@
 """Importing these modules registers their pages."""
 
-from sensitivity.admin import runs, tasks, texts
+from sensitivity.admin import runs, tasks, texts, trainings
 
-__all__ = ["runs", "tasks", "texts"]
+__all__ = ["runs", "tasks", "texts", "trainings"]

@@ -3,16 +3,19 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest
 from django.template.loader import render_to_string
+from django.utils.html import format_html
 
 from sensitivity import runs
-from sensitivity.admin.base import RecordAdmin, figure, list_link, progress_bar
+from sensitivity.admin.base import RecordAdmin, StartedAdmin, figure, list_link, progress_bar
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Estimate, Run
 from sensitivity.models.tasks import likeliest
+
+HEAT_LEVELS = 5
+"""admin.css has a shade for each."""
 
 
 def run_progress(run: Run) -> str:
@@ -49,40 +52,29 @@ class NewRunForm(forms.ModelForm[Run]):
 
 
 @admin.register(Run)
-class RunAdmin(admin.ModelAdmin[Run]):
+class RunAdmin(StartedAdmin):
     list_display = ["__str__", "progress", "task_model", "created_at"]
     list_filter = ["state", "dataset"]
     list_select_related = ["dataset"]
     actions = ["stop", "resume"]
-    _SHOWN = (
-        *("dataset", "progress", "estimates", "preset", "settings", "sampler", "sampler_revision"),
-        *("task_model", "task_model_revision", "label_map", "precision", "created_at"),
+    start_form = NewRunForm
+    shown = (
+        *("dataset", "progress", "means", "estimates", "preset", "settings", "sampler"),
+        *("sampler_revision", "task_model", "task_model_revision", "label_map", "precision"),
+        "created_at",
     )
-
-    def has_change_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
-        return obj is None and super().has_change_permission(request)  # by actions alone
-
-    def get_form(
-        self, request: HttpRequest, obj: Run | None = None, change: bool = False, **kwargs: Any
-    ) -> Any:
-        if obj is None:
-            kwargs = {"form": NewRunForm, "fields": ["dataset"]}
-        return super().get_form(request, obj, change, **kwargs)
-
-    def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
-        return self._SHOWN if obj else list(NewRunForm.base_fields)
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
         runs.start_run(obj, limit=form.cleaned_data["limit"])
 
-    def response_add(
-        self, request: HttpRequest, obj: Run, post_url_continue: str | None = None
-    ) -> HttpResponse:
-        self.message_user(request, f"{obj} has started.")
-        return redirect("admin:sensitivity_run_change", obj.pk)
-
     def progress(self, run: Run) -> str:
         return run_progress(run)
+
+    @admin.display(description="mean (95% interval)")
+    def means(self, run: Run) -> str:
+        value = run.mean()
+        said = f"Sensitivity {value}, confirmed {run.mean('confirmed')}" if value else "-"
+        return format_html('<span data-live="means">{}</span>', said)
 
     def estimates(self, run: Run) -> str:
         return list_link(Estimate, "See the sentences", run__id__exact=run.pk)
@@ -104,7 +96,19 @@ class EstimateAdmin(RecordAdmin):
     list_filter = ["run", "state"]
     list_select_related = ["sentence", "prediction", "run__dataset"]
     search_fields = ["sentence__text", "sentence__text_pair"]
-    fields = ["sentence", "run", "state", "error", "value", "fresh", "prediction", "packing"]
+    fields = [
+        "sentence",
+        "run",
+        "state",
+        "error",
+        "value",
+        "fresh",
+        "singles",
+        "shares",
+        "prediction",
+        "by_word",
+        "packing",
+    ]
 
     @admin.display(description="sensitivity", ordering="sensitivity")
     def value(self, estimate: Estimate) -> str | None:
@@ -116,6 +120,22 @@ class EstimateAdmin(RecordAdmin):
             return None
         low, high = figure(estimate.confirmed_low), figure(estimate.confirmed_high)
         return f"{figure(estimate.confirmed)} ({low} to {high})"
+
+    @admin.display(description="single words only")
+    def singles(self, estimate: Estimate) -> str | None:
+        return figure(estimate.singleton)
+
+    @admin.display(description="share of each segment")
+    def shares(self, estimate: Estimate) -> str | None:
+        if not estimate.segment_shares:
+            return None
+        pairs = zip(estimate.run.dataset.task.segment_names, estimate.segment_shares, strict=True)
+        return ", ".join(f"{name} {share:.0%}".strip() for name, share in pairs)
+
+    def by_word(self, estimate: Estimate) -> str:
+        words = zip(estimate.sentence.as_text.words, estimate.word_sensitivity or (), strict=False)
+        shaded = [(word, value, round(value * HEAT_LEVELS)) for word, value in words]
+        return render_to_string("sensitivity/heat.html", {"words": shaded})
 
     def packing(self, estimate: Estimate) -> str:
         labels = list(estimate.run.dataset.task.labels.all())

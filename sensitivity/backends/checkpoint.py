@@ -9,7 +9,7 @@ from logging import ERROR
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
@@ -65,13 +65,21 @@ def _content_hash(files: tuple[tuple[Path, int, int], ...]) -> str:
     return digest.hexdigest()[:40]  # as long as a commit
 
 
+def _options(checkpoint: Checkpoint) -> dict[str, Any]:
+    pinned = {} if Path(checkpoint.name).is_dir() else {"revision": checkpoint.revision}
+    return {"trust_remote_code": False, **pinned}
+
+
+def load_config(checkpoint: Checkpoint) -> Any:
+    with _quiet(), _explained(f"The {checkpoint} could not be loaded"):
+        return AutoConfig.from_pretrained(checkpoint.name, **_options(checkpoint))
+
+
 def load_pretrained(
     checkpoint: Checkpoint, auto_class: Any, kind: str, device: str, precision: str
 ) -> tuple[Any, Any]:
     """The model and its tokenizer. Refuses a checkpoint that lacks any weights of this `kind`."""
-    options: dict[str, Any] = {"trust_remote_code": False}
-    if not Path(checkpoint.name).is_dir():
-        options["revision"] = checkpoint.revision
+    options = _options(checkpoint)
     with _quiet(), _explained(f"The {checkpoint} could not be loaded as a {kind}"):
         model, report = auto_class.from_pretrained(
             checkpoint.name, dtype=DTYPES[precision], output_loading_info=True, **options
@@ -90,6 +98,12 @@ def load_pretrained(
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise ModelError(f"The {checkpoint} has no tokenizer. Save one beside the model.")
     return model, tokenizer
+
+
+def save_pretrained(folder: Path, model: Any, tokenizer: Any) -> None:
+    with _quiet(), _explained(f"The model could not be saved in {folder}"):
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
 
 
 @contextmanager

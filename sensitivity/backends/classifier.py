@@ -46,12 +46,12 @@ class ClassifierTask:
         )
 
     def __call__(self, texts: Sequence[Strings]) -> Scores:
-        rows = [self._network.encode(strings)[0] for strings in texts]
+        rows = [self._network.tokenizer.encode(strings)[0] for strings in texts]
         # Texts that differ only in what the tokenizer ignores, such as case, share a row.
         numbers = {row: number for number, row in enumerate(dict.fromkeys(rows))}
         probabilities = np.empty((len(numbers), len(self._stands_for)))
         for batch, logits in self._network.logits(list(numbers)):
-            probabilities[batch] = logits.double().softmax(dim=-1).numpy()
+            probabilities[batch] = logits.cpu().double().softmax(dim=-1).numpy()
         if not np.isfinite(probabilities).all():
             raise TextError(f"The {self._network.checkpoint} gave a score that is not a number.")
         merged = probabilities[[numbers[row] for row in rows]] @ self._stands_for

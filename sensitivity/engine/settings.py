@@ -42,7 +42,7 @@ class Settings:
     """`auto` is bf16 where the hardware computes in it, and fp32 elsewhere."""
     prefix: str = ""
     """Read by the sampler before the text, to say what kind of text it is."""
-    top_k: int = 0
+    top_k: int = 10
     """The sampler draws from this many of the likeliest subwords. 0 means all."""
     top_p: float = 1.0
     """And from the fewest of those that hold this share of their probability."""

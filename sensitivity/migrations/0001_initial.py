@@ -69,12 +69,14 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "claim",
-                    models.UUIDField(help_text="Only the holder may store a result.", null=True),
+                    models.UUIDField(
+                        blank=True, help_text="Only the holder may store a result.", null=True
+                    ),
                 ),
                 (
                     "touched_at",
                     models.DateTimeField(
-                        help_text="Queued, or last seen being worked on.", null=True
+                        blank=True, help_text="Queued, or last seen being worked on.", null=True
                     ),
                 ),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
@@ -377,6 +379,14 @@ class Migration(migrations.Migration):
                     models.CharField(help_text="A Hugging Face name or a folder.", max_length=300),
                 ),
                 (
+                    "sampler_prefix",
+                    models.CharField(
+                        blank=True,
+                        help_text="Tells the sampler what kind of text follows, such as “Movie review:”.",
+                        max_length=200,
+                    ),
+                ),
+                (
                     "task_model",
                     models.CharField(
                         blank=True, help_text="A Hugging Face name or a folder.", max_length=300
@@ -430,6 +440,105 @@ class Migration(migrations.Migration):
                 to="sensitivity.task",
             ),
         ),
+        migrations.CreateModel(
+            name="Training",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "claim",
+                    models.UUIDField(
+                        blank=True, help_text="Only the holder may store a result.", null=True
+                    ),
+                ),
+                (
+                    "touched_at",
+                    models.DateTimeField(
+                        blank=True, help_text="Queued, or last seen being worked on.", null=True
+                    ),
+                ),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("sampler", "a sampler, fine-tuned on the texts")],
+                        default="sampler",
+                        max_length=20,
+                    ),
+                ),
+                (
+                    "split",
+                    models.TextField(
+                        blank=True, help_text="Only the sentences of this split, if given."
+                    ),
+                ),
+                (
+                    "base_model",
+                    models.CharField(
+                        blank=True,
+                        help_text="A Hugging Face name or a folder to start from. If empty: the task's.",
+                        max_length=300,
+                    ),
+                ),
+                ("base_revision", models.CharField(blank=True, max_length=100)),
+                (
+                    "epochs",
+                    models.PositiveSmallIntegerField(
+                        default=1,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1000),
+                        ],
+                    ),
+                ),
+                ("seed", models.PositiveIntegerField(default=0)),
+                ("on_workers", models.BooleanField(default=False)),
+                ("steps_done", models.PositiveIntegerField(default=0)),
+                ("steps", models.PositiveIntegerField(default=0)),
+                (
+                    "output",
+                    models.CharField(
+                        blank=True, help_text="Within the data folder.", max_length=100
+                    ),
+                ),
+                (
+                    "results",
+                    models.JSONField(blank=True, default=dict, help_text="Figures, by name."),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="trainings",
+                        to="sensitivity.dataset",
+                        verbose_name="data set",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-id"],
+            },
+        ),
         migrations.AddConstraint(
             model_name="sentence",
             constraint=models.CheckConstraint(
@@ -462,5 +571,16 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="label",
             constraint=models.UniqueConstraint(fields=("task", "name"), name="label_name_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="training",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("state", "done"), models.Q(("output", ""), _negated=True)),
+                    models.Q(models.Q(("state", "done"), _negated=True), ("output", "")),
+                    _connector="OR",
+                ),
+                name="training_has_an_output_when_done",
+            ),
         ),
     ]

@@ -1,6 +1,7 @@
 from sensitivity.models.runs import Block, Estimate, Neighbour, Run
 from sensitivity.models.tasks import Editable, Label, Task
 from sensitivity.models.texts import Dataset, Sentence, TextOrPair
+from sensitivity.models.trainings import Training
 
 __all__ = [
     "Block",
@@ -13,4 +14,5 @@ __all__ = [
     "Sentence",
     "Task",
     "TextOrPair",
+    "Training",
 ]

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Count, Q
 
 from sensitivity.engine.means import Mean, mean_with_interval
+from sensitivity.models.jobs import Job
 from sensitivity.models.tasks import Label, validate_label_map
 from sensitivity.models.texts import Dataset, Sentence, TextOrPair
 
@@ -69,24 +70,11 @@ class Run(models.Model):
         return mean_with_interval(values) if values else None
 
 
-class Estimate(models.Model):
+class Estimate(Job):
     """A run's result for one sentence. Until there is one, the row is the job that makes it."""
-
-    class State(models.TextChoices):
-        WAITING = "waiting"
-        QUEUED = "queued"
-        RUNNING = "running"
-        DONE = "done"
-        FAILED = "failed"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="estimates", db_index=False)
     sentence = models.ForeignKey(Sentence, models.PROTECT, related_name="estimates")
-
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    claim = models.UUIDField(null=True, help_text="Only the holder may store a result.")
-    touched_at = models.DateTimeField(null=True, help_text="Queued, or last seen being worked on.")
-    attempts = models.PositiveSmallIntegerField(default=0)
-    error = models.TextField(blank=True)
 
     sensitivity = models.FloatField(null=True)
     confirmed = models.FloatField(null=True)

@@ -32,6 +32,11 @@ class Task(models.Model):
         blank=True, help_text="With more than two labels: how to ask for any other label."
     )
     sampler = models.CharField(max_length=300, help_text="A Hugging Face name or a folder.")
+    sampler_prefix = models.CharField(
+        max_length=200,
+        blank=True,
+        help_text="Tells the sampler what kind of text follows, such as “Movie review:”.",
+    )
     task_model = models.CharField(
         max_length=300, blank=True, help_text="A Hugging Face name or a folder."
     )

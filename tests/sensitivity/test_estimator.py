@@ -54,13 +54,13 @@ def test_scores_follow_the_tasks_labels_and_the_provenance_names_the_models():
     provenance = estimator.provenance
     assert provenance.label_map == {"NEGATIVE": "negative", "POSITIVE": "positive"}
     assert re.fullmatch("[0-9a-f]{40}", provenance.task_model_revision)
-    assert load(sampler_revision=provenance.sampler_revision).sampler is estimator.sampler
+    assert load(sampler_revision=provenance.sampler_revision).sampler == estimator.sampler
 
 
 def test_a_text_too_long_is_reported_while_the_rest_go_on():
     long, short = load().estimate([Text.split("good-ish " * 200), Text.split("Good film")])
     assert isinstance(long, TextError)
-    assert re.search("too long for the task model.*602 subwords.*takes 512", str(long))
+    assert re.search("too long for the task model.*802 subwords.*takes 512", str(long))
     assert short.scores[1] > 0.9
 
 

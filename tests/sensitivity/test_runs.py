@@ -1,5 +1,7 @@
 """Runs as jobs. The models are fakes with a known answer; test_whole_path.py has real ones."""
 
+import csv
+import io
 from dataclasses import replace
 from datetime import timedelta
 
@@ -7,7 +9,7 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from sensitivity import estimating, jobs, runs, scheduling
+from sensitivity import claims, estimating, jobs, runs, scheduling
 from sensitivity.estimator import ModelError, load_estimator
 from sensitivity.models import Block, Estimate, Run
 from tests.factories import make_dataset, reviews
@@ -59,7 +61,7 @@ def start(texts):
 
 
 def fall_silent():
-    Estimate.objects.update(touched_at=timezone.now() - scheduling.SILENCE - timedelta(seconds=1))
+    Estimate.objects.update(touched_at=timezone.now() - claims.SILENCE - timedelta(seconds=1))
 
 
 def test_doubled_messages_store_each_packing_once(messages):
@@ -94,7 +96,7 @@ def test_a_sentence_that_kills_its_worker_is_set_aside_alone(messages, monkeypat
 
     monkeypatch.setattr(estimating, "_estimate", die_on_one)
     run = start(["fine day", "fatal day", "good day"])
-    for _ in range(scheduling.MAX_ATTEMPTS):
+    for _ in range(claims.MAX_ATTEMPTS):
         with pytest.raises(SystemExit):
             deliver(messages)
         deliver(messages)
@@ -127,3 +129,28 @@ def test_the_label_map_of_the_default_model_is_not_applied_to_another():
     dataset = make_dataset([("a dog runs", "it moves")], task="entailment")
     assert runs.plan_run(dataset).label_map["neutral"] == "not_entailment"
     assert runs.plan_run(dataset, task_model="some/other").label_map == {}
+
+
+def test_the_command_reports_means_and_the_admin_and_export_show_each_figure(
+    flipwise, admin_client
+):
+    dataset = make_dataset(["fine day", "good day ."])
+    said = flipwise("estimate", dataset).err
+    assert "Mean sensitivity 1.00 (1.00 to 1.00), confirmed 1.05 (1.05 to 1.05)." in said
+    page = admin_client.get(f"/admin/sensitivity/run/{Run.objects.get().pk}/change/").text
+    assert "Sensitivity 1.00 (1.00 to 1.00)" in page
+    page = admin_client.get(
+        f"/admin/sensitivity/estimate/{Estimate.objects.last().pk}/change/"
+    ).text
+    assert '<span class="level-5" title="1.00">good</span>' in page
+    exported = flipwise("export", "estimates", "--dataset", dataset).out
+    *_, row = csv.DictReader(io.StringIO(exported))
+    figures = [row[name] for name in ("singleton", "word_sensitivity", "segment_shares")]
+    assert figures == ["1.0", "1.0 0.0 0.0", "1.0"]
+
+
+def test_a_run_takes_the_tasks_prefix_unless_it_has_its_own():
+    dataset = make_dataset()
+    dataset.task.sampler_prefix = "Film review:"
+    assert runs.plan_run(dataset, prefix=None).settings["prefix"] == "Film review:"
+    assert runs.plan_run(dataset, prefix="").settings["prefix"] == ""

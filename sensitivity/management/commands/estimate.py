@@ -23,10 +23,21 @@ class Command(FlipwiseCommand):
         add("--limit", type=whole_number(1), metavar="N", help="only the first N sentences")
         add("--seed", type=whole_number(0), default=0, metavar="N")
         add("--precision", choices=PRECISIONS, default="auto")
+        add("--prefix", metavar="TEXT", help="what the sampler reads first; default: the task's")
+        add("--top-k", type=whole_number(0), metavar="N", help="draw from the N likeliest subwords")
+        add("--top-p", type=float, metavar="P", help="and from the likeliest share P of those")
         add("--queue", action="store_true", help="leave the work to the Celery workers")
 
     def handle(self, *, dataset: str, limit: int | None, queue: bool, **options: Any) -> None:
-        chosen = ("preset", "sampler", "task_model", "label_map", "seed", "precision")
+        chosen: tuple[str, ...] = (
+            "preset",
+            "sampler",
+            "task_model",
+            "label_map",
+            "seed",
+            "precision",
+        )
+        chosen += ("prefix", "top_k", "top_p")
         plan = runs.plan_run(by_name(Dataset, dataset), **{name: options[name] for name in chosen})
         if run := runs.unfinished_twin(plan, limit):
             self.say(f"Resuming run {run.pk}: {run.progress()}.")

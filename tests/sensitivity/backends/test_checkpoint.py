@@ -63,7 +63,7 @@ def test_a_folder_is_reused_until_its_contents_change(load, tiny_bert):
     folder = tiny_bert(CLASSIFIER)
     first = load(folder)
     revision = first.provenance.task_model_revision
-    assert load(folder, task_model_revision=revision).sampler is first.sampler
+    assert load(folder, task_model_revision=revision).sampler.network is first.sampler.network
     tiny_bert(CLASSIFIER, num_labels=3)
     assert len(load(folder).provenance.label_map) == 3
     with pytest.raises(ModelError, match="have changed"):

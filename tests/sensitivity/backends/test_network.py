@@ -1,11 +1,21 @@
+import copy
+
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from transformers import AutoModelForMaskedLM
+from transformers import (
+    AutoConfig,
+    AutoModelForMaskedLM,
+    AutoModelForSequenceClassification,
+    BertTokenizer,
+)
 
-from sensitivity.backends.checkpoint import find_checkpoint, load_pretrained
+from sensitivity.backends import dense
+from sensitivity.backends.checkpoint import Checkpoint, find_checkpoint, load_pretrained
+from sensitivity.backends.encoder import LAYOUTS, LeanEncoder
 from sensitivity.backends.network import Network, batches
+from sensitivity.backends.rows import Row
 from sensitivity.engine.errors import TextError
 from sensitivity.estimator import DEFAULT_SAMPLER
 
@@ -25,21 +35,47 @@ def test_batches_hold_each_row_once_within_both_budgets(lengths, tokens, padding
         assert max(sizes) * len(sizes) - sum(sizes) <= padding
 
 
-@pytest.mark.parametrize("real", [False, True])
-def test_padded_rows_with_a_narrowed_head_equal_plain_passes(real, tiny_bert):
-    network = masked_lm(DEFAULT_SAMPLER if real else tiny_bert("BertForMaskedLM"))
-    texts, positions = [("good film",), ("bad bad films", "good"), ("bad",)], [2, 6, 1]
-    ((batch, logits),) = network.logits([network.encode(text)[0] for text in texts], positions)
+@pytest.mark.parametrize("onednn", [True, False])
+@pytest.mark.parametrize("head", [AutoModelForMaskedLM, AutoModelForSequenceClassification])
+@pytest.mark.parametrize("architecture", [*LAYOUTS, "albert"])
+def test_batches_give_the_logits_of_plain_passes(architecture, head, onednn, monkeypatch):
+    if not onednn:
+        monkeypatch.setattr(dense, "has_onednn", lambda dtype: False)
+    sizes = {"hidden_size": 8, "num_hidden_layers": 2, "num_attention_heads": 2, "vocab_size": 20}
+    config = AutoConfig.for_model(architecture, initializer_range=0.5, **sizes)
+    torch.manual_seed(0)
+    plain = head.from_config(config).eval()
+    with torch.no_grad():
+        for weight in plain.parameters():  # biases start at 0, which would hide a lost one
+            weight.add_(torch.randn_like(weight) / 10)
+    tokenizer = BertTokenizer(vocab={"[UNK]": 0, "[MASK]": 2})
+    network = Network(Checkpoint("", "", ""), copy.deepcopy(plain), tokenizer)
+    assert any(isinstance(part, LeanEncoder) for part in network.model.modules()) == (
+        architecture != "albert"
+    )
+    rows = [Row(tuple(torch.randint(3, 20, (n,)).tolist()), (0,) * n) for n in (4, 9, 3, 4)]
+    positions = [2, 8, 0, 1] if head is AutoModelForMaskedLM else None
+    ((batch, logits),) = network.logits(rows, positions)
     for index, found in zip(batch, logits, strict=True):
-        plain = network.model(**network.tokenizer(*texts[index], return_tensors="pt")).logits
-        torch.testing.assert_close(found, plain[0, positions[index]], atol=1e-3, rtol=0)
+        expected = plain(torch.tensor([rows[index].ids])).logits[0]
+        expected = expected[positions[index]] if positions else expected
+        torch.testing.assert_close(found, expected, atol=2e-3, rtol=0)
+
+
+def test_the_default_sampler_gives_the_logits_of_a_plain_pass_on_a_pair():
+    network, pair = masked_lm(DEFAULT_SAMPLER), ("A good film.", "It is bad.")
+    ((_, logits),) = network.logits([network.tokenizer.encode(pair)[0]], [8])
+    found = find_checkpoint(DEFAULT_SAMPLER, "", "sampler")
+    model, tokenizer = load_pretrained(found, AutoModelForMaskedLM, "LM", "cpu", "fp32")
+    plain = model(**tokenizer(*pair, return_tensors="pt")).logits
+    torch.testing.assert_close(logits[0], plain[0, 8], atol=1e-3, rtol=0)
 
 
 def test_the_longest_text_runs_and_one_word_more_is_refused(tiny_bert):
     network = masked_lm(tiny_bert("BertForMaskedLM"))
-    row, _ = network.encode(("good " * 14,))
+    row, _ = network.tokenizer.encode(("good " * 14,))
     assert next(network.logits([row], [14]))[1].isfinite().all()
     with pytest.raises(TextError, match="17 subwords, and the model takes 16"):
-        network.encode(("good " * 15,))
+        network.tokenizer.encode(("good " * 15,))
     with pytest.raises(TextError, match="not valid Unicode"):
-        network.encode(("good \ud800",))
+        network.tokenizer.encode(("good \ud800",))

@@ -4,19 +4,21 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
-from transformers import AutoModelForMaskedLM
+from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
 
 from sensitivity.backends.checkpoint import find_checkpoint
-from sensitivity.backends.masked_lm import load_sampler
 from sensitivity.backends.network import Network
+from sensitivity.backends.sampler import load_sampler
 from sensitivity.engine.sampling import Request, draw_neighbours
+from sensitivity.engine.settings import Settings
 from sensitivity.engine.subsets import keep_final_stops
 from sensitivity.engine.text import Text
 from sensitivity.estimator import DEFAULT_SAMPLER
 
 
-def sampler(name):
-    return load_sampler(find_checkpoint(name, "", "sampler"), "cpu", "fp32")
+def sampler(name, **settings):
+    settings = Settings(**{"top_k": 0} | settings)
+    return load_sampler(find_checkpoint(name, "", "sampler"), "cpu", "fp32", settings)
 
 
 def request(*strings, words, count=10):
@@ -107,3 +109,61 @@ def test_chinese_characters_are_written_without_spaces(tiny_bert):
     (fills,) = model.sample([request("电影很好", words=(2, 3), count=100)])
     chinese = [fill for (fill,) in fills if re.fullmatch("[电影很好] ?[电影很好]", fill)]
     assert {len(fill) for fill in chinese} == {2}
+
+
+def fills_of(model, *strings, words, count=12):
+    (fills,) = model.sample([request(*strings, words=words, count=count)])
+    return [fill for (fill,) in fills]
+
+
+@pytest.mark.parametrize("words", [(0, 1), (2, 3), (3, 4, 5)])
+def test_neighbours_of_a_treebank_sentence_keep_its_case_and_spacing(words):
+    for fill in fills_of(sampler(DEFAULT_SAMPLER), "it 's slow , very slow .", words=words):
+        assert re.fullmatch(r"[a-z,' -]+", fill)
+        assert not re.search(r"\S,|,\S|\w's", fill)
+
+
+def test_the_prefix_steers_the_fills_and_stays_out_of_them():
+    def commonest(prefix):
+        model = sampler(DEFAULT_SAMPLER, prefix=prefix, top_k=1)
+        return set(fills_of(model, "The capital is London.", words=(3,)))
+
+    assert commonest("This is about France.") == {"Paris"}
+    assert commonest("This is about Japan.") == {"Tokyo"}
+
+
+def test_a_long_segment_is_read_only_around_the_blank(tiny_bert, monkeypatch):
+    rows, logits = [], Network.logits
+    monkeypatch.setattr(
+        Network, "logits", lambda self, *args: rows.append(args) or logits(self, *args)
+    )
+    model = sampler(tiny_bert("BertForMaskedLM"), context=3, prefix="film")
+    for word in (0, 3, 6):
+        fills_of(model, "good good good good bad bad bad", "film film", words=(word,))
+    seen = [(row.ids, position) for (row,), (position,) in rows]
+    assert seen == [
+        ((2, 8, 4, 6, 6, 3, 8, 8, 3), 2),
+        ((2, 8, 6, 4, 7, 3, 8, 8, 3), 3),
+        ((2, 8, 7, 7, 4, 3, 8, 8, 3), 4),
+    ]
+
+
+def test_xlnet_fills_with_its_chain_of_conditional_probabilities(tiny_xlnet):
+    """The reference hides the blanks by the permutation alone, over the true subwords."""
+    model = AutoModelForCausalLM.from_pretrained(tiny_xlnet)
+    words = {9: "good", 10: "bad", 11: "film"}
+
+    def chances(ids, hidden):
+        order, target = torch.zeros(1, 5, 5), torch.zeros(1, 1, 5)
+        order[:, :, hidden], target[0, 0, hidden[0]] = 1, 1
+        logits = model(torch.tensor([ids]), perm_mask=order, target_mapping=target).logits
+        return dict(zip(words, logits[0, 0, list(words)].softmax(-1).tolist(), strict=True))
+
+    expected = {
+        f"{words[first]} {words[second]}": p * q
+        for first, p in chances([9, 10, 11, 4, 3], [1, 2]).items()
+        for second, q in chances([9, first, 11, 4, 3], [2]).items()
+    }
+    counts = Counter(fills_of(sampler(tiny_xlnet), "Good bad film", words=(1, 2), count=4000))
+    assert max(expected.values()) > 0.2  # so that even chances would fail
+    assert {fill: counts[fill] / 4000 for fill in expected} == pytest.approx(expected, abs=0.025)

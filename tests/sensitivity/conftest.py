@@ -28,3 +28,18 @@ def tiny_bert(tmp_path):
         return str(tmp_path / kind)
 
     return save
+
+
+@pytest.fixture
+def tiny_xlnet(tmp_path):
+    """A folder with an XLNet of random weights, whose tokenizer ignores case."""
+    special = ["<unk>", "<s>", "</s>", "<cls>", "<sep>", "<pad>", "<mask>", "<eod>", "<eop>"]
+    pieces = [(piece, -1.0) for piece in (*special, "▁good", "▁bad", "▁film")]
+    config = transformers.XLNetConfig(
+        vocab_size=len(pieces), d_model=8, n_layer=2, n_head=2, d_inner=8, initializer_range=0.5
+    )
+    torch.manual_seed(0)
+    transformers.XLNetLMHeadModel(config).save_pretrained(tmp_path / "xlnet")
+    tokenizer = transformers.XLNetTokenizer(vocab=pieces, do_lower_case=True)
+    tokenizer.save_pretrained(tmp_path / "xlnet")
+    return str(tmp_path / "xlnet")

@@ -1,0 +1,107 @@
+"""Check and time the best device, with random weights in the default models' architectures.
+
+It downloads nothing. Random weights give every subset a variance near 0, so the search can skip
+almost none, and the times are for its worst case.
+"""
+
+import tempfile
+import time
+from itertools import islice, product
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+
+from benchmarks.estimator import common
+from sensitivity.backends import hardware
+from sensitivity.backends.blank_filling import load_language_model, logits_at
+from sensitivity.backends.checkpoint import find_checkpoint, save_pretrained
+from sensitivity.backends.classifier import ClassifierTask, load_classifier
+from sensitivity.backends.network import Network
+from sensitivity.backends.rows import Tokenizer
+from sensitivity.backends.sampler_training import fine_tune_sampler
+from sensitivity.engine.text import Text
+
+SPECIAL = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]"]
+WORDS = ["".join(letters) for letters in islice(product(ascii_lowercase, repeat=4), 50260)]
+
+
+def save_random(folder: Path, head: Any, architecture: str, **sizes: Any) -> str:
+    vocabulary = {word: token for token, word in enumerate([*SPECIAL, *WORDS])}
+    config = transformers.AutoConfig.for_model(architecture, vocab_size=len(vocabulary), **sizes)
+    tokenizer = transformers.BertTokenizer(vocab=vocabulary)
+    save_pretrained(folder / architecture, head.from_config(config), tokenizer)
+    return str(folder / architecture)
+
+
+def random_texts(count: int, words: int) -> list[Text]:
+    chosen = np.random.default_rng(0).choice(WORDS, (count, words))
+    return [Text.split(" ".join(row)) for row in chosen]
+
+
+def check_sampler(name: str, device: str) -> None:
+    """Against transformers' own layers on the CPU, one row at a time."""
+    found = find_checkpoint(name, "", "sampler")
+    model, words = load_language_model(found, "cpu", "fp32")
+    tokenizer = Tokenizer(found, model, words)
+    rows = [tokenizer.encode(random_texts(1, length)[0].strings)[0] for length in (5, 19, 19, 60)]
+    with torch.inference_mode():
+        inputs = [tokenizer.inputs([row], model.device) for row in rows]
+        expected = torch.cat([logits_at(model, one, torch.tensor([[2]]), -1)[0] for one in inputs])
+    for precision in hardware.DTYPES:
+        network = Network(found, *load_language_model(found, device, precision))
+        batches = network.logits(rows, [2] * len(rows))
+        error = max((logits.cpu() - expected[batch]).abs().max() for batch, logits in batches)
+        print(
+            f"{Path(name).name}, {precision}: logits off by {error:.1e} (SD {expected.std():.2f})"
+        )
+
+
+def check_task_model(name: str, device: str) -> None:
+    found = find_checkpoint(name, "", "task model")
+    texts = [text.strings for length in (5, 19, 60) for text in random_texts(8, length)]
+    expected = ClassifierTask(load_classifier(found, "cpu", "fp32"), None, {})(texts)
+    for precision in hardware.DTYPES:
+        scores = ClassifierTask(load_classifier(found, device, precision), None, {})(texts)
+        print(f"task model, {precision}: f off by {abs(scores - expected).max():.1e}")
+
+
+def main() -> None:
+    device = hardware.best_device()
+    print(torch.cuda.get_device_name() if device == "cuda" else device, common.hardware())
+    torch.manual_seed(0)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        sampler = save_random(
+            folder, transformers.AutoModelForMaskedLM, "roberta", num_hidden_layers=6
+        )
+        task = save_random(folder, transformers.AutoModelForSequenceClassification, "distilbert")
+        xlnet = save_random(folder, transformers.AutoModelForCausalLM, "xlnet", n_layer=2)
+        check_sampler(sampler, device)
+        check_sampler(xlnet, device)
+        check_task_model(task, device)
+        for preset, count, words in (("fast", 32, 19), ("paper", 32, 19), ("fast", 2, 200)):
+            estimator = common.estimator_for(preset, sampler, task)
+            common.estimate_all(estimator, random_texts(1, 3))  # the device's first call is slow
+            start = time.perf_counter()
+            common.estimate_all(estimator, random_texts(count, words))
+            seconds = (time.perf_counter() - start) / count
+            print(f"{preset}, {words} words: {seconds:.2f} s a text", flush=True)
+        if device == "cuda":
+            print(f"Peak on the device: {torch.cuda.max_memory_allocated() // 10**6} MB")
+        start = time.perf_counter()
+        tuned = fine_tune_sampler(
+            *(find_checkpoint(sampler, "", "sampler"), random_texts(2000, 19), folder / "tuned"),
+            prefix="",
+            epochs=1,
+            seed=0,
+            report=lambda done, steps: None,
+        )
+        print(f"Fine-tuning took {time.perf_counter() - start:.1f} s: {tuned}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""BERT's stack of layers without padding, and with the last layer at one position per row."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions
+
+from sensitivity.backends.dense import Dense
+
+_SHAPE_STEP = 16
+"""oneDNN compiles and keeps a kernel for each number of tokens, so that number is rounded up."""
+
+
+class _Layout(NamedTuple):
+    """Where an architecture keeps its layers, and a layer its parts."""
+
+    stack: str
+    activation: str
+    projections: tuple[str, str, str]
+    attention_output: tuple[str, str]
+    feed_forward: tuple[str, str, str]
+
+
+_BERT = _Layout(
+    "encoder",
+    "hidden_act",
+    ("attention.self.query", "attention.self.key", "attention.self.value"),
+    ("attention.output.dense", "attention.output.LayerNorm"),
+    ("intermediate.dense", "output.dense", "output.LayerNorm"),
+)
+_DISTILBERT = _Layout(
+    "transformer",
+    "activation",
+    ("attention.q_lin", "attention.k_lin", "attention.v_lin"),
+    ("attention.out_lin", "sa_layer_norm"),
+    ("ffn.lin1", "ffn.lin2", "output_layer_norm"),
+)
+LAYOUTS = {
+    **dict.fromkeys(("bert", "roberta", "xlm-roberta", "camembert", "electra"), _BERT),
+    "distilbert": _DISTILBERT,
+}
+
+
+class _Group(NamedTuple):
+    """Adjacent rows of one length, which attend in one call."""
+
+    rows: slice
+    tokens: slice
+    length: int
+
+
+class _Layer(nn.Module):
+    def __init__(self, layer: nn.Module, layout: _Layout, heads: int, *, last: bool) -> None:
+        super().__init__()
+        query, key, value = attrgetter(*layout.projections)(layer)
+        mix, self._first_norm = attrgetter(*layout.attention_output)(layer)
+        expand, contract, self._second_norm = attrgetter(*layout.feed_forward)(layer)
+        self._query = Dense(query) if last else None
+        self._project = Dense(key, value) if last else Dense(query, key, value)
+        self._mix, self._contract = Dense(mix), Dense(contract)
+        self._expand = Dense(expand, gelu=True)
+        self._heads = heads
+
+    def forward(self, hidden: Tensor, groups: Sequence[_Group], wanted: Tensor) -> Tensor:
+        projected = self._project(hidden)
+        if self._query is not None:
+            hidden = hidden[wanted]
+            queries = self._query(hidden)
+        attended = torch.zeros_like(hidden)
+        for rows, tokens, length in groups:
+            parts = self._by_head(projected[tokens], length, hidden.shape[1])
+            if self._query is not None:
+                parts = (*self._by_head(queries[rows], 1, hidden.shape[1]), *parts)
+            result = nn.functional.scaled_dot_product_attention(*parts).transpose(1, 2)
+            attended[tokens if self._query is None else rows].view(result.shape).copy_(result)
+        hidden = self._first_norm(self._mix(attended).add_(hidden))
+        output: Tensor = self._second_norm(self._contract(self._expand(hidden)).add_(hidden))
+        return output
+
+    def _by_head(self, tokens: Tensor, length: int, width: int) -> tuple[Any, ...]:
+        """Each projection in `tokens`, with the axes row, head, position and feature."""
+        if tokens.is_cpu:
+            tokens = tokens.float()  # on rows this short, attention is slower in bf16
+        shape = (len(tokens) // length, length, -1, self._heads, width // self._heads)
+        return tokens.view(shape).permute(2, 0, 3, 1, 4).unbind()
+
+
+class LeanEncoder(nn.Module):
+    """Takes the place of a model's layers. Its embeddings and its head stay as they are."""
+
+    def __init__(self, layers: Sequence[nn.Module], layout: _Layout, heads: int) -> None:
+        super().__init__()
+        self._layers = nn.ModuleList(
+            _Layer(layer, layout, heads, last=layer is layers[-1]) for layer in layers
+        )
+
+    def forward(
+        self, hidden_states: Tensor, *, lengths: list[int], positions: list[int], **_: Any
+    ) -> Any:
+        """From rows padded on the right, the final state of each at its one position."""
+        groups = list(_groups(lengths))
+        pieces = [hidden_states[rows, :length].flatten(0, 1) for rows, _, length in groups]
+        filler = hidden_states.new_zeros(-sum(lengths) % _SHAPE_STEP, hidden_states.shape[2])
+        hidden = torch.cat([*pieces, filler])
+        starts = torch.tensor([0, *lengths[:-1]]).cumsum(0)
+        wanted = (starts + torch.tensor(positions)).to(hidden.device)
+        for layer in self._layers:
+            hidden = layer(hidden, groups, wanted)
+        states: Any = hidden[:, None]
+        return BaseModelOutputWithPastAndCrossAttentions(last_hidden_state=states)
+
+
+def _groups(lengths: Sequence[int]) -> Iterator[_Group]:
+    row = token = 0
+    for length, alike in groupby(lengths):
+        count = len(list(alike))
+        yield _Group(slice(row, row + count), slice(token, token + count * length), length)
+        row, token = row + count, token + count * length
+
+
+def make_lean(model: Any) -> bool:
+    """Rebuild a model for inference alone, if its architecture is known. Says whether it was."""
+    config = model.config
+    layout = LAYOUTS.get(config.model_type)
+    if not layout or getattr(config, layout.activation) != "gelu":
+        return False
+    if getattr(config, "is_decoder", False):
+        return False
+    layers = getattr(model.base_model, layout.stack).layer
+    setattr(model.base_model, layout.stack, LeanEncoder(layers, layout, config.num_attention_heads))
+    for name, module in list(model.named_modules()):
+        if isinstance(module, nn.Linear):
+            model.set_submodule(name, Dense(module))
+    return True

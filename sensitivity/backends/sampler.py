@@ -1,0 +1,131 @@
+"""Neighbours from a language model, one subword at a time."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import torch
+
+from sensitivity.backends.blank_filling import load_language_model
+from sensitivity.backends.blanks import Blank, Passage, within_view
+from sensitivity.backends.checkpoint import Checkpoint
+from sensitivity.backends.drawing import candidates, draw
+from sensitivity.backends.network import Network
+from sensitivity.backends.rows import Row
+from sensitivity.backends.style import Style
+from sensitivity.backends.vocabulary import Place, Vocabulary
+from sensitivity.engine.errors import TextError
+from sensitivity.engine.sampling import Fill, Request
+from sensitivity.engine.settings import Settings
+
+
+class _Slot(NamedTuple):
+    """One masked subword."""
+
+    position: int
+    segment: range
+    rule: int
+    """The number of the set of subwords that may fill it."""
+
+
+@dataclass
+class _Draft:
+    """One neighbour in the making."""
+
+    ids: list[int]
+    types: tuple[int, ...]
+    todo: list[tuple[_Slot, int]]
+    """From left to right, each with a random key, so that the order of batches cannot matter."""
+
+
+@dataclass(frozen=True)
+class SubwordSampler:
+    """Masks a subset's subwords and fills as many, each conditioned on those filled so far."""
+
+    network: Network
+    vocabulary: Vocabulary
+    settings: Settings
+
+    def sample(self, requests: Sequence[Request]) -> list[list[Fill]]:
+        texts = dict.fromkeys(request.text for request in requests)
+        tokenizer, prefix = self.network.tokenizer, self.settings.prefix
+        passages = {text: Passage(text, tokenizer, prefix) for text in texts}
+        styles = {passage.style for passage in passages.values()}
+        first_rules = {style: number * len(Place) for number, style in enumerate(styles)}
+        plans = []
+        for request in requests:
+            passage = passages[request.text]
+            style = passage.style
+            blanks = passage.blanks(request.runs)
+            slots = self._slots(passage.row, blanks, style, first_rules[style])
+            plans.append((style, blanks, self._drafts(request, passage.row, slots)))
+
+        rules = [torch.from_numpy(self.vocabulary.allowed(style)) for style in first_rules]
+        forbidden = ~torch.cat(rules).to(self.network.model.device)
+        unfinished = [draft for _, _, drafts in plans for draft in drafts]
+        while unfinished := [draft for draft in unfinished if draft.todo]:
+            self._fill_next(unfinished, forbidden)
+        return [
+            [[self._written(draft, blank, style) for blank in blanks] for draft in drafts]
+            for style, blanks, drafts in plans
+        ]
+
+    def _slots(self, row: Row, blanks: Sequence[Blank], style: Style, rules: int) -> list[_Slot]:
+        slots = []
+        for blank in blanks:
+            for position in blank.positions:
+                place = Place.INSIDE
+                if position == blank.positions.start:
+                    place = self.vocabulary.opening(row.ids[position], blank, style)
+                slots.append(_Slot(position, blank.segment, rules + place))
+        return slots
+
+    def _drafts(self, request: Request, row: Row, slots: Sequence[_Slot]) -> list[_Draft]:
+        ids = list(row.ids)
+        for slot in slots:
+            ids[slot.position] = self.network.tokenizer.mask_id
+        keys = request.rng.integers(2**63, size=(request.count, len(slots))).tolist()
+        return [_Draft(ids.copy(), row.types, list(zip(slots, own, strict=True))) for own in keys]
+
+    def _fill_next(self, drafts: Sequence[_Draft], forbidden: torch.Tensor) -> None:
+        """Fill one more subword of each draft. Drafts that are still alike share a row."""
+        settings = self.settings
+        alike: defaultdict[tuple[Row, int, int], list[_Draft]] = defaultdict(list)
+        for draft in drafts:
+            (position, segment, rule), _ = draft.todo[0]
+            whole = Row(tuple(draft.ids), draft.types)
+            alike[*within_view(whole, position, segment, settings.context), rule].append(draft)
+        rows, positions, rules = zip(*alike, strict=True)
+        groups = list(alike.values())
+        for batch, logits in self.network.logits(rows, positions):
+            logits = logits.masked_fill(forbidden[[rules[index] for index in batch]], -torch.inf)
+            offers = candidates(logits, settings.top_k, settings.top_p)
+            for index, tokens, weights in zip(batch, *offers, strict=True):
+                if not weights.sum() > 0:
+                    name = self.network.checkpoint
+                    raise TextError(f"The {name} has no subword to offer in this text.")
+                for draft in groups[index]:
+                    slot, key = draft.todo.pop(0)
+                    draft.ids[slot.position] = draw(tokens, weights, key)
+
+    def _written(self, draft: _Draft, blank: Blank, style: Style) -> str:
+        if not blank.positions:  # the tokenizer drops this word, as BERT's does a zero-width space
+            return blank.original
+        string = style.restyled(self.vocabulary.write(draft.ids[n] for n in blank.positions))
+        if blank.opens_segment and blank.original[0].isupper():
+            return string[0].title() + string[1:]
+        return string
+
+
+def load_sampler(
+    checkpoint: Checkpoint, device: str, precision: str, settings: Settings
+) -> SubwordSampler:
+    return SubwordSampler(*_load(checkpoint, device, precision), settings)
+
+
+@lru_cache(maxsize=1)
+def _load(checkpoint: Checkpoint, device: str, precision: str) -> tuple[Network, Vocabulary]:
+    model, tokenizer = load_language_model(checkpoint, device, precision)
+    return Network(checkpoint, model, tokenizer), Vocabulary(tokenizer, model.config.vocab_size)

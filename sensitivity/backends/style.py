@@ -1,0 +1,78 @@
+"""How a text is written, so that its neighbours are written alike."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import regex
+
+from sensitivity.engine.text import Text, has_unspaced_script
+
+_SYMBOLS = regex.compile(r"[^\p{L}\p{M}\p{N}\s]+")
+_CLITIC = r"(?:s|re|ve|ll|d|m)\b"
+_SET_APART = regex.compile(rf" (?:[,.!?](?!\S)|n't\b|'{_CLITIC})")
+_ATTACHED = regex.compile(r"\w[,;!?](?!\S)")
+_OWN_CLITIC = regex.compile(rf"'(?={_CLITIC}|t\b)")
+_FOREIGN_LETTER = regex.compile(r"(?![\x00-\x7f])\p{L}")
+
+_SPLIT_CONTRACTION = regex.compile(rf"(?<=\w) ' (?={_CLITIC}|t\b)")
+_TO_SET_APART = regex.compile(rf"(?<=\S)(?=[,;:!?](?!\d)|n't\b|'{_CLITIC})|(?<=[,;:!?])(?=\p{{L}})")
+_TO_ATTACH = regex.compile(rf" (?=[,.;:!?](?!\w)|'{_CLITIC})")
+_SPACE_BETWEEN = regex.compile(r"(?<=(\S)) (?=(\S))")
+
+
+def symbols_in(string: str) -> frozenset[str]:
+    """Its runs of punctuation and other signs, but for the apostrophes of contractions."""
+    return frozenset(_SYMBOLS.findall(_OWN_CLITIC.sub("", string)))
+
+
+def has_foreign_letter(string: str) -> bool:
+    return not string.isascii() and _FOREIGN_LETTER.search(string) is not None
+
+
+def has_digit(string: str) -> bool:
+    return any(map(str.isdigit, string))
+
+
+@dataclass(frozen=True)
+class Style:
+    """Read from the one text, since its neighbours may depend on no other."""
+
+    lower_case: bool
+    tokenised: bool
+    """Punctuation and clitics stand apart, as in a treebank: "it 's slow , very slow ." """
+    foreign_letters: bool
+    digits: bool
+    symbols: frozenset[str]
+    """The runs of punctuation that a fill may hold: the commonest, and the text's own."""
+
+    @classmethod
+    def of(cls, text: Text) -> Self:
+        whole = " ".join(text.strings)
+        free = " ".join(word for n, word in enumerate(text.words) if n not in text.protected)
+        return cls(
+            lower_case=whole.islower(),
+            tokenised=bool(_SET_APART.search(whole)) and not _ATTACHED.search(whole),
+            foreign_letters=has_foreign_letter(whole),
+            digits=has_digit(whole),
+            symbols=symbols_in(free) | {",", "-"},
+        )
+
+    def as_prose(self, string: str) -> tuple[str, list[int]]:
+        """The string as a language model is used to reading it, and each character's old place."""
+        gaps = {gap.start() for gap in _TO_ATTACH.finditer(string)} if self.tokenised else set()
+        kept = [place for place in range(len(string)) if place not in gaps]
+        prose = "".join(string[place] for place in kept)
+        if self.lower_case and prose[:1].isascii():
+            prose = prose[:1].upper() + prose[1:]
+        return prose, kept
+
+    def restyled(self, fill: str) -> str:
+        """A fill with this style's case and spaces, in place of the model's."""
+        fill = _SPLIT_CONTRACTION.sub("'", fill.lower() if self.lower_case else fill)
+        fill = _TO_SET_APART.sub(" ", fill) if self.tokenised else _TO_ATTACH.sub("", fill)
+        if not has_unspaced_script(fill):
+            return fill
+        # BERT's tokenizer makes a word of every Chinese character.
+        return _SPACE_BETWEEN.sub(
+            lambda gap: "" if all(map(has_unspaced_script, gap.groups())) else " ", fill
+        )

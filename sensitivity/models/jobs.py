@@ -1,0 +1,23 @@
+from django.db import models
+
+
+class Job(models.Model):
+    """A row that one worker at a time fills in. `sensitivity.claims` has the rules."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    claim = models.UUIDField(null=True, blank=True, help_text="Only the holder may store a result.")
+    touched_at = models.DateTimeField(
+        null=True, blank=True, help_text="Queued, or last seen being worked on."
+    )
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
