@@ -1,7 +1,7 @@
 """Put a task model, a sampler and settings together. Torch is imported only to load a model."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,8 +29,8 @@ __all__ = [
 DEFAULT_SAMPLER = "distilbert/distilroberta-base"
 DEFAULT_TASK_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
-TEXTS_AT_ONCE = 32
-"""Enough to fill the batches. Every scored neighbour of these texts is held in memory."""
+WORDS_AT_ONCE = 640
+"""Enough to fill the batches. Every scored neighbour of this much text is held in memory."""
 
 ModelName = str | os.PathLike[str]
 """A Hugging Face name or a folder."""
@@ -60,11 +60,18 @@ class Estimator:
         """One outcome per text, in order. A text that cannot be estimated gets its error."""
         return [
             outcome
-            for start in range(0, len(texts), TEXTS_AT_ONCE)
-            for outcome in estimate_texts(
-                texts[start : start + TEXTS_AT_ONCE], self.task, self.sampler, self.settings
-            )
+            for group in _groups(texts)
+            for outcome in estimate_texts(group, self.task, self.sampler, self.settings)
         ]
+
+
+def _groups(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
+    start = words = 0
+    for stop, text in enumerate(texts, 1):
+        words += len(text)
+        if words >= WORDS_AT_ONCE or stop == len(texts):
+            yield texts[start:stop]
+            start, words = stop, 0
 
 
 def load_estimator(

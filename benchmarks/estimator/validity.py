@@ -19,7 +19,8 @@ _SAVED_EVERY = 8
 def values_for(setup: dict[str, Any], sentences: list[str], saved: Path) -> list[float]:
     """Each is kept in `saved` with its settings and revisions, so that a rerun resumes."""
     # The value does not depend on the confirmation.
-    estimator = common.estimator_for(**setup | {"fresh_samples": 2})
+    brief: dict[str, Any] = {"fresh_samples": 2}
+    estimator = common.estimator_for(**setup | brief)
     key = json.dumps([asdict(estimator.settings), asdict(estimator.provenance)])
     everything = json.loads(saved.read_text()) if saved.exists() else {}
     known = everything.setdefault(key, {})

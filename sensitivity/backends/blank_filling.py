@@ -22,7 +22,7 @@ def load_language_model(checkpoint: Checkpoint, device: str, precision: str) -> 
 
 
 def logits_at(model: Any, inputs: dict[str, Tensor], positions: Tensor, mask_id: int) -> Tensor:
-    """Logits for some masked `positions` of each row. On all, the head costs as much as the rest."""
+    """Logits for some masked `positions` of each row. On all, the head would double the cost."""
     if model.config.model_type == "xlnet":
         return _permuted_logits(model, inputs, positions, mask_id)
 

@@ -47,6 +47,6 @@ def _laid_out(weight: Tensor) -> Tensor:
 
 
 def _onednn_linear(inputs: Tensor, weight: Tensor, bias: Tensor, gelu: bool) -> Tensor:
-    after = ("gelu", [], "none") if gelu else ("none", [], "")
+    after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
     result: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, *after)
     return result

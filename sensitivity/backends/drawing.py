@@ -34,4 +34,5 @@ def _uniform(key: int, counters: Tokens) -> NDArray[np.float64]:
     state = np.uint64(key) + counters.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return (((state ^ state >> np.uint64(31)) >> np.uint64(12)) + 0.5) / 2**52
+    bits: NDArray[np.uint64] = (state ^ state >> np.uint64(31)) >> np.uint64(12)
+    return (bits.astype(np.float64) + 0.5) / 2**52

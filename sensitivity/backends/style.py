@@ -39,7 +39,7 @@ class Style:
 
     lower_case: bool
     tokenised: bool
-    """Punctuation and clitics stand apart, as in a treebank: "it 's slow , very slow ." """
+    """Punctuation and clitics stand apart, as in a treebank: `it 's slow , very slow .`"""
     foreign_letters: bool
     digits: bool
     symbols: frozenset[str]

@@ -1,5 +1,4 @@
 from collections import Counter
-from itertools import product
 
 import numpy as np
 import pytest
@@ -12,7 +11,7 @@ from sensitivity.engine.sampling import Request
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
 
-TEXTS = [Text.split(" ".join([*words, "film"])) for words in product(["good", "bad"], repeat=4)]
+TEXTS = [Text.split("bad " * count + last) for count in range(5, 13) for last in ("good", "film")]
 
 
 def tune(base, folder, texts=TEXTS, epochs=2, seed=0):
@@ -29,16 +28,16 @@ def tune(base, folder, texts=TEXTS, epochs=2, seed=0):
 
 @pytest.mark.parametrize("family", ["bert", "xlnet"])
 def test_a_tuned_sampler_writes_like_its_data(family, tiny_bert, tiny_xlnet, tmp_path, monkeypatch):
-    def share_of_film_last(folder):
+    def share_of_bad(folder):
         sampler = load_sampler(find_checkpoint(folder, "", "sampler"), "cpu", "fp32", Settings())
-        (fills,) = sampler.sample([Request(TEXTS[0], (4,), 300, np.random.default_rng(0))])
-        return Counter(fill for (fill,) in fills)["film"] / 300
+        (fills,) = sampler.sample([Request(TEXTS[0], (2,), 300, np.random.default_rng(0))])
+        return Counter(fill for (fill,) in fills)["bad"] / 300
 
     monkeypatch.setattr(sampler_training, "_LEARNING_RATE", 0.02)
     base = tiny_bert("BertForMaskedLM") if family == "bert" else tiny_xlnet
-    tuned = tune(base, tmp_path / "tuned", epochs=150)
+    tuned = tune(base, tmp_path / "tuned", epochs=40)
     assert tuned.loss_after < tuned.loss_before
-    assert share_of_film_last(str(tmp_path / "tuned")) > 0.8 > share_of_film_last(base)
+    assert share_of_bad(str(tmp_path / "tuned")) > 0.8 > share_of_bad(base)
 
 
 def test_the_seed_decides_the_weights(tiny_bert, tmp_path):

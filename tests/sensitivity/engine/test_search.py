@@ -247,3 +247,9 @@ def test_confirmation_keeps_to_the_class_that_the_search_chose():
     found = [block_sensitivity("0", seed=seed, **options) for seed in range(400)]
     assert np.mean([one.confirmed for one in found]) == pytest.approx(8 / 9, abs=0.025)
     assert np.mean([one.confirmed_low <= 8 / 9 <= one.confirmed_high for one in found]) >= 0.9
+
+
+def test_many_texts_are_searched_in_groups_and_keep_their_order():
+    lengths = [100, 250, 3, 300, 7, 1]
+    found = block_sensitivities(["1 " * n for n in lengths], task_model=parity, sampler=Counter())
+    assert [one.value for one in found] == lengths
