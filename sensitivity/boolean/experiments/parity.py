@@ -75,7 +75,7 @@ def _summarise(results: pd.DataFrame) -> str:
 
 EXPERIMENT = Experiment(
     "parity",
-    quick=Size(bits=(6,), repeats=3, steps=2000, networks=("lstm", "transformer")),
+    quick=Size(bits=(6,), repeats=3, steps=4000, networks=("lstm", "transformer")),
     paper=Size(bits=(10,), repeats=10, steps=20_000, networks=("lstm", "transformer")),
     allowed_bits=range(1, 33),
     work=lambda size: len(size.bits) * size.repeats * len(size.networks) * size.steps,
