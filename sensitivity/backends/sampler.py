@@ -63,10 +63,10 @@ class SubwordSampler:
             plans.append((style, blanks, self._drafts(request, passage.row, slots)))
 
         rules = [torch.from_numpy(self.vocabulary.allowed(style)) for style in first_rules]
-        forbidden = ~torch.cat(rules).to(self.network.model.device)
+        barriers = torch.where(torch.cat(rules).to(self.network.model.device), 0.0, -torch.inf)
         unfinished = [draft for _, _, drafts in plans for draft in drafts]
         while unfinished := [draft for draft in unfinished if draft.todo]:
-            self._fill_next(unfinished, forbidden)
+            self._fill_next(unfinished, barriers)
         return [
             [[self._written(draft, blank, style) for blank in blanks] for draft in drafts]
             for style, blanks, drafts in plans
@@ -89,7 +89,7 @@ class SubwordSampler:
         keys = request.rng.integers(2**63, size=(request.count, len(slots))).tolist()
         return [_Draft(ids.copy(), row.types, list(zip(slots, own, strict=True))) for own in keys]
 
-    def _fill_next(self, drafts: Sequence[_Draft], forbidden: torch.Tensor) -> None:
+    def _fill_next(self, drafts: Sequence[_Draft], barriers: torch.Tensor) -> None:
         """Fill one more subword of each draft. Drafts that are still alike share a row."""
         settings = self.settings
         alike: defaultdict[tuple[Row, int, int], list[_Draft]] = defaultdict(list)
@@ -100,7 +100,7 @@ class SubwordSampler:
         rows, positions, rules = zip(*alike, strict=True)
         groups = list(alike.values())
         for batch, logits in self.network.logits(rows, positions):
-            logits = logits.masked_fill(forbidden[[rules[index] for index in batch]], -torch.inf)
+            logits = barriers[[rules[index] for index in batch]].add_(logits)
             offers = candidates(logits, settings.top_k, settings.top_p)
             for index, tokens, weights in zip(batch, *offers, strict=True):
                 if not weights.sum() > 0:
