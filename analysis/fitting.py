@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.exports.answers import FLIPS, flip_rows
 from analysis.stats.regression import AnalysisError, regress
 from analysis.stats.results import Fit
+from annotate.design.items import run_for
 from annotate.models import Study
-from annotate.studies import run_for
 from sensitivity.models import Run
 
 

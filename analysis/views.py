@@ -1,16 +1,19 @@
 """The admin's pages for results and downloads."""
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth.decorators import permission_required
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 
 from analysis.exports import TABLES, Scope
-from analysis.exports.csv_files import csv_lines
+from analysis.exports.contrast_set import contrast_set
 from analysis.fitting import fit_studies
+from analysis.labelling import report_on
 from analysis.stats.errors import AnalysisError
 from annotate.models import Study
+from sensitivity.admin.files import attachment
+from sensitivity.csv_files import csv_lines
+from sensitivity.errors import FlipwiseError
 from sensitivity.models import Dataset
 
 may_read_answers = permission_required("annotate.view_study", raise_exception=True)
@@ -26,11 +29,7 @@ def download(
     excel = "excel" in request.GET
     lines = csv_lines(TABLES[table].columns, TABLES[table].rows(Scope(source)), excel=excel)
     filename = f"{source}-{table}{'-excel' if excel else ''}.csv"
-    return StreamingHttpResponse(
-        lines,
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": content_disposition_header(True, filename)},
-    )
+    return attachment(filename, lines)
 
 
 @may_read_answers
@@ -42,3 +41,22 @@ def regression(request: HttpRequest, pk: int) -> HttpResponse:
     except AnalysisError as error:
         context["explanation"] = str(error)
     return render(request, "analysis/regression.html", context)
+
+
+@may_read_answers
+def agreement(request: HttpRequest, pk: int) -> HttpResponse:
+    try:
+        return HttpResponse(report_on(get_object_or_404(Study, pk=pk)))
+    except FlipwiseError as error:
+        messages.warning(request, str(error))
+        return redirect("admin:annotate_study_change", pk)
+
+
+@may_read_answers
+def contrast(request: HttpRequest, pk: int) -> HttpResponseBase:
+    try:
+        found = contrast_set(get_object_or_404(Study, pk=pk))
+    except FlipwiseError as error:
+        messages.warning(request, str(error))
+        return redirect("admin:annotate_study_change", pk)
+    return attachment(f"{found.study}-contrast-set.zip", [found.as_zip()])

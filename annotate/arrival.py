@@ -1,63 +1,95 @@
 """Letting a person into a study."""
 
+import hashlib
 import secrets
 
-from django.core import signing
 from django.db import transaction
-from django.utils.crypto import constant_time_compare
+from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from annotate import assignment
+from annotate.design.items import add_new_rewrites
 from annotate.errors import Refusal
-from annotate.models import Participant, Person, Pool, Study
-
-_PSEUDONYM_PREFIX: dict[str, str] = {Pool.REAL: "p", Pool.SIMULATED: "simulated"}
-
-
-def simulation_pass(study: Study) -> str:
-    """Proof that an arrival comes from `flipwise simulate` on this installation."""
-    return signing.Signer(salt="annotate.simulation").signature(study.key)
+from annotate.models import Consent, Decline, Exit, Participant, Person, Pool, Study
+from annotate.recruiters import Visitor
 
 
-def pool_for(study: Study, given_pass: str | None) -> Pool:
-    if given_pass is None:
-        return Pool.REAL
-    if not constant_time_compare(given_pass, simulation_pass(study)):
-        raise Refusal("bad_link", _("This link is not valid."))
-    return Pool.SIMULATED
+def consent_version(study: Study) -> str:
+    return hashlib.sha256(study.consent.encode()).hexdigest()[:12] if study.consent else ""
 
 
-def returning(study: Study, pool: Pool, visitor: str) -> Participant | None:
-    return study.participants.filter(
-        person__recruiter=_recruiter(pool), person__external_id=visitor
+def returning(study: Study, visitor: Visitor) -> Participant | None:
+    """The visitor's own place. An id that could be guessed opens it only in the first browser."""
+    participant = study.participants.filter(
+        person__recruiter=visitor.recruiter, person__external_id=visitor.id
     ).first()
+    if not participant or not visitor.is_guessable:
+        return participant
+    if not constant_time_compare(participant.browser, visitor.browser):
+        raise Refusal("elsewhere", _("This id has already started the study in another browser."))
+    return participant
 
 
 @transaction.atomic
-def admit(study: Study, pool: Pool, visitor: str) -> Participant:
+def require_room(study: Study, visitor: Visitor) -> list[int]:
+    """The items that a newcomer would get now, or the reason why there are none."""
+    study = assignment.lock_places(study)
+    _require_open(study, visitor.pool)
+    assignment.expire_leases(study)
+    add_new_rewrites(study)
+    person = Person.objects.filter(recruiter=visitor.recruiter, external_id=visitor.id).first()
+    if item_ids := assignment.next_set(study, visitor.pool, person):
+        return item_ids
+    if study.validates and assignment.next_set(study, visitor.pool, None):
+        raise Refusal(Exit.Reason.INELIGIBLE, _("The texts that are left are your own."))
+    if study.validates and study.validates.state != Study.State.CLOSED:
+        raise Refusal(Exit.Reason.FULL, _("There is nothing to do at the moment."))
+    raise Refusal(Exit.Reason.FULL, _("This study already has all the participants it needs."))
+
+
+def _require_open(study: Study, pool: Pool) -> None:
+    if study.state == Study.State.OPEN or pool == Pool.PREVIEW:
+        return
+    if study.state != Study.State.CLOSED and pool == Pool.SIMULATED:
+        return
+    if study.state == Study.State.PAUSED:
+        raise Refusal(Exit.Reason.CLOSED, _("This study is paused."))
+    raise Refusal(Exit.Reason.CLOSED, _("This study is not open."))
+
+
+@transaction.atomic
+def admit(study: Study, visitor: Visitor, consented_to: str) -> Participant:
     """Give a newcomer a set of items. Someone who was admitted before gets their place back."""
     study = assignment.lock_places(study)
-    if participant := returning(study, pool, visitor):
+    if participant := returning(study, visitor):
         return participant
-    require_open(study, pool)
-    item_ids = assignment.next_set(study, pool)
-    if not item_ids:
-        raise Refusal("full", _("This study already has all the participants it needs."))
-    person, _created = Person.objects.get_or_create(
-        recruiter=_recruiter(pool),
-        external_id=visitor,
-        defaults={"pseudonym": f"{_PSEUDONYM_PREFIX[pool]}-{secrets.token_hex(6)}"},
+    item_ids = require_room(study, visitor)
+    if consented_to != consent_version(study):
+        raise Refusal("consent_changed", _("This text has just changed. Please read it again."))
+    consent = None
+    if study.consent:
+        consent, _new = Consent.objects.get_or_create(
+            study=study, version=consented_to, text=study.consent
+        )
+    prefix = "p" if visitor.pool == Pool.REAL else visitor.pool
+    person, _new = Person.objects.get_or_create(
+        recruiter=visitor.recruiter,
+        external_id=visitor.id,
+        defaults={"pseudonym": f"{prefix}-{secrets.token_hex(6)}"},
     )
-    participant = Participant.objects.create(study=study, person=person, pool=pool)
+    participant = Participant.objects.create(
+        study=study,
+        person=person,
+        pool=visitor.pool,
+        browser=visitor.browser,
+        submission_id=visitor.submission_id,
+        consent=consent,
+    )
     assignment.assign(participant, item_ids)
     return participant
 
 
-def require_open(study: Study, pool: Pool) -> None:
-    rehearsing = study.state == Study.State.DRAFT and pool != Pool.REAL
-    if study.state != Study.State.OPEN and not rehearsing:
-        raise Refusal("closed", _("This study is not open."))
-
-
-def _recruiter(pool: Pool) -> str:
-    return "browser" if pool == Pool.REAL else pool
+def decline(study: Study, visitor: Visitor) -> None:
+    if visitor.pool == Pool.REAL:
+        browser = salted_hmac(f"decline {study.key}", visitor.browser).hexdigest()[:32]
+        Decline.objects.get_or_create(study=study, browser=browser)

@@ -1,14 +1,27 @@
-"""Who gets which items."""
+"""Who gets which items.
+
+Locks are taken in one order: a participant, then their study's places. Whoever holds the places
+never waits for a participant.
+"""
 
 import random
+from collections.abc import Iterable
+from datetime import timedelta
 
-from django.db.models import F, Window
+from django.db import transaction
+from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery, Window
 from django.db.models.functions import RowNumber
+from django.utils import timezone
 
-from annotate.models import Assignment, Participant, Study, Tally
+from annotate.models import Assignment, Item, Participant, Person, Pool, Rewrite, Study, Tally
+from annotate.models.items import EXAMPLES
+from annotate.models.people import counted
 
 # A Lehmer generator, small enough to step inside an UPDATE.
 _MULTIPLIER, _MODULUS = 48271, 2**31 - 1
+_HOLDS_A_PLACE = counted("participant__") & (
+    Q(finished_at__isnull=False) | Q(participant__released=False, participant__ended_at=None)
+)
 
 
 def lock_places(study: Study) -> Study:
@@ -16,40 +29,102 @@ def lock_places(study: Study) -> Study:
     return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
 
 
-def next_set(study: Study, pool: str) -> list[int]:
-    """The ids of the items that the next person gets, or none when every quota is taken.
+def offer_items(study: Study, pool: str) -> None:
+    """Give the pool a tally for each item that has none. Real people see no simulated rewrite."""
+    items = study.items.filter(role=Item.Role.MAIN).exclude(tallies__pool=pool)
+    if pool == Pool.REAL and study.validates_id:
+        items = items.filter(rewrite__assignment__participant__pool=Pool.REAL)
+    rng = random.Random(f"{study.seed} {study.tallies.filter(pool=pool).count()}")
+    Tally.objects.bulk_create(
+        (
+            Tally(study=study, pool=pool, item_id=item_id, draw=rng.randrange(1, _MODULUS))
+            for item_id in items.values_list("pk", flat=True)
+        ),
+        batch_size=2000,
+    )
+
+
+def next_set(study: Study, pool: str, person: Person | None) -> list[int]:
+    """The ids of the items that the person would get, or none if no free place is open to them.
 
     Taking the emptiest items keeps all tallies within one of each other, so when the numbers
     divide, the last person's set is exactly the last free places. Call with the places locked.
     """
-    tallies = Tally.objects.filter(study=study, pool=pool).order_by("held", "draw")
-    emptiest = list(tallies[: study.per_participant]) or _open_pool(study, pool)
+    if pool == Pool.PREVIEW:
+        items = study.items.filter(role=Item.Role.MAIN).order_by("?")
+        return list(items.values_list("pk", flat=True)[: study.per_participant])
+    tallies = study.tallies.filter(pool=pool)
+    if study.validates_id or not tallies.exists():
+        offer_items(study, pool)
+    if study.validates_id and person:
+        # By text, so also when someone else happened to write the same rewrite.
+        own = Rewrite.objects.filter(
+            assignment__participant__person=person,
+            text=OuterRef("item__text"),
+            text_pair=OuterRef("item__text_pair"),
+        )
+        tallies = tallies.exclude(Exists(own))
+    emptiest = list(tallies.order_by("held", "draw")[: study.per_participant])
     if not emptiest or emptiest[0].held >= study.per_item:
         return []
     return [tally.item_id for tally in emptiest]
 
 
 def assign(participant: Participant, item_ids: list[int]) -> None:
-    order = random.Random(f"{participant.study.seed} {item_ids}").sample(item_ids, len(item_ids))
+    """The lessons first, then the items and some attention items in a seeded random order."""
+    study = participant.study
+    tallies = Tally.objects.filter(item__in=item_ids, pool=participant.pool)
+    rng = random.Random(sum(tallies.values_list("draw", flat=True)))
+    examples = list(study.items.filter(sentence=None, role__in=EXAMPLES))
+    lessons = [item.pk for item in examples if item.is_lesson and study.tutorial]
+    checks = [item.pk for item in examples if not item.is_lesson]
+    mixed = item_ids + rng.sample(checks, min(study.attention_checks, len(checks)))
+    rng.shuffle(mixed)
     Assignment.objects.bulk_create(
-        Assignment(participant=participant, item_id=item_id) for item_id in order
+        Assignment(participant=participant, item_id=item_id) for item_id in lessons + mixed
     )
     # Fresh draws, or the same items would travel together from person to person.
-    Tally.objects.filter(item__in=item_ids, pool=participant.pool).update(
-        held=F("held") + 1, draw=F("draw") * _MULTIPLIER % _MODULUS
-    )
+    tallies.update(held=F("held") + 1, draw=F("draw") * _MULTIPLIER % _MODULUS)
 
 
-def _open_pool(study: Study, pool: str) -> list[Tally]:
-    rng = random.Random(study.seed)
-    tallies = Tally.objects.bulk_create(
-        (
-            Tally(study=study, pool=pool, item_id=item_id, draw=rng.randrange(1, _MODULUS))
-            for item_id in study.items.values_list("pk", flat=True)
-        ),
-        batch_size=2000,
+@transaction.atomic
+def recount(study: Study, item_ids: Iterable[int]) -> None:
+    """Bring the items' tallies up to date, after someone gave up places or took them back."""
+    lock_places(study)
+    holders = Assignment.objects.filter(
+        _HOLDS_A_PLACE, item=OuterRef("item"), participant__pool=OuterRef("pool")
     )
-    return sorted(tallies, key=lambda tally: tally.draw)[: study.per_participant]
+    number = holders.order_by().annotate(n=Func("pk", function="COUNT")).values("n")
+    Tally.objects.filter(item__in=item_ids).update(held=Subquery(number))
+
+
+def recount_for(participant: Participant) -> None:
+    recount(participant.study, participant.assignments.values_list("item", flat=True))
+
+
+@transaction.atomic
+def release(study: Study, participants: QuerySet[Participant]) -> None:
+    """Offer these people's unfinished items to others. One who is saving just now keeps them."""
+    holding = participants.filter(released=False, ended_at=None)
+    gone = list(
+        holding.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True)
+    )
+    if gone:
+        Participant.objects.filter(pk__in=gone).update(released=True)
+        theirs = Assignment.objects.filter(participant__in=gone)
+        recount(study, theirs.values_list("item", flat=True))
+
+
+def expire_leases(study: Study) -> None:
+    cutoff = timezone.now() - timedelta(minutes=study.lease_minutes)
+    release(study, study.participants.filter(last_seen_at__lt=cutoff))
+
+
+def answers(study: Study) -> QuerySet[Assignment]:
+    """The finished items that are data: no lessons, attention items, reports or previews."""
+    return Assignment.objects.filter(
+        participant__study=study, item__role=Item.Role.MAIN, finished_at__isnull=False, problem=""
+    ).exclude(participant__pool=Pool.PREVIEW)
 
 
 def surplus_ids(study: Study) -> set[int]:
@@ -57,8 +132,5 @@ def surplus_ids(study: Study) -> set[int]:
     rank = Window(
         RowNumber(), partition_by=["item", "participant__pool"], order_by=["finished_at", "pk"]
     )
-    answers = Assignment.objects.filter(
-        participant__study=study, participant__excluded=False, finished_at__isnull=False
-    )
-    late = answers.annotate(rank=rank).filter(rank__gt=study.per_item)
-    return set(late.values_list("pk", flat=True))
+    ranked = answers(study).filter(counted("participant__")).annotate(rank=rank)
+    return set(ranked.filter(rank__gt=study.per_item).values_list("pk", flat=True))

@@ -75,3 +75,8 @@ def _as_read(strings: Iterable[str]) -> list[str]:
         " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", " ".join(string.split()))).split())
         for string in strings
     ]
+
+
+def letters(strings: Iterable[str]) -> str:
+    """The strings without case, spacing and punctuation."""
+    return regex.sub(r"[\p{P}\s]", "", "".join(strings)).casefold()

@@ -3,6 +3,6 @@ from django.conf import settings
 DEFAULT_PORT = 8000
 
 
-def absolute_url(path: str, fallback: str = f"http://127.0.0.1:{DEFAULT_PORT}") -> str:
-    """A link to hand to people: at FLIPWISE_URL if that is set, else at `fallback`."""
-    return (settings.PUBLIC_URL or fallback.rstrip("/")) + path
+def absolute_url(path: str, site: str = "") -> str:
+    """A link to hand to people: at FLIPWISE_URL if that is set, else at `site`."""
+    return (settings.PUBLIC_URL or site.rstrip("/") or f"http://127.0.0.1:{DEFAULT_PORT}") + path

@@ -1,16 +1,16 @@
 """What a participant does in a flip study. Every action can be repeated without harm."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from annotate import progress, tutorial
 from annotate.edit_rules import check_rewrite, editable_words, tidy
 from annotate.errors import Conflict, Refusal
-from annotate.models import Assignment, LockedWord, Participant, Rewrite
+from annotate.models import Assignment, Item, LockedWord, Participant, Rewrite
 from sensitivity.engine.text import Edit
 
 
@@ -18,7 +18,6 @@ def standing_rewrites(assignment: Assignment) -> QuerySet[Rewrite]:
     return assignment.rewrites.filter(withdrawn_at=None)
 
 
-@transaction.atomic
 def save_rewrite(
     participant: Participant,
     assignment_id: int,
@@ -28,63 +27,71 @@ def save_rewrite(
     finish: bool = False,
     pasted: bool = False,
 ) -> None:
-    assignment = _lock(participant, assignment_id)
     edits = tidy(edits)
-    saved = list(assignment.rewrites.all())
-    if repeat := next((rewrite for rewrite in saved if rewrite.key == key), None):
-        if repeat.as_edits != edits:
-            raise Conflict("key_reused", _("Another rewrite was already saved in this place."))
-    else:
-        _require_unfinished(assignment)
-        text = assignment.item.sentence.as_text
-        strings = check_rewrite(
-            text,
-            edits,
-            editable=set(editable_words(text, participant.study.editable)),
-            earlier=[rewrite.as_edits for rewrite in saved if rewrite.withdrawn_at is None],
-        )
-        rewrite = Rewrite.of(strings, assignment=assignment, key=key, edits=edits, pasted=pasted)
-        rewrite.save()
-        LockedWord.objects.bulk_create(
-            LockedWord(assignment=assignment, word=word) for word in rewrite.words
-        )
-    if finish:
-        _finish(participant, assignment)
+    with progress.turn(participant):
+        assignment, is_current = progress.find(participant, assignment_id)
+        saved = list(assignment.rewrites.all())
+        standing = [rewrite for rewrite in saved if rewrite.withdrawn_at is None]
+        if repeat := next((rewrite for rewrite in saved if rewrite.key == key), None):
+            if repeat.as_edits != edits:
+                raise Conflict("key_reused", _("Another rewrite was already saved in this place."))
+        elif not is_current:
+            raise progress.not_current(assignment)
+        else:
+            strings = _check(participant, assignment.item, edits, standing)
+            new = Rewrite.of(strings, assignment=assignment, key=key, edits=edits, pasted=pasted)
+            new.save()
+            LockedWord.objects.bulk_create(
+                LockedWord(assignment=assignment, word=word) for word in new.words
+            )
+            standing.append(new)
+        if finish and is_current:
+            _finish(participant, assignment, standing)
 
 
-@transaction.atomic
+def _check(
+    participant: Participant, item: Item, edits: list[Edit], standing: Sequence[Rewrite]
+) -> tuple[str, ...]:
+    strings = check_rewrite(
+        item.as_text,
+        edits,
+        editable=set(editable_words(item.as_text, participant.study.editable)),
+        earlier=[rewrite.as_edits for rewrite in standing],
+    )
+    if step := tutorial.next_step(item, standing):
+        step.check(item.as_text, edits)
+    return strings
+
+
 def withdraw_rewrite(participant: Participant, assignment_id: int, key: UUID) -> None:
-    assignment = _lock(participant, assignment_id)
-    if rewrite := standing_rewrites(assignment).filter(key=key).first():
-        _require_unfinished(assignment)
-        rewrite.withdrawn_at = timezone.now()
-        rewrite.save(update_fields=["withdrawn_at"])
-        LockedWord.objects.filter(assignment=assignment, word__in=rewrite.words).delete()
+    with progress.turn(participant):
+        assignment, is_current = progress.find(participant, assignment_id)
+        if rewrite := standing_rewrites(assignment).filter(key=key).first():
+            if not is_current:
+                raise progress.not_current(assignment)
+            rewrite.withdrawn_at = timezone.now()
+            rewrite.save(update_fields=["withdrawn_at"])
+            LockedWord.objects.filter(assignment=assignment, word__in=rewrite.words).delete()
 
 
-@transaction.atomic
 def finish_item(participant: Participant, assignment_id: int) -> None:
-    _finish(participant, _lock(participant, assignment_id))
+    with progress.turn(participant):
+        assignment, is_current = progress.find(participant, assignment_id)
+        if is_current:
+            _finish(participant, assignment, list(standing_rewrites(assignment)))
+        elif not assignment.finished_at:
+            raise progress.not_current(assignment)
 
 
-def _lock(participant: Participant, assignment_id: int) -> Assignment:
-    # One person's requests take turns, whichever tab or retry they come from.
-    Participant.objects.select_for_update(no_key=True).values("pk").get(pk=participant.pk)
-    return participant.assignments.select_related("item__sentence").get(pk=assignment_id)
-
-
-def _require_unfinished(assignment: Assignment) -> None:
-    if assignment.finished_at:
-        raise Conflict("finished", _("You have already finished this sentence."))
-
-
-def _finish(participant: Participant, assignment: Assignment) -> None:
-    if assignment.finished_at:
-        return
-    if not standing_rewrites(assignment).exists():
+def _finish(participant: Participant, assignment: Assignment, standing: Sequence[Rewrite]) -> None:
+    item = assignment.item
+    if tutorial.next_step(item, standing):
+        raise Refusal(
+            "tutorial", _("There is more to this example. Use “Save and try another possibility”.")
+        )
+    if not standing:
         raise Refusal("no_rewrite", _("Save at least one rewrite before you go on."))
-    assignment.finished_at = timezone.now()
-    assignment.save(update_fields=["finished_at"])
-    if not participant.assignments.filter(finished_at=None).exists():
-        participant.finished_at = assignment.finished_at
-        participant.save(update_fields=["finished_at"])
+    if item.role == Item.Role.ATTENTION:
+        typed = " ".join(edit.text for rewrite in standing for edit in rewrite.as_edits)
+        assignment.failed = item.expected.casefold() not in typed.casefold()
+    progress.close_item(participant, assignment)

@@ -7,6 +7,9 @@ participant_api = [
     path("state/", api.StateView.as_view(), name="api-state"),
     path("assignments/<int:assignment_id>/rewrites/<uuid:key>/", api.RewriteView.as_view()),
     path("assignments/<int:assignment_id>/finish/", api.FinishView.as_view()),
+    path("assignments/<int:assignment_id>/judgement/", api.JudgementView.as_view()),
+    path("assignments/<int:assignment_id>/report/", api.ReportView.as_view()),
+    path("hand-in/", api.HandInView.as_view()),
 ]
 
 urlpatterns = [

@@ -1,51 +1,48 @@
-"""The participant's pages."""
+"""The participant's pages.
+
+Their forms are exempt from CSRF checks, because they must work where cookies are refused. No
+cookie authorises them: each carries its own secret, in its address or in a field.
+"""
 
 import re
 import secrets
+from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_http_methods
 
-from annotate import arrival
-from annotate.api.state import participant_state
+from annotate import arrival, progress, recruiters
+from annotate.api.state import bonus_line, full_state
 from annotate.errors import Refusal
-from annotate.models import Participant, Pool, Study
+from annotate.forms import QuestionnaireForm
+from annotate.links import absolute_url
+from annotate.models import Exit, Participant, Pool, Study
+from annotate.recruiters import Visitor
 
 VISITOR_COOKIE = "flipwise_visitor"
+Stage = Participant.Stage
 
 
 @never_cache
-@csrf_exempt  # the form carries its own secret, and has to work where cookies are refused
+@csrf_exempt
 @require_http_methods(["GET", "HEAD", "POST"])
 def arrive(request: HttpRequest, key: str) -> HttpResponse:
     """Only the POST takes a place, so a link preview or a crawler never does."""
     study = get_object_or_404(Study, key=key)
-    visitor = _visitor(request)
-    response: HttpResponse
+    browser = _browser(request)
     try:
-        pool = arrival.pool_for(study, request.GET.get("simulate"))
-        if request.method == "POST":
-            response = redirect(arrival.admit(study, pool, visitor))
-        elif participant := arrival.returning(study, pool, visitor):
-            response = redirect(participant)
-        else:
-            arrival.require_open(study, pool)
-            response = render(
-                request, "annotate/welcome.html", {"study": study, "visitor": visitor}
-            )
+        response = _receive(request, study, recruiters.identify(study, request.GET.dict(), browser))
     except Refusal as refusal:
-        context = {"study": study, "message": str(refusal)}
-        response = render(request, "annotate/turned_away.html", context)
-        response["Flipwise-Exit"] = refusal.code
+        response = _leave(request, study, Pool.REAL, "", refusal.code, str(refusal))
     response.set_cookie(
         VISITOR_COOKIE,
-        visitor,
+        browser,
         max_age=365 * 86400,
         httponly=True,
         samesite="Lax",
@@ -54,7 +51,7 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
     return response
 
 
-def _visitor(request: HttpRequest) -> str:
+def _browser(request: HttpRequest) -> str:
     """A secret that stands for this browser. The form repeats it, so a double click admits once."""
     for given in (request.COOKIES.get(VISITOR_COOKIE), request.POST.get("visitor")):
         if given and re.fullmatch(r"[0-9a-f]{32}", given):
@@ -62,19 +59,88 @@ def _visitor(request: HttpRequest) -> str:
     return secrets.token_hex(16)
 
 
+def _receive(request: HttpRequest, study: Study, visitor: Visitor) -> HttpResponse:
+    notice = ""
+    try:
+        if participant := arrival.returning(study, visitor):
+            return redirect(participant)
+        if "decline" in request.POST:
+            arrival.decline(study, visitor)
+            raise Refusal(Exit.Reason.NO_CONSENT, _("You have chosen not to take part."))
+        if request.method == "POST":
+            return redirect(arrival.admit(study, visitor, request.POST.get("consent", "")))
+        arrival.require_room(study, visitor)
+    except Refusal as refusal:
+        if refusal.code != "consent_changed":
+            return _leave(request, study, visitor.pool, visitor.id, refusal.code, str(refusal))
+        notice = str(refusal)
+    context = {"visitor": visitor.browser, "version": arrival.consent_version(study)}
+    return _page(request, "welcome", study, visitor.pool, notice=notice, **context)
+
+
 @never_cache
-@require_safe
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
 def participate(request: HttpRequest, token: str) -> HttpResponse:
+    """One address for the whole study, so a reload or the back button always lands in place."""
     participant = get_object_or_404(
-        Participant.objects.select_related("study__dataset__task"), token=token
+        Participant.objects.select_related("study__dataset__task", "person"), token=token
     )
-    context: dict[str, object] = {
-        "study": participant.study,
-        "banner": _("Simulated participant") if participant.pool == Pool.SIMULATED else "",
+    study, stage = participant.study, participant.stage
+    context: dict[str, Any] = {
+        "private_link": absolute_url(request.path, request.build_absolute_uri("/"))
     }
-    state = participant_state(participant)
-    if state["assignment"] is None:
-        return render(request, "annotate/finished.html", context)
-    api = reverse("api-state").removesuffix("state/")
-    context["boot"] = {"api": api, "token": token, "state": state}
-    return render(request, "annotate/flip.html", context)
+    if stage == Stage.QUESTIONNAIRE:
+        form = QuestionnaireForm(study, request.POST if "answered" in request.POST else None)
+        if form.is_valid():
+            progress.answer_questionnaire(participant, form.answers())
+            return redirect(participant)
+        return _page(request, "questionnaire", study, participant.pool, form=form, **context)
+    if request.method == "POST":
+        progress.begin(participant)
+        return redirect(participant)
+    if stage == Stage.INSTRUCTIONS:
+        return _page(request, "instructions", study, participant.pool, **context)
+    if stage == Stage.ITEMS:
+        api = reverse("api-state").removesuffix("state/")
+        boot = {"api": api, "token": token, "state": full_state(participant)}
+        return _page(request, study.kind, study, participant.pool, boot=boot, **context)
+
+    heading = _("Thank you!") if stage == Stage.FINISHED else _("The study ends here.")
+    person_id = participant.person.external_id
+    return _leave(
+        request, study, participant.pool, person_id, stage, heading, bonus_line(participant)
+    )
+
+
+def _leave(
+    request: HttpRequest,
+    study: Study,
+    pool: str,
+    person_id: str,
+    reason: str,
+    heading: str,
+    bonus: str = "",
+) -> HttpResponse:
+    """Only real people with a recruiter get its codes. Anyone can reach a preview."""
+    code = url = ""
+    exit = study.exits.filter(reason=reason).first()
+    if exit and pool == Pool.REAL:
+        url = recruiters.return_url(exit, person_id if study.recruiter else "")
+        code = exit.code if study.recruiter or reason == Exit.Reason.FINISHED else ""
+    context = {"reason": reason, "heading": heading, "code": code, "url": url, "bonus": bonus}
+    if url and not code:
+        response: HttpResponse = HttpResponseRedirect(url)
+    else:
+        response = _page(request, "exit", study, pool, **context)
+    response["Flipwise-Exit"] = str(reason)
+    return response
+
+
+def _page(request: HttpRequest, name: str, study: Study, pool: str, **context: Any) -> HttpResponse:
+    banners: dict[str, str] = {
+        Pool.SIMULATED: _("Simulated participant"),
+        Pool.PREVIEW: _("Preview: these answers are not counted, and no code is shown."),
+    }
+    context |= {"study": study, "banner": banners.get(pool, "")}
+    return render(request, f"annotate/{name}.html", context)

@@ -8,6 +8,7 @@ from django.core.management import call_command
 from playwright.sync_api import sync_playwright
 
 from tests import services
+from tests.fake_prolific import TOKEN, FakeProlific
 from tests.installation import Installation
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -92,3 +93,11 @@ def flipwise(capsys):
         return capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def fake_prolific(settings):
+    with FakeProlific() as server:
+        settings.PROLIFIC_API_URL, settings.PROLIFIC_API_TOKEN = server.url, TOKEN
+        yield server
+        server.shutdown()

@@ -1,13 +1,19 @@
 """Small studies for tests. All texts here are model-written."""
 
 import secrets
+import uuid
+from datetime import timedelta
 from itertools import count
 
-from annotate import arrival
-from annotate.models import Pool, Study
-from annotate.studies import create_study
-from sensitivity.engine.text import Text
-from sensitivity.models import Dataset, Sentence, Task
+from django.utils import timezone
+
+from annotate import arrival, judging, progress, rewriting
+from annotate.design.studies import create_study
+from annotate.models import Participant, Pool, Study
+from annotate.recruiters import Visitor
+from sensitivity import runs
+from sensitivity.engine.text import Edit, Text
+from sensitivity.models import Dataset, Estimate, Run, Sentence, Task
 
 _numbers = count(1)
 
@@ -36,11 +42,49 @@ def reviews(number):
 def make_study(texts=("a warm and funny film .",), task="sentiment", label=None, **fields):
     if "dataset" not in fields:
         fields["dataset"] = make_dataset(texts, task, label)
-    study = Study(**{"name": f"study-{next(_numbers)}", **fields})
+    study = Study(**{"name": f"study-{next(_numbers)}", "tutorial": False, **fields})
     create_study(study)
     return study
 
 
-def make_participant(study, pool=Pool.REAL):
+def make_participant(study, pool=Pool.REAL, id=None):
     """Someone who stands at their first item. Their page is at `get_absolute_url()`."""
-    return arrival.admit(study, pool, secrets.token_hex(16))
+    browser = secrets.token_hex(16)
+    recruiter = (study.recruiter or "browser") if pool == Pool.REAL else pool
+    visitor = Visitor(pool, recruiter, id or browser, browser)
+    participant = arrival.admit(study, visitor, arrival.consent_version(study))
+    progress.begin(participant)
+    return participant
+
+
+def work(participant, items=None, rewrites=1, answer="positive"):
+    """Do the next `items` items, or all that are left."""
+    for assignment in participant.assignments.filter(finished_at=None)[:items]:
+        if participant.study.is_flip:
+            for word in range(rewrites):
+                edit = Edit(word, word + 1, f"not-{participant.pk} {assignment.item.expected}")
+                rewriting.save_rewrite(participant, assignment.pk, uuid.uuid4(), [edit])
+            rewriting.finish_item(participant, assignment.pk)
+        else:
+            judging.save_judgement(participant, assignment.pk, answer)
+    if items is None:
+        progress.hand_in(participant)
+    return participant
+
+
+def fall_silent(*participants):
+    """Let their leases run out."""
+    gone = Participant.objects.filter(pk__in=[one.pk for one in participants])
+    gone.update(last_seen_at=timezone.now() - timedelta(days=1))
+
+
+def make_run(dataset, values):
+    """A finished run that gives the data set's sentences these sensitivities."""
+    run = runs.plan_run(dataset)
+    run.state = Run.State.FINISHED
+    run.save()
+    Estimate.objects.bulk_create(
+        Estimate(run=run, sentence=sentence, state="done", sensitivity=value, confirmed=value / 2)
+        for sentence, value in zip(dataset.sentences.all(), values, strict=True)
+    )
+    return run

@@ -6,7 +6,7 @@ import tempfile
 from tests import services
 
 _scratch = tempfile.TemporaryDirectory(prefix="flipwise-tests-")
-for _name in [name for name in os.environ if name.startswith("FLIPWISE_")]:
+for _name in [name for name in os.environ if name.startswith(("FLIPWISE_", "PROLIFIC_"))]:
     del os.environ[_name]
 os.environ["FLIPWISE_DATA_DIR"] = _scratch.name
 os.environ["CELERY_BROKER_URL"] = ""

@@ -8,6 +8,9 @@ TABLES: dict[str, Table] = {
     "estimates": texts.ESTIMATES,
     "rewrites": answers.REWRITES,
     "flips": answers.FLIPS,
+    "judgements": answers.JUDGEMENTS,
+    "problems": answers.PROBLEMS,
+    "questionnaire": answers.QUESTIONNAIRE,
 }
 
 __all__ = ["TABLES", "Scope", "Table"]

@@ -1,10 +1,13 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
 
 from annotate.diffs import diff_html
-from annotate.models import Participant, Rewrite
+from annotate.models import Item, Participant, Pool, Rewrite
 from sensitivity.admin.base import RecordAdmin
 
 
@@ -17,19 +20,29 @@ class WorkAdmin(RecordAdmin):
 
 @admin.register(Participant)
 class ParticipantAdmin(WorkAdmin):
-    list_display = ["person", "study", "pool", "arrived_at", "finished_at"]
-    fields = ["person", "study", "pool", "arrived_at", "finished_at"]
-    list_filter = ["study", "pool"]
+    list_display = ["annotator", "study", "pool", "stage", "review", "arrived_at"]
+    list_display_links = None
+    list_select_related = ["person", "study"]
+    fields = ["study", "pool", "stage", "review", "reason", "consent", "arrived_at", "ended_at"]
+    list_filter = ["study", "pool", "stage", "review"]
     search_fields = ["person__pseudonym"]
+
+    def annotator(self, participant: Participant) -> str:
+        url = reverse(
+            "admin:annotate_study_review_person", args=[participant.study_id, participant.pk]
+        )
+        return format_html('<a href="{}">{}</a>', url, participant)
 
 
 @admin.register(Rewrite)
 class RewriteAdmin(WorkAdmin):
-    list_display = ["diff", "label", "annotator", "withdrawn_at"]
+    list_display = ["diff", "label", "flips_model", "review", "annotator", "withdrawn_at"]
     list_display_links = None
     list_filter = [
         "assignment__participant__study",
         "assignment__participant__pool",
+        "flips_model",
+        "review",
         ("withdrawn_at", admin.EmptyFieldListFilter),
     ]
     list_select_related = [
@@ -41,14 +54,18 @@ class RewriteAdmin(WorkAdmin):
     ordering = ["-id"]
     search_fields = ["text", "text_pair", "assignment__participant__person__pseudonym"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Rewrite]:
+        rewrites = super().get_queryset(request).filter(assignment__item__role=Item.Role.MAIN)
+        return rewrites.exclude(assignment__participant__pool=Pool.PREVIEW)
+
     @admin.display(description="rewrite")
     def diff(self, rewrite: Rewrite) -> str:
-        return diff_html(rewrite.assignment.item.sentence.as_text, rewrite.as_edits)
+        return diff_html(rewrite.assignment.item.as_text, rewrite.as_edits)
 
     @admin.display(description="asked for")
     def label(self, rewrite: Rewrite) -> str:
         label = rewrite.assignment.item.label
-        return f"{label.name} → {label.target or 'any other'}"
+        return f"{label.name} → {label.target or 'any other'}" if label else ""
 
     def annotator(self, rewrite: Rewrite) -> str:
         return str(rewrite.assignment.participant)

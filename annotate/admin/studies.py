@@ -1,74 +1,137 @@
+from collections.abc import Callable
 from typing import Any
 
-from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.utils.html import format_html, format_html_join
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
 
-from annotate import studies
-from annotate.links import absolute_url
-from annotate.models import Assignment, Participant, Pool, Rewrite, Study, StudyLabel
-from sensitivity.admin.base import list_link, progress_bar
+from annotate import funnel, recruiters
+from annotate.admin import payments, review, study_actions, study_forms
+from annotate.design import studies
+from annotate.design.items import run_for
+from annotate.models import Pool, Study
+from annotate.pay import earnings
+from annotate.quality import erasure
+from sensitivity.admin.base import progress_bar
 from sensitivity.admin.runs import run_progress
-from sensitivity.errors import FlipwiseError
 
-
-class StudyForm(forms.ModelForm[Study]):
-    def _post_clean(self) -> None:
-        super()._post_clean()  # type: ignore[misc]
-        if not self.errors and not self.instance.pk:
-            try:
-                studies.choose_sentences(self.instance)
-            except FlipwiseError as error:
-                self.add_error(None, str(error))
-
-
-class PromptInline(admin.TabularInline[StudyLabel, Study]):
-    model = StudyLabel
-    fields = ["name", "target", "statement", "request"]
-    readonly_fields = ["name", "target"]
-    can_delete = False
-    max_num = 0
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return super().has_change_permission(request, obj) and not (obj and obj.is_locked)
+_ITEMS = ["kind", "dataset", "run", "source", "validates", "limit", "sampling", "per_block", "seed"]
+_SECTIONS = {
+    "Items": _ITEMS,
+    "Who does what": ["per_item", "per_participant", "editable", "lease_minutes"],
+    "Wording": ["title", "consent", "instructions", "tutorial"],
+    "Attention": ["attention_checks", "screen_out_after"],
+    "Recruiter": ["recruiter", "prolific_study_id", "id_parameter"],
+    "Pay": ["currency", "reward", "bonus", "bonus_cap", "bonus_for"],
+}
 
 
 @admin.register(Study)
 class StudyAdmin(admin.ModelAdmin[Study]):
-    form = StudyForm
+    form = study_forms.StudyForm
     view_on_site = False
-    list_display = ["name", "state", "dataset", "progress", "created_at"]
-    list_filter = ["state", "dataset"]
+    list_display = ["name", "kind_name", "state", "dataset", "progress", "created_at"]
+    list_filter = ["state", "kind", "dataset"]
     search_fields = ["name", "title"]
-    _DESIGN = ["dataset", "kind", "per_item", "per_participant", "seed"]
-    _OVERVIEW = ["progress", "answers", "design", "estimates"]
+
+    def get_urls(self) -> list[URLPattern]:
+        pages = [
+            self._route("act/", "act", study_actions.act),
+            self._route("study.toml", "file", study_actions.download),
+            self._route("review/", "review", review.people),
+            self._route("review/<int:pk>/", "review_person", review.person),
+            self._route("review/<int:pk>/erase/", "erase", review.erase, paying=True),
+            self._route("payments/", "payments", payments.overview, paying=True),
+            self._route("payments/<int:pk>/", "payout", payments.payout, paying=True),
+            self._route("payments.csv", "payment_list", payments.payment_list, paying=True),
+        ]
+        upload = self.admin_site.admin_view(self._upload)
+        return [path("upload/", upload, name="annotate_study_upload"), *pages, *super().get_urls()]
+
+    def _route(
+        self, route: str, name: str, view: Callable[..., HttpResponseBase], *, paying: bool = False
+    ) -> URLPattern:
+        """A page about one study. Reading needs the right to view it, and posting to change it."""
+
+        def guarded(request: HttpRequest, study_id: int, **kwargs: int) -> Any:
+            study = get_object_or_404(self.get_queryset(request), pk=study_id)
+            reads = request.method in ("GET", "HEAD")
+            allowed = self.has_view_permission if reads else self.has_change_permission
+            if not allowed(request, study) or (paying and not self.may_pay(request, study)):
+                raise PermissionDenied
+            return view(request, study, **kwargs)
+
+        admin_view = self.admin_site.admin_view(guarded)
+        return path(f"<int:study_id>/{route}", admin_view, name=f"annotate_study_{name}")
+
+    def may_pay(self, request: HttpRequest, study: Study) -> bool:
+        return request.user.has_perm("annotate.pay_study")
+
+    def _upload(self, request: HttpRequest) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        return study_actions.upload(request)
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        return {"state": Study.State.DRAFT, **super().get_changeform_initial_data(request)}
 
     def get_fieldsets(self, request: HttpRequest, obj: Study | None = None) -> Any:
-        settings = [
-            (None, {"fields": ["name", "title", "state", "run"]}),
-            ("Design", {"fields": self._DESIGN}),
+        unfolded = () if obj else ("Items", "Who does what")
+        return [
+            (None, {"fields": ["name"] if obj else ["name", "state"]}),
+            *(
+                (name, {"fields": fields, "classes": [] if name in unfolded else ["collapse"]})
+                for name, fields in _SECTIONS.items()
+            ),
         ]
-        return [("Overview", {"fields": self._OVERVIEW}), *settings] if obj else settings
 
     def get_readonly_fields(self, request: HttpRequest, obj: Study | None = None) -> list[str]:
-        return [*self._OVERVIEW, *self._DESIGN] if obj else []
+        if obj is None:
+            return []
+        fixed = [name for name in _ITEMS if name != "run" or obj.source == Study.Source.NEIGHBOURS]
+        return [*fixed, "editable", *(Study.LOCKABLE if obj.is_locked else ())]
 
     def get_inlines(self, request: HttpRequest, obj: Study | None) -> Any:
-        return [PromptInline] if obj else []
+        forms = study_forms
+        inlines = [forms.PromptInline, forms.ExampleInline, forms.QuestionInline, forms.ExitInline]
+        return inlines if obj else []
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        study = super().get_object(request, object_id, from_field)
+        if study and request.method == "POST" and self.has_change_permission(request, study):
+            erasure.discard_rehearsals(study, Pool.PREVIEW)  # they would protect what they show
+        return study
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if study := kwargs.get("obj"):
-            here = request.build_absolute_uri("/")
-            context["link"] = absolute_url(study.get_absolute_url(), here)
+            run = run_for(study) or study.dataset.runs.first()
+            pools = [
+                Pool.REAL,
+                *study.participants.filter(pool=Pool.SIMULATED).values_list("pool", flat=True)[:1],
+            ]
+            context |= {
+                "link": recruiters.entrance(study, request.build_absolute_uri("/")),
+                "design": studies.describe_design(study),
+                "warnings": [
+                    *studies.warnings(study),
+                    *filter(None, study.chores.values_list("error", flat=True)),
+                ],
+                "pools": [
+                    (pool, self._bar(study, pool), funnel.funnel(study, pool)) for pool in pools
+                ],
+                "totals": earnings.totals(study, earnings.accounts(study)),
+                "run": run and (run, run_progress(run)),
+                "may_pay": self.may_pay(request, study),
+            }
         return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
         if change:
-            obj.save()
+            obj.save(update_fields=form.changed_data)
         else:
             for remark in studies.create_study(obj):
                 self.message_user(request, remark)
@@ -78,27 +141,14 @@ class StudyAdmin(admin.ModelAdmin[Study]):
     ) -> HttpResponse:
         return redirect("admin:annotate_study_change", obj.pk)
 
+    @admin.display(description="kind", ordering="kind")
+    def kind_name(self, study: Study) -> str:
+        return study.kind
+
     def progress(self, study: Study) -> str:
-        finished = Assignment.objects.filter(participant__study=study).exclude(finished_at=None)
-        wanted = study.items.count() * study.per_item
-        bars = []
-        for pool in Pool:
-            done = finished.filter(participant__pool=pool).count()
-            if done or pool == Pool.REAL:
-                caption = f"{done} of {wanted} answers from {pool} participants"
-                bars.append((progress_bar(f"{pool}-{study.pk}", done, wanted, caption),))
-        return format_html_join("", "<div>{}</div>", bars)
+        return self._bar(study, Pool.REAL)
 
-    def answers(self, study: Study) -> str:
-        return format_html(
-            "{} · {}",
-            list_link(Participant, "Participants", study__id__exact=study.pk),
-            list_link(Rewrite, "Rewrites", assignment__participant__study__id__exact=study.pk),
-        )
-
-    def design(self, study: Study) -> str:
-        return studies.describe_design(study)
-
-    def estimates(self, study: Study) -> str:
-        run = studies.run_for(study) or study.dataset.runs.first()
-        return format_html("{}: {}", run, run_progress(run)) if run else "No run yet."
+    def _bar(self, study: Study, pool: str) -> str:
+        fill = funnel.fill(study, pool)
+        caption = f"{fill.filled} of {fill.places} answers"
+        return progress_bar(f"{pool}-{study.pk}", fill.filled, fill.places, caption)

@@ -1,43 +1,110 @@
-"""All that a participant's browser is told. No model score or other person appears here."""
+"""All that a participant's browser is told.
+
+No model score and no other person appears here, and an attention item looks like any other.
+"""
 
 from typing import Any
 
 from django.db.models import Count
+from django.utils.translation import gettext as _
 
+from annotate import progress, tutorial
 from annotate.edit_rules import editable_words
-from annotate.models import Assignment, Participant
+from annotate.models import Assignment, Item, Participant, Study
+from annotate.models.items import LESSONS
+from annotate.pay.earnings import bonus_so_far
 from annotate.rewriting import standing_rewrites
 
+State = dict[str, Any]
 
-def participant_state(participant: Participant) -> dict[str, Any]:
-    assignments = participant.assignments
-    current = (
-        assignments.filter(finished_at=None).select_related("item__sentence", "item__label").first()
-    )
+
+def state_after_save(participant: Participant) -> State:
+    """A label study's page has all its items already, so it only needs to know when to leave."""
+    return full_state(participant) if participant.study.is_flip else {"stage": participant.stage}
+
+
+def full_state(participant: Participant) -> State:
+    if not participant.study.is_flip:
+        return _label_state(participant)
+    current = progress.current(participant)
+    work = participant.assignments.exclude(item__role__in=LESSONS)
     return {
-        "progress": assignments.aggregate(done=Count("finished_at"), total=Count("pk")),
-        "assignment": current and _assignment(participant, current),
+        "stage": participant.stage,
+        "progress": work.aggregate(done=Count("finished_at"), total=Count("pk")),
+        "bonus": bonus_line(participant),
+        "assignment": current and _flip_assignment(participant.study, current),
     }
 
 
-def _assignment(participant: Participant, assignment: Assignment) -> dict[str, Any]:
-    study, item = participant.study, assignment.item
-    text = item.sentence.as_text
-    return {
+def bonus_line(participant: Participant) -> str:
+    study = participant.study
+    if not study.bonus:
+        return ""
+    certain = study.bonus_for == Study.BonusFor.ALL
+    line = _("Bonus: %(amount)s") if certain else _("Bonus: up to %(amount)s")
+    return line % {"amount": study.money(bonus_so_far(participant))}
+
+
+def _segments(study: Study, item: Item) -> list[State]:
+    segments = item.as_text.segments
+    names = study.dataset.task.segment_names if len(segments) > 1 else [""]
+    return [
+        {"name": name, "words": segment.words, "gaps": segment.gaps}
+        for name, segment in zip(names, segments, strict=True)
+    ]
+
+
+def _flip_assignment(study: Study, assignment: Assignment) -> State:
+    item, rewrites = assignment.item, list(standing_rewrites(assignment))
+    label = None if item.prompt else item.label
+    state = {
         "id": assignment.pk,
-        "statement": item.label.statement,
-        "request": item.label.request,
-        "segments": [
-            {"name": name, "words": segment.words, "gaps": segment.gaps}
-            for name, segment in zip(study.dataset.task.segment_names, text.segments, strict=True)
-        ],
-        "editable": editable_words(text, study.editable),
+        "statement": label.statement if label else "",
+        "request": label.request if label else item.prompt,
+        "segments": _segments(study, item),
+        "editable": editable_words(item.as_text, study.editable),
         "rewrites": [
-            {
-                "id": rewrite.key,
-                "edits": [edit._asdict() for edit in rewrite.as_edits],
-                "strings": rewrite.strings,
-            }
-            for rewrite in standing_rewrites(assignment)
+            {"id": rewrite.key, "edits": [edit._asdict() for edit in rewrite.as_edits]}
+            for rewrite in rewrites
         ],
     }
+    if item.is_lesson:
+        step = tutorial.next_step(item, rewrites)
+        state["lesson"] = {"say": step.say if step else "", "steps": len(item.steps)}
+    return state
+
+
+def _label_state(participant: Participant) -> State:
+    """The items still to do, preceded by the last one that is done."""
+    study = participant.study
+    whole_set = list(
+        participant.assignments.select_related("item__sentence", "item__label", "judgement__label")
+    )
+    done = sum(one.finished_at is not None for one in whole_set)
+    lessons = sum(one.item.is_lesson for one in whole_set)
+    items = [
+        _label_assignment(study, one) | {"number": number}
+        for number, one in enumerate(whole_set, 1 - lessons)
+        if number + lessons >= done
+    ]
+    return {
+        "stage": participant.stage,
+        "total": len(whole_set) - lessons,
+        "labels": list(study.labels.values("name", "statement")),
+        "items": items if participant.stage == Participant.Stage.ITEMS else [],
+    }
+
+
+def _label_assignment(study: Study, assignment: Assignment) -> State:
+    item = assignment.item
+    state = {
+        "id": assignment.pk,
+        "segments": _segments(study, item),
+        "done": assignment.finished_at is not None,
+    }
+    if judgement := getattr(assignment, "judgement", None):
+        chosen = judgement.label and judgement.label.name
+        state["answer"] = {"label": chosen, "revision": judgement.revision}
+    if item.is_lesson:
+        state["lesson"] = {"label": str(item.label), "explanation": item.explanation}
+    return state

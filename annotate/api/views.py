@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 from uuid import UUID
 
@@ -6,18 +6,21 @@ from django.utils.translation import gettext as _
 from rest_framework.exceptions import APIException, NotFound, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
-from annotate import rewriting
-from annotate.api.serializers import RewriteSerializer
-from annotate.api.state import participant_state
+from annotate import judging, progress, rewriting
+from annotate.api.serializers import JudgementSerializer, ReportSerializer, RewriteSerializer
+from annotate.api.state import State, full_state, state_after_save
 from annotate.errors import Conflict, Refusal
-from annotate.models import Assignment, Participant
+from annotate.models import Assignment, Participant, Study
 
 
 class ParticipantView(APIView):
     """Acts for the participant whose token the request bears. Success returns their state."""
 
+    kind: Study.Kind | None = None
+    """The only kind of study that has this route."""
     participant: Participant
 
     def check_permissions(self, request: Request) -> None:
@@ -27,9 +30,11 @@ class ParticipantView(APIView):
             self.participant = participants.get(token=token)
         except (Participant.DoesNotExist, ValueError):  # ValueError: a NUL in the token
             raise PermissionDenied(_("This link is not valid.")) from None
+        if self.kind not in (None, self.participant.study.kind):
+            raise NotFound(_("This kind of study has no such action."))
 
-    def state(self) -> Response:
-        return Response(participant_state(self.participant), headers={"Cache-Control": "no-store"})
+    def state(self, build: Callable[[Participant], State] = state_after_save) -> Response:
+        return Response(build(self.participant), headers={"Cache-Control": "no-store"})
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, Assignment.DoesNotExist):
@@ -54,16 +59,23 @@ def _messages(detail: Any, field: str = "") -> Iterator[str]:
         yield f"{field}: {detail}" if field else str(detail)
 
 
+def _validated(shape: type[Serializer[Any]], request: Request) -> Any:
+    body = shape(data=request.data)
+    body.is_valid(raise_exception=True)
+    return body.validated_data
+
+
 class StateView(ParticipantView):
     def get(self, request: Request) -> Response:
-        return self.state()
+        return self.state(full_state)
 
 
 class RewriteView(ParticipantView):
+    kind = Study.Kind.FLIP
+
     def put(self, request: Request, assignment_id: int, key: UUID) -> Response:
-        body = RewriteSerializer(data=request.data)
-        body.is_valid(raise_exception=True)
-        rewriting.save_rewrite(self.participant, assignment_id, key, **body.validated_data)
+        body = _validated(RewriteSerializer, request)
+        rewriting.save_rewrite(self.participant, assignment_id, key, **body)
         return self.state()
 
     def delete(self, request: Request, assignment_id: int, key: UUID) -> Response:
@@ -72,6 +84,38 @@ class RewriteView(ParticipantView):
 
 
 class FinishView(ParticipantView):
+    kind = Study.Kind.FLIP
+
     def post(self, request: Request, assignment_id: int) -> Response:
         rewriting.finish_item(self.participant, assignment_id)
+        return self.state()
+
+
+class JudgementView(ParticipantView):
+    kind = Study.Kind.LABEL
+
+    def put(self, request: Request, assignment_id: int) -> Response:
+        body = _validated(JudgementSerializer, request)
+        seconds = body["milliseconds"] / 1000 if "milliseconds" in body else None
+        judging.save_judgement(
+            self.participant,
+            assignment_id,
+            body["answer"],
+            revision=body["revision"],
+            seconds=seconds,
+        )
+        return self.state()
+
+
+class HandInView(ParticipantView):
+    kind = Study.Kind.LABEL
+
+    def post(self, request: Request) -> Response:
+        progress.hand_in(self.participant)
+        return self.state()
+
+
+class ReportView(ParticipantView):
+    def put(self, request: Request, assignment_id: int) -> Response:
+        progress.report(self.participant, assignment_id, **_validated(ReportSerializer, request))
         return self.state()

@@ -1,14 +1,28 @@
-from annotate.models.answers import Assignment, LockedWord, Rewrite
-from annotate.models.people import Participant, Person
-from annotate.models.studies import Item, Pool, Study, StudyLabel, Tally
+from annotate.models.answers import NONSENSE, Assignment, Judgement, LockedWord, Rewrite
+from annotate.models.items import Example, Item, Tally
+from annotate.models.pages import Consent, Exit, Question, StudyLabel
+from annotate.models.payments import Payment, Payout
+from annotate.models.people import Decline, Participant, Person, Review
+from annotate.models.studies import Chore, Pool, Study
 
 __all__ = [
+    "NONSENSE",
     "Assignment",
+    "Chore",
+    "Consent",
+    "Decline",
+    "Example",
+    "Exit",
     "Item",
+    "Judgement",
     "LockedWord",
     "Participant",
+    "Payment",
+    "Payout",
     "Person",
     "Pool",
+    "Question",
+    "Review",
     "Rewrite",
     "Study",
     "StudyLabel",

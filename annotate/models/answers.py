@@ -1,19 +1,32 @@
 from django.db import models
 
-from annotate.models.people import Participant
-from annotate.models.studies import Item
+from annotate.models.items import Item
+from annotate.models.pages import StudyLabel
+from annotate.models.people import Participant, Reviewed
 from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import TextOrPair
+
+NONSENSE = "makes no sense"
 
 
 class Assignment(models.Model):
     """One item in one participant's set. Ids follow the order in which they are shown."""
+
+    class Problem(models.TextChoices):
+        BROKEN = "broken"
+        IMPOSSIBLE = "impossible"
 
     participant = models.ForeignKey(
         Participant, models.PROTECT, related_name="assignments", db_index=False
     )
     item = models.ForeignKey(Item, models.PROTECT, related_name="assignments")
     finished_at = models.DateTimeField(null=True, blank=True)
+    seconds = models.FloatField(null=True, blank=True)
+    failed = models.BooleanField(default=False, help_text="An attention item, answered wrongly.")
+    problem = models.CharField(
+        max_length=10, choices=Problem, blank=True, help_text="Reported in place of an answer."
+    )
+    comment = models.TextField(blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -27,7 +40,7 @@ class Assignment(models.Model):
         return f"Assignment {self.pk}"
 
 
-class Rewrite(TextOrPair):
+class Rewrite(TextOrPair, Reviewed):
     """A person's change to a sentence. `text` and `text_pair` hold the result."""
 
     assignment = models.ForeignKey(
@@ -39,8 +52,13 @@ class Rewrite(TextOrPair):
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
 
+    scored_by = models.CharField(max_length=400, blank=True, help_text="A model and its revision.")
+    prediction = models.CharField(max_length=100, blank=True)
+    flips_model = models.BooleanField(null=True, help_text="Empty until the model has scored it.")
+
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(name="unscored", fields=["id"], condition=models.Q(scored_by=""))]
         constraints = [models.UniqueConstraint(name="rewrite_once", fields=["assignment", "key"])]
 
     @property
@@ -61,3 +79,19 @@ class LockedWord(models.Model):
 
     def __str__(self) -> str:
         return f"Word {self.word} of assignment {self.assignment_id}"
+
+
+class Judgement(models.Model):
+    """An answer in a label study."""
+
+    assignment = models.OneToOneField(Assignment, models.PROTECT, related_name="judgement")
+    label = models.ForeignKey(
+        StudyLabel, models.PROTECT, null=True, related_name="+", help_text=f"Empty: {NONSENSE}."
+    )
+    revision = models.PositiveSmallIntegerField(default=0, help_text="Times corrected.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.label.name if self.label else NONSENSE

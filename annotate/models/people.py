@@ -2,12 +2,34 @@ import secrets
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
-from annotate.models.studies import Pool, Study
+from annotate.models.pages import Consent
+from annotate.models.studies import Pool, Study, money_field
 
 
 def new_token() -> str:
     return secrets.token_urlsafe(24)
+
+
+class Review(models.TextChoices):
+    """A researcher's decision about a person or a rewrite. None of them deletes anything."""
+
+    PENDING = "pending", "not reviewed"
+    ACCEPTED = "accepted", "accepted"
+    REJECTED = "rejected", "rejected"  # out of the analysis, and unpaid
+    EXCLUDED = "excluded", "excluded"  # out of the analysis, but paid
+
+
+LEFT_OUT = (Review.REJECTED, Review.EXCLUDED)
+
+
+class Reviewed(models.Model):
+    review = models.CharField(max_length=10, choices=Review, default=Review.PENDING)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
 
 
 class Person(models.Model):
@@ -27,19 +49,48 @@ class Person(models.Model):
         return self.pseudonym
 
 
-class Participant(models.Model):
+class Participant(Reviewed):
     """A person in one study. The token in their address is their only credential."""
+
+    class Stage(models.TextChoices):
+        INSTRUCTIONS = "instructions"
+        ITEMS = "items"
+        QUESTIONNAIRE = "questionnaire"
+        FINISHED = "finished"
+        SCREENED_OUT = "screened_out"
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="participants")
     person = models.ForeignKey(Person, models.PROTECT, related_name="participations")
     pool = models.CharField(max_length=10, choices=Pool)
     token = models.CharField(max_length=50, unique=True, default=new_token, editable=False)
-    arrived_at = models.DateTimeField(auto_now_add=True)
-    finished_at = models.DateTimeField(null=True, blank=True)
-    excluded = models.BooleanField(default=False, help_text="Left out of every analysis.")
+    browser = models.CharField(max_length=32, editable=False, help_text="Where they first came.")
+    consent = models.ForeignKey(Consent, models.PROTECT, null=True, blank=True, related_name="+")
+    stage = models.CharField(max_length=15, choices=Stage, default=Stage.INSTRUCTIONS)
+    questionnaire = models.JSONField(default=dict, blank=True)
+
+    arrived_at = models.DateTimeField(default=timezone.now, help_text="And gave their consent.")
+    last_seen_at = models.DateTimeField(default=timezone.now)
+    item_shown_at = models.DateTimeField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+    released = models.BooleanField(
+        default=False, help_text="Their unfinished items are on offer to others."
+    )
+
+    # As Prolific last reported them.
+    submission_id = models.CharField(max_length=200, blank=True)
+    submission_status = models.CharField(max_length=50, blank=True)
+    bonus_received = money_field()
+    approval_error = models.TextField(blank=True)
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(
+                name="leases",
+                fields=["study"],
+                condition=models.Q(released=False, ended_at=None),
+            )
+        ]
         constraints = [models.UniqueConstraint(name="takes_part_once", fields=["study", "person"])]
 
     def __str__(self) -> str:
@@ -47,3 +98,27 @@ class Participant(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("participate", args=[self.token])
+
+
+def counted(through: str = "") -> models.Q:
+    """Participants whose answers fill quotas and enter analyses. `through` leads to them.
+
+    Someone who was screened out counts only if the researcher accepts them all the same.
+    """
+    return models.Q(**{f"{through}review": Review.ACCEPTED}) | (
+        models.Q(**{f"{through}review": Review.PENDING})
+        & ~models.Q(**{f"{through}stage": Participant.Stage.SCREENED_OUT})
+    )
+
+
+class Decline(models.Model):
+    """Someone did not consent. So nothing is kept about them but that."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="declines")
+    browser = models.CharField(max_length=32, help_text="A hash, so that they count once.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="declines_once", fields=["study", "browser"])]
+
+    def __str__(self) -> str:
+        return f"Decline {self.pk}"

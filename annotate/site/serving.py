@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from annotate.site import workers
+from annotate.site import sweeping, workers
 from annotate.site.celery import app
 from annotate.site.supervisor import Child, supervise
 from sensitivity import scheduling
@@ -70,4 +70,4 @@ def serve(listener: socket.socket, worker_count: int) -> None:
         ],
         pass_fds=[listener.fileno()],
     )
-    supervise([web, *workers.worker_processes(worker_count)], workers.sweep)
+    supervise([web, *workers.worker_processes(worker_count)], sweeping.sweep)

@@ -17,6 +17,8 @@ DATA_DIR = environment.data_dir()
 PUBLIC_URL = environment.public_url()
 SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
+PROLIFIC_API_TOKEN = os.environ.get("PROLIFIC_API_TOKEN", "").strip()
+PROLIFIC_API_URL = os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1"
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:

@@ -33,3 +33,13 @@ export function onPress(button, action) {
     if (event.repeat && event.key === "Enter") event.preventDefault();
   });
 }
+
+/**
+ * A task's wording gives its labels in capitals.
+ * @param {string} sentence
+ */
+export function stressCapitals(sentence) {
+  return sentence
+    .split(/(\p{Lu}{2,}(?:[ -]\p{Lu}{2,})*)/u)
+    .map((part, index) => (index % 2 ? element("strong", {}, part) : part));
+}

@@ -1,9 +1,10 @@
 // The flip study's page: joins the editor to the server.
 
-import { byId, element, onPress } from "./dom.js";
+import { byId, onPress, stressCapitals } from "./dom.js";
 import { Draft } from "./draft.js";
 import { Editor, isComposing } from "./editor.js";
 import { Outbox, uuid } from "./outbox.js";
+import { ReportForm } from "./report.js";
 import { rewritten, savedRewrites } from "./rewrites.js";
 import { StatusLine } from "./status.js";
 import { Store } from "./store.js";
@@ -35,6 +36,11 @@ const editor = new Editor(byId("editor"), draft, () => {
   showDraft();
 });
 
+const report = new ReportForm((body) => {
+  if (isFrozen()) return;
+  outbox.send({ method: "PUT", path: `assignments/${assignment.id}/report/`, body });
+});
+
 onPress(another, () => save({ finish: false }));
 onPress(next, () => save({ finish: true }));
 addEventListener("keydown", (event) => {
@@ -43,7 +49,7 @@ addEventListener("keydown", (event) => {
   if (!event.repeat && !isComposing(event)) save({ finish: event.shiftKey });
 });
 forgetSpentDraft();
-showAssignment(boot.state.progress);
+showAssignment(boot.state);
 outbox.flush();
 // The back button may have brought this page from the browser's cache, with an old state in it.
 const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (
@@ -121,26 +127,32 @@ function receive(state, request) {
   draft = new Draft(assignment, movedOn ? store.get(draftKey()) : draft);
   forgetSpentDraft();
   editor.show(draft);
-  showAssignment(state.progress);
+  showAssignment(state);
 
   if (!request) status.caughtUp();
   else if (movedOn) status.say("done", gettext("Saved. Here is the next sentence."));
   if (movedOn) {
+    report.reset();
     byId("position").focus();
     scrollTo(0, 0);
     byId("editor").animate({ opacity: [0, 1] }, 250);
-  } else if (draft.exhausted) {
+  } else if (draft.exhausted || assignment.lesson?.say === "") {
     next.focus();
   } else {
     editor.focus();
   }
 }
 
-/** @param {State["progress"]} progress */
-function showAssignment({ done, total }) {
-  const position = gettext("Sentence %(number)s of %(total)s");
+/** @param {State} state */
+function showAssignment({ progress: { done, total }, bonus }) {
+  const { lesson } = assignment;
+  const position = lesson ? gettext("Practice") : gettext("Sentence %(number)s of %(total)s");
   byId("position").textContent = interpolate(position, { number: done + 1, total }, true);
   Object.assign(byId("progress"), { max: total, value: done });
+  byId("bonus").textContent = lesson ? "" : bonus;
+  byId("lesson").hidden = !lesson;
+  report.hidden = Boolean(lesson);
+  if (lesson) showLesson(lesson);
   byId("statement").replaceChildren(...stressCapitals(assignment.statement));
   byId("request").replaceChildren(...stressCapitals(assignment.request));
 
@@ -152,21 +164,25 @@ function showAssignment({ done, total }) {
   showDraft();
 }
 
+/** @param {NonNullable<Assignment["lesson"]>} lesson */
+function showLesson({ say, steps }) {
+  const step = say ? gettext("Step %(number)s of %(steps)s") : gettext("Well done.");
+  const number = assignment.rewrites.length + 1;
+  byId("lesson-step").textContent = interpolate(step, { number, steps }, true);
+  byId("lesson-say").textContent =
+    say ||
+    gettext(
+      "Each rewrite flips the text by itself, in a place of its own. Find as many as you can in the texts that follow. Now choose “Save and go to next sentence”.",
+    );
+  byId("lesson").scrollIntoView({ block: "nearest" });
+}
+
 function showDraft() {
   const { edits } = draft;
   byId("preview").replaceChildren(...rewritten(assignment.segments, edits));
   byId("preview-empty").hidden = edits.length > 0;
   const onlyNextIsLeft = draft.fields.length === 0 && assignment.rewrites.length > 0;
+  const stepsAreLeft = Boolean(assignment.lesson?.say);
   another.classList.toggle("primary", draft.fields.length > 0);
-  next.classList.toggle("primary", onlyNextIsLeft);
-}
-
-/**
- * A task's wording gives its labels in capitals.
- * @param {string} sentence
- */
-function stressCapitals(sentence) {
-  return sentence
-    .split(/(\p{Lu}{2,}(?:[ -]\p{Lu}{2,})*)/u)
-    .map((part, index) => (index % 2 ? element("strong", {}, part) : part));
+  next.classList.toggle("primary", onlyNextIsLeft && !stepsAreLeft);
 }

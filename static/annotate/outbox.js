@@ -2,7 +2,7 @@
 // idempotent: one whose answer was lost is sent again. No DOM here, and nothing about flips.
 
 /**
- * @typedef {{method: string, path: string, body?: object}} Request
+ * @typedef {{method: string, path: string, body?: any}} Request
  * @typedef {{status: number, detail: string | undefined}} Refusal
  * @typedef {"idle" | "sending" | "waiting"} Status "waiting" lasts from a failure to an answer.
  */
@@ -57,6 +57,10 @@ export class Outbox {
   /** Whether any request still lacks an answer. */
   get busy() {
     return this.#queue.length > 0;
+  }
+
+  get pending() {
+    return this.#queue.map(({ request }) => request);
   }
 
   /** Whether all such requests would survive a reload. */

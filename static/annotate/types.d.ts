@@ -30,11 +30,37 @@ interface Assignment extends Item {
   id: number;
   statement: string;
   request: string;
+  /** In the tutorial. `say` is empty once every step is done. */
+  lesson?: { say: string; steps: number };
 }
 
 interface State {
   progress: { done: number; total: number };
+  bonus: string;
   assignment: Assignment | null;
+}
+
+/** A label of null means "makes no sense". */
+interface Answer {
+  label: string | null;
+  revision: number;
+}
+
+interface LabelItem {
+  id: number;
+  number: number;
+  segments: Segment[];
+  done: boolean;
+  answer?: Answer;
+  lesson?: { label: string; explanation: string };
+}
+
+/** The answer to a save has the stage alone. */
+interface LabelState {
+  stage: string;
+  total: number;
+  labels: { name: string; statement: string }[];
+  items?: LabelItem[];
 }
 
 declare function gettext(message: string): string;

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.exports.csv_files import csv_lines
 from annotate import rewriting
+from sensitivity.csv_files import csv_lines
 from sensitivity.engine.text import Edit
 from tests.factories import make_dataset, make_participant, make_study, reviews
 

@@ -29,7 +29,7 @@ def test_a_researcher_starts_a_run_and_creates_a_study(admin_client):
         run=Run.objects.get().pk,
     )
     assert Study.objects.get().get_absolute_url() in page.text
-    assert Study.objects.get().items.count() == 3
+    assert Study.objects.get().items.filter(role="main").count() == 3
 
 
 def test_rewrites_show_as_diffs_and_stay_text(admin_client):

@@ -1,3 +1,6 @@
+import pytest
+
+from annotate import funnel
 from annotate.models import Assignment
 from tests.factories import make_participant, make_study, reviews
 
@@ -8,5 +11,23 @@ def test_simulated_people_fill_a_pool_of_their_own(transactional_db, flipwise):
     assert "4 simulated participants finished" in said
     assert "2 simulated participants were turned away" in said
     finished = Assignment.objects.exclude(finished_at=None)
-    assert [finished.filter(item=item).count() for item in study.items.all()] == [2] * 6
+    assert [finished.filter(item=item).count() for item in study.items.filter(role="main")] == [
+        2
+    ] * 6
     assert make_participant(study).assignments.count() == 3
+
+
+@pytest.mark.parametrize("kind", ["flip", "label"])
+def test_a_rehearsal_walks_the_whole_path_with_dropouts_and_careless_people(
+    transactional_db, flipwise, kind
+):
+    design = {"per_item": 4, "attention_checks": 3, "screen_out_after": 1, "state": "draft"}
+    study = make_study(reviews(3), kind=kind, consent="May we?", tutorial=True, **design)
+    study.questions.create(name="fun", prompt="Was it fun?", choices="yes\nno", required=True)
+    options = ("--participants", 16, "--dropouts", 0.25, "--careless", 0.3)
+    said = flipwise("simulate", study, *options).err
+    for outcome in ("finished", "dropped out", "screened out", "turned away"):
+        assert outcome in said
+    assert funnel.fill(study, "simulated") == funnel.Fill(12, 12)
+    assert funnel.fill(study, "real") == funnel.Fill(0, 12)
+    assert ",fun," in flipwise("export", "questionnaire", "--study", study).out

@@ -74,3 +74,14 @@ class Editor:
         count = items.count()
         self.tool(f"Withdraw rewrite {number}").click()
         expect(items).to_have_count(count - 1)
+
+    def follow_tutorial(self):
+        """The built-in one for single texts."""
+        self.replace("glad", "sorry")
+        self.save_and_try_another()
+        self.drag("stayed", "until")
+        self.page.keyboard.insert_text("left before")
+        self.save_and_try_another()
+        self.insert("after", "was", "not")
+        self.save_and_try_another()
+        self.save_and_go_on()

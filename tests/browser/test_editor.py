@@ -1,7 +1,6 @@
 """The flip study's screen against the real API. All texts here are model-written."""
 
 import re
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -12,7 +11,6 @@ from tests.factories import make_participant, make_study, reviews
 
 REVIEW = "a warm and funny film ."
 API = "**/api/participant/assignments/**"
-AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 
 
 @pytest.fixture
@@ -22,13 +20,6 @@ def start(page, live_server):
         return Editor(page).open(live_server.url + participant.get_absolute_url())
 
     return start
-
-
-@pytest.fixture
-def phone(browser):
-    size = {"width": 360, "height": 740}
-    with browser.new_context(viewport=size, has_touch=True, is_mobile=True) as context:
-        yield context.new_page()
 
 
 def stored():
@@ -294,9 +285,7 @@ def test_it_works_under_a_strict_policy_with_storage_refused(start, page):
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
-def test_axe_finds_no_violation(start, page, width, scheme):
-    if not AXE.exists():
-        pytest.skip("axe-core is not installed: run `npm ci`")
+def test_axe_finds_no_violation(start, page, audit, width, scheme):
     page.set_viewport_size({"width": width, "height": 800})
     page.emulate_media(color_scheme=scheme)
     editor = start(("A dog , I see , runs in a park .", "Something moves ."), task="entailment")
@@ -308,7 +297,4 @@ def test_axe_finds_no_violation(start, page, width, scheme):
     page.route(API, lambda route: route.fulfill(status=400, json={"detail": "Refused."}))
     editor.another_button.click()
     expect(editor.status).to_have_text("Refused.")
-    page.evaluate(AXE.read_text())
-    tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
-    found = page.evaluate("runOnly => axe.run({runOnly})", tags)["violations"]
-    assert [(each["id"], node["html"]) for each in found for node in each["nodes"]] == []
+    audit(page)

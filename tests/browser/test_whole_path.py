@@ -28,9 +28,12 @@ def test_import_estimate_annotate_regress_and_export(production, page):
     with production.serving("serve", "--workers", 1) as printed:
         site = printed["Site"]
         production.run("estimate", "reviews", "--queue")
-        created = production.run("create_study", "people", "--dataset", "reviews", "--limit", 1)
+        created = production.run(
+            "create_study", "people", "--dataset", "reviews", "--limit", 1, "--no-tutorial"
+        )
         page.goto(site + urlsplit(created.stdout.strip()).path)
         page.get_by_role("button", name="Start").click()
+        page.get_by_role("button", name="Continue").click()
         editor = Editor(page)
         editor.replace("warm", "cold")
         editor.save_and_try_another()
@@ -72,7 +75,9 @@ def test_the_embedded_demo_estimates_in_the_background_and_keeps_its_data(embedd
     with embedded.serving("demo", "--workers", 1) as first:
         page.goto(first["Annotate"])
         page.get_by_role("button", name="Start").click()
+        page.get_by_role("button", name="Continue").click()
         editor = Editor(page)
+        editor.follow_tutorial()
         editor.replace(0, "Never")
         editor.save_and_go_on()
         own_page = urlsplit(page.url).path

@@ -2,17 +2,19 @@ from argparse import ArgumentParser
 from typing import Any
 
 from analysis.exports import TABLES, Scope
-from analysis.exports.csv_files import csv_lines
+from analysis.exports.contrast_set import contrast_set
 from annotate.models import Study
+from sensitivity.csv_files import csv_lines
+from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import FlipwiseCommand, by_name
 from sensitivity.models import Dataset
 
 
 class Command(FlipwiseCommand):
-    help = "Write a table to standard output as CSV."
+    help = "Write a table to standard output as CSV, or a contrast set as JSON Lines."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("table", choices=TABLES)
+        parser.add_argument("table", choices=[*TABLES, "contrast_set", "contrast_card"])
         source = parser.add_mutually_exclusive_group(required=True)
         source.add_argument("--dataset")
         source.add_argument("--study")
@@ -20,6 +22,12 @@ class Command(FlipwiseCommand):
 
     def handle(self, *, table: str, dataset: str, study: str | None, excel: bool, **_: Any) -> None:
         source = by_name(Dataset, dataset) if study is None else by_name(Study, study)
+        if table not in TABLES:
+            if not isinstance(source, Study):
+                raise FlipwiseError("A contrast set comes from one study. Give --study.")
+            found = contrast_set(source)
+            self.stdout.write(found.card() if table == "contrast_card" else found.as_json_lines())
+            return
         chosen, written = TABLES[table], 0
         for line in csv_lines(chosen.columns, chosen.rows(Scope(source)), excel=excel):
             self.stdout.write(line)

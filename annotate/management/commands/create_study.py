@@ -1,37 +1,44 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
-from annotate.links import absolute_url
+from annotate.design import files
 from annotate.models import Study
-from annotate.studies import create_study
-from sensitivity.management.base import FlipwiseCommand, by_name, run_by_id, whole_number
-from sensitivity.models import Dataset
+from annotate.recruiters import entrance
+from sensitivity.management.base import FlipwiseCommand, read_file, whole_number
+
+_SETTINGS = (
+    *("name", "dataset", "kind", "source", "validates", "title", "per_item", "per_participant"),
+    *("run", "limit", "sampling", "tutorial", "attention_checks", "seed"),
+)
 
 
 class Command(FlipwiseCommand):
-    help = "Create a study on a data set, and print the link for its participants."
+    help = "Create a study, and print the link for its participants. Options override the file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("name", metavar="study")
-        add("--dataset", required=True)
+        add("name", metavar="study", nargs="?")
+        add("--file", metavar="STUDY.toml", help="can hold every setting, such as consent and pay")
+        add("--dataset")
         add("--kind", choices=Study.Kind.values)
+        add("--source", choices=Study.Source.values, help="what a label study shows")
+        add("--validates", metavar="STUDY", help="label the rewrites of this flip study")
         add("--title", help="what participants see")
         add("--per-item", type=whole_number(1), metavar="N", help="annotators for each item")
         add("--per-participant", type=whole_number(1), metavar="N", help="items for each person")
         add("--run", type=whole_number(1), metavar="ID", help="use this run and its sentences")
-        add("--limit", type=whole_number(1), metavar="N", help="only the first N sentences")
+        add("--limit", type=whole_number(1), metavar="N", help="only N sentences")
+        add("--sampling", choices=Study.Sampling.values, help="how those are chosen")
+        add("--tutorial", action=BooleanOptionalAction)
+        add("--attention-checks", type=whole_number(0), metavar="N")
         add("--seed", type=whole_number(0), metavar="N")
         add("--draft", action="store_true", help="do not open it yet")
 
-    def handle(self, *, dataset: str, run: int | None, draft: bool, **options: Any) -> None:
-        fields = ("name", "kind", "title", "per_item", "per_participant", "seed")
-        study = Study(
-            dataset=by_name(Dataset, dataset),
-            run=run_by_id(run) if run else None,
-            state=Study.State.DRAFT if draft else Study.State.OPEN,
-            **{field: options[field] for field in fields if options[field] is not None},
-        )
-        for remark in create_study(study, limit=options["limit"]):
+    def handle(self, *, file: str | None, draft: bool, **options: Any) -> None:
+        document = files.parse(read_file(file, files.MAX_STUDY_BYTES)) if file else {}
+        document |= {name: options[name] for name in _SETTINGS if options[name] is not None}
+        state = Study.State.DRAFT if draft else Study.State.OPEN
+        study, remarks = files.create_from(document, state)
+        for remark in remarks:
             self.say(remark)
-        self.stdout.write(absolute_url(study.get_absolute_url()))
+        self.stdout.write(entrance(study))

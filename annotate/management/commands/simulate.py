@@ -1,4 +1,4 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from annotate.models import Study
@@ -6,11 +6,22 @@ from annotate.simulation import simulate
 from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import FlipwiseCommand, by_name, whole_number
 
-_OUTCOMES = {"finished": "finished", "full": "were turned away because the study is full"}
+_OUTCOMES = {
+    "finished": "finished",
+    "dropped_out": "dropped out",
+    "screened_out": "were screened out",
+    "full": "were turned away because the study is full",
+}
 _FAILURES = {
     "closed": "The study is closed.",
     "bad_link": "That server has another secret key, so it admits no simulated participants.",
 }
+
+
+def share(value: str) -> float:
+    if not 0 <= float(value) <= 1:
+        raise ArgumentTypeError("must be from 0 to 1, such as 0.2")
+    return float(value)
 
 
 class Command(FlipwiseCommand):
@@ -22,10 +33,13 @@ class Command(FlipwiseCommand):
         add("--participants", type=whole_number(1, 100_000), required=True, metavar="N")
         add("--concurrency", type=whole_number(1, 1000), default=1, metavar="N")
         add("--url", default="", help="a running server of this installation; default: in process")
+        add("--dropouts", type=share, default=0, metavar="SHARE", help="who leave midway")
+        add("--careless", type=share, default=0, metavar="SHARE", help="who answer without reading")
         add("--seed", type=whole_number(0), default=0, metavar="N")
 
     def handle(self, *, study: str, participants: int, **options: Any) -> None:
-        chosen = {name: options[name] for name in ("concurrency", "url", "seed")}
+        names = ("concurrency", "url", "seed", "dropouts", "careless")
+        chosen = {name: options[name] for name in names}
         outcomes = simulate(by_name(Study, study), participants, **chosen)
         for outcome, number in outcomes.most_common():
             if outcome in _FAILURES:

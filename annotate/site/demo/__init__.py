@@ -4,9 +4,9 @@ from importlib.resources import files
 
 from django.db import transaction
 
+from annotate.design.studies import create_study
 from annotate.models import Study
 from annotate.simulation import simulate
-from annotate.studies import create_study
 from sensitivity import datasets, runs
 from sensitivity.importing.options import ReadOptions
 from sensitivity.models import Dataset, Run, Task
@@ -27,6 +27,7 @@ def install() -> tuple[Study, Study]:
         dataset,
         title="Flip the review (simulated)",
         state=Study.State.DRAFT,
+        tutorial=False,
         per_item=6,
         per_participant=20,
     )

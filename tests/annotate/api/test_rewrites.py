@@ -54,6 +54,8 @@ def test_the_state_holds_the_prompt_and_words_and_nothing_else(api):
     state = api.state()
     del state["assignment"]["id"]
     assert state == {
+        "stage": "items",
+        "bonus": "",
         "progress": {"done": 0, "total": 1},
         "assignment": {
             "statement": "The review sounds POSITIVE.",
@@ -74,7 +76,8 @@ def test_the_state_holds_the_prompt_and_words_and_nothing_else(api):
 def test_every_rewrite_starts_from_the_original(api):
     api.save((1, 2, " cold,\n hard "))
     saved = api.save((3, 4, "dull")).json()["assignment"]["rewrites"]
-    assert [rewrite["strings"] for rewrite in saved] == [
+    assert len(saved) == 2
+    assert [list(rewrite.strings) for rewrite in Rewrite.objects.all()] == [
         ["a cold, hard and funny film ."],
         ["a warm and dull film ."],
     ]

@@ -1,6 +1,6 @@
 from typing import Any
 
-from annotate.site import workers
+from annotate.site import sweeping
 from annotate.site.supervisor import supervise
 from sensitivity.management.base import FlipwiseCommand
 
@@ -9,4 +9,4 @@ class Command(FlipwiseCommand):
     help = "Keep requeuing stuck jobs. `serve` does this by itself."
 
     def handle(self, **options: Any) -> None:
-        supervise([], workers.sweep)
+        supervise([], sweeping.sweep)

@@ -2,15 +2,15 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-
-from analysis.exports.table import Row
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 
 
-def csv_lines(columns: Sequence[str], rows: Iterable[Row], *, excel: bool = False) -> Iterator[str]:
+def csv_lines(
+    columns: Sequence[str], rows: Iterable[Mapping[str, object]], *, excel: bool = False
+) -> Iterator[str]:
     """The header and each row as a line. For Excel: with a BOM, and formulas made inert."""
     buffer = io.StringIO()
     # The writer quotes a lone CR only if its line ending has one, so that is changed afterwards.

@@ -1,0 +1,47 @@
+"""The report on what a label study has collected."""
+
+import pandas as pd
+
+from analysis.exports.answers import JUDGEMENTS, judgement_rows
+from analysis.reporting.label_study import label_report
+from analysis.stats.errors import AnalysisError
+from annotate.design.items import run_for
+from annotate.models import Item, Study
+from sensitivity.models import Estimate
+from sensitivity.models.tasks import likeliest
+
+
+def report_on(study: Study) -> str:
+    judgements = pd.DataFrame(judgement_rows(study), columns=JUDGEMENTS.columns, dtype=object)
+    if judgements.empty:
+        raise AnalysisError("Nobody has labelled a text yet, so there is nothing to report.")
+    labels = list(study.dataset.task.labels.all())
+    neighbours = neighbours_of(study)
+    run = run_for(study)
+    predictions: dict[int, str | None]
+    if study.source == Study.Source.NEIGHBOURS:
+        scores = zip(neighbours["unit"], neighbours["scores"], strict=True)
+        predictions = {unit: likeliest(labels, values).name for unit, values in scores}
+    elif study.source == Study.Source.REWRITES:
+        predictions = dict(study.items.values_list("pk", "rewrite__prediction"))
+    else:
+        estimates = Estimate.objects.filter(run=run, sentence__items__study=study)
+        predictions = dict(estimates.values_list("sentence__items", "prediction__name"))
+    judgements["prediction"] = [predictions.get(unit) or "" for unit in judgements["unit"]]
+    about = {"Data set": study.dataset.name, "Texts": study.get_source_display()}
+    if run:
+        about["Estimates"] = f"{run}: sampler {run.sampler}, task model {run.task_model}"
+    return label_report(study.name, judgements, neighbours, [one.name for one in labels], about)
+
+
+def neighbours_of(study: Study) -> pd.DataFrame:
+    """One row for each neighbour drawn. Those with equal texts share a `unit`."""
+    lookups = {
+        "item": "neighbour__block__estimate__sentence",
+        "block": "neighbour__block",
+        "unit": "item",
+        "scores": "neighbour__scores",
+        "coordinate": "neighbour__block__coordinate",
+    }
+    links = Item.neighbours.through.objects.filter(item__study=study).order_by("neighbour")
+    return pd.DataFrame(list(links.values_list(*lookups.values())), columns=list(lookups))

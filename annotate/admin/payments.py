@@ -1,0 +1,66 @@
+"""The page on which a researcher sees what is owed, and pays it."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+
+from annotate.admin.pages import errors_as_messages, page
+from annotate.models import Payout, Study
+from annotate.pay import earnings, listing, payouts, prolific, submissions
+from sensitivity.admin.files import attachment
+from sensitivity.csv_files import csv_lines
+
+Method = Payout.Method
+
+
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        with errors_as_messages(request):
+            _act(request, study, request.POST.get("action", ""))
+        return redirect(request.path)
+    found = earnings.accounts(study)
+    by_api = study.on_prolific and prolific.is_configured()
+    methods = [Method.APPROVAL, Method.PROLIFIC, Method.BY_HAND] if by_api else [Method.BY_HAND]
+    history = study.payouts.prefetch_related("payments")
+    return page(
+        request,
+        "payments",
+        "Payments",
+        study,
+        by_api=by_api,
+        totals=earnings.totals(study, found),
+        accounts=[(account, listing.attention(account)) for account in found],
+        plans={method.value: payouts.dry_run(study, found, method) for method in methods},
+        payouts=[
+            (payout, payouts.total_of(payout), payouts.can_be_settled(payout)) for payout in history
+        ],
+    )
+
+
+def _act(request: HttpRequest, study: Study, action: str) -> None:
+    if action not in Method.values:
+        submissions.sync(study)
+        messages.success(request, "The statuses are up to date.")
+        return
+    total = earnings.parse_amount(request.POST.get("total", ""))
+    if action == Method.APPROVAL:
+        messages.info(request, submissions.approve(study, total))
+    else:
+        payout = payouts.pay(study, action, total)
+        level = messages.SUCCESS if payout.state == Payout.State.PAID else messages.ERROR
+        messages.add_message(request, level, payouts.describe(payout))
+
+
+def payout(request: HttpRequest, study: Study, pk: int) -> HttpResponseBase:
+    """GET gives its list. POST says whether it was paid."""
+    chosen = get_object_or_404(study.payouts, pk=pk)
+    if request.method != "POST":
+        return attachment(f"{study}-payout-{pk}.csv", [payouts.bulk_list_of(chosen)])
+    with errors_as_messages(request):
+        payouts.settle(chosen, paid="paid" in request.POST, by=request.user.get_username())
+    return redirect("admin:annotate_study_payments", study.pk)
+
+
+def payment_list(request: HttpRequest, study: Study) -> HttpResponseBase:
+    lines = csv_lines(listing.COLUMNS, listing.payment_rows(study))
+    return attachment(f"{study}-payments.csv", lines)

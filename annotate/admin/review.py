@@ -1,0 +1,105 @@
+"""The pages on which a researcher reviews people and their rewrites."""
+
+from django.contrib import messages
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from annotate.admin.pages import errors_as_messages, page
+from annotate.diffs import diff_html
+from annotate.links import absolute_url
+from annotate.models import Participant, Pool, Review, Rewrite, Study
+from annotate.models.items import LESSONS
+from annotate.pay.earnings import accounts
+from annotate.quality import erasure, review
+from annotate.quality.signals import MARKS, signals
+from annotate.quality.verdicts import verdicts
+from sensitivity.errors import FlipwiseError
+
+_PAGE = 50
+
+
+def people(request: HttpRequest, study: Study) -> HttpResponse:
+    everyone = study.participants.exclude(pool=Pool.PREVIEW).select_related("person")
+    if request.method == "POST":
+        _decide(request, list(everyone.filter(pk__in=_chosen(request))))
+        return redirect(request.get_full_path())
+    if (only := request.GET.get("review")) in Review.values:
+        everyone = everyone.filter(review=only)
+    shown = Paginator(everyone.order_by("pool", "pk"), _PAGE).get_page(request.GET.get("page"))
+    found = signals(study, list(shown))
+    rows = [(person, found[person.pk]) for person in shown]
+    context = {"rows": rows, "shown": shown, "reviews": Review.choices, "only": only}
+    return page(request, "review", "Review", study, **context)
+
+
+def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    participant = get_object_or_404(study.participants.select_related("person"), pk=pk)
+    if request.method == "POST":
+        rewrites = Rewrite.objects.filter(assignment__participant=participant)
+        chosen = rewrites.filter(pk__in=_chosen(request))
+        _decide(request, [participant] if "person" in request.POST else list(chosen))
+        return redirect(request.path)
+    judged = verdicts(study)
+    work = (
+        participant.assignments.exclude(item__role__in=LESSONS)
+        .select_related("item__sentence", "item__label", "judgement__label")
+        .prefetch_related("rewrites")
+    )
+    rows = [
+        {
+            "assignment": assignment,
+            "rewrites": [
+                {
+                    "rewrite": rewrite,
+                    "diff": diff_html(assignment.item.as_text, rewrite.as_edits),
+                    "marks": [name for name, applies in MARKS.items() if applies(rewrite)],
+                    "verdict": judged.get(rewrite.pk),
+                }
+                for rewrite in assignment.rewrites.all()
+                if not rewrite.withdrawn_at
+            ],
+        }
+        for assignment in work
+    ]
+    return page(
+        request,
+        "review_person",
+        f"Review {participant}",
+        study,
+        participant=participant,
+        rows=rows,
+        signals=signals(study, [participant])[participant.pk],
+        following=study.participants.filter(pk__gt=pk, pool=participant.pool).first(),
+        private_link=absolute_url(participant.get_absolute_url(), request.build_absolute_uri("/")),
+    )
+
+
+def _chosen(request: HttpRequest) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
+
+
+def _decide(request: HttpRequest, subjects: list[Participant] | list[Rewrite]) -> None:
+    decision, reason = (
+        request.POST.get(name, "").replace("\0", "") for name in ("review", "reason")
+    )
+    with errors_as_messages(request):
+        if not subjects:
+            raise FlipwiseError("Tick at least one row first.")
+        for subject in subjects:
+            review.decide(subject, decision, reason)
+        note = f"{Review(decision).label.capitalize()}. {reason}".strip()
+        LogEntry.objects.log_actions(request.user.pk, subjects, CHANGE, note)  # type: ignore[arg-type]
+        messages.success(request, f"{len(subjects)} marked as {Review(decision).label}.")
+
+
+def erase(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
+    participant = get_object_or_404(study.participants, pk=pk)
+    if request.method == "POST":
+        erasure.erase(participant)
+        messages.success(request, "The participant is erased, and their places are open again.")
+        return redirect("admin:annotate_study_review", study.pk)
+    due = next((one.due for one in accounts(study) if one.participant == participant), None)
+    context = {"participant": participant, "due": due and study.money(due)}
+    return page(request, "erase", f"Erase {participant}", study, **context)

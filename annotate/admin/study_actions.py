@@ -1,0 +1,78 @@
+"""The buttons on a study's page."""
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from annotate import assignment, recruiters
+from annotate.admin.pages import errors_as_messages, page
+from annotate.design import files
+from annotate.models import Pool, Study
+from annotate.quality import erasure, verdicts
+from annotate.views import VISITOR_COOKIE
+from sensitivity.admin.files import attachment
+from sensitivity.errors import FlipwiseError
+from sensitivity.validation import validate
+
+_PAGE = "admin:annotate_study_change"
+
+
+class StudyFileForm(forms.Form):
+    file = forms.FileField(help_text="A TOML file, like the one on any study's page.")
+    name = forms.CharField(required=False, help_text="If empty: the name in the file.")
+
+
+def upload(request: HttpRequest) -> HttpResponse:
+    form = (
+        StudyFileForm(request.POST, request.FILES) if request.method == "POST" else StudyFileForm()
+    )
+    if form.is_valid():
+        file, name = form.cleaned_data["file"], form.cleaned_data["name"]
+        try:
+            if file.size > files.MAX_STUDY_BYTES:
+                raise FlipwiseError("The file is larger than the limit of 1 MiB.")
+            document = files.parse(file.read()) | ({"name": name} if name else {})
+            study, remarks = files.create_from(document, Study.State.DRAFT)
+        except FlipwiseError as error:
+            form.add_error("file", str(error))
+        else:
+            messages.success(request, " ".join(["The study is a draft.", *remarks]))
+            return redirect(_PAGE, study.pk)
+    return page(request, "upload_study", "Create a study from a file", None, form=form)
+
+
+def download(request: HttpRequest, study: Study) -> HttpResponseBase:
+    return attachment(f"{study}.toml", [files.as_toml(study)])
+
+
+@require_POST
+def act(request: HttpRequest, study: Study) -> HttpResponse:
+    with errors_as_messages(request):
+        match request.POST.get("action", ""):
+            case "preview":
+                mine = study.participants.filter(browser=request.COOKIES.get(VISITOR_COOKIE, ""))
+                for earlier in mine.filter(pool=Pool.PREVIEW):
+                    erasure.erase(earlier)
+                return redirect(recruiters.rehearsal_entrance(study, Pool.PREVIEW))
+            case "clone":
+                study = files.clone(study)
+                messages.success(request, "This copy is a draft, and everything can be changed.")
+            case "apply_labels":
+                messages.success(request, verdicts.apply_labels(study))
+            case "discard":
+                number = erasure.discard_rehearsals(study, Pool.SIMULATED, Pool.PREVIEW)
+                messages.success(request, f"{number} simulated and preview participants are gone.")
+            case "open" | "paused" | "closed" as state:
+                _set_state(study, state)
+    return redirect(_PAGE, study.pk)
+
+
+@transaction.atomic
+def _set_state(study: Study, state: str) -> None:
+    study = assignment.lock_places(study)
+    study.state = state
+    validate(study)
+    study.save(update_fields=["state"])

@@ -1,0 +1,50 @@
+"""What goes on by itself while a study runs. The sweep calls this every few seconds."""
+
+from collections.abc import Callable
+from datetime import timedelta
+
+from django.utils import timezone
+
+from annotate import assignment
+from annotate.models import Chore, Study
+from annotate.pay import prolific, submissions
+from annotate.quality import scoring
+from sensitivity.errors import FlipwiseError
+from sensitivity.queueing import hint
+
+CHORE_JOB = "annotate.do_chore"
+SCORE, SYNC = "score", "sync"
+_WORK: dict[str, Callable[[Study], None]] = {SCORE: scoring.score_rewrites, SYNC: submissions.sync}
+_AGAIN = timedelta(minutes=2)
+"""The time between two readings from Prolific, and after which a message counts as lost."""
+_AFTER_AN_ERROR = timedelta(minutes=10)
+
+
+def sweep() -> None:
+    holding = Study.objects.filter(participants__released=False, participants__ended_at=None)
+    for study in holding.distinct():
+        assignment.expire_leases(study)
+    resting = Chore.objects.filter(due_at__gt=timezone.now())
+    for study in Study.objects.exclude(chores__in=resting.filter(job=SCORE)):
+        if study.is_flip and scoring.unscored(study).exists():
+            _queue(study, SCORE)
+    for study in Study.objects.filter(state__in=(Study.State.OPEN, Study.State.PAUSED)):
+        if study.on_prolific and study.prolific_study_id and prolific.is_configured():
+            _queue(study, SYNC)
+
+
+def _queue(study: Study, job: str) -> None:
+    chore, _new = study.chores.get_or_create(job=job)
+    now = timezone.now()
+    if Chore.objects.filter(pk=chore.pk, due_at__lte=now).update(due_at=now + _AGAIN):
+        hint(CHORE_JOB, chore.pk)
+
+
+def do(chore: Chore) -> None:
+    row = Chore.objects.filter(pk=chore.pk)
+    try:
+        _WORK[chore.job](chore.study)
+    except FlipwiseError as error:
+        row.update(error=str(error), due_at=timezone.now() + _AFTER_AN_ERROR)
+    else:
+        row.update(error="", **({"due_at": timezone.now()} if chore.job == SCORE else {}))

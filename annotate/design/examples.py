@@ -1,0 +1,63 @@
+"""Tutorial, practice and attention items: what makes one valid, and the built-in ones."""
+
+import tomllib
+from importlib.resources import files
+from typing import Any
+
+from annotate.edit_rules import editable_words
+from annotate.models import Item, Study
+from annotate.tutorial import steps_of
+from sensitivity.errors import FlipwiseError
+
+Role = Item.Role
+_BUILTIN = files("annotate.design").joinpath("builtin_examples")
+
+
+def roles_for(study: Study) -> tuple[Item.Role, ...]:
+    return (Role.TUTORIAL if study.is_flip else Role.PRACTICE, Role.ATTENTION)
+
+
+def builtin_examples(study: Study) -> list[dict[str, Any]]:
+    """As a study file would give them. Flip studies of any task share what its file lacks."""
+    own = _read(study.dataset.task.name).get(study.kind, [])
+    roles = {example["role"] for example in own}
+    shared = _read("_any").get(study.kind, [])
+    examples = [*own, *(example for example in shared if example["role"] not in roles)]
+    return [example for example in examples if _fits(study, example)]
+
+
+def _read(name: str) -> dict[str, Any]:
+    path = _BUILTIN.joinpath(f"{name}.toml")
+    return tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+
+
+def _fits(study: Study, fields: dict[str, Any]) -> bool:
+    """A researcher may have changed a built-in task, or what may be edited."""
+    item = Item(**{**fields, "label": study.labels.filter(name=fields.get("label", "")).first()})
+    try:
+        check_example(study, item)
+    except FlipwiseError:
+        return False
+    return True
+
+
+def check_example(study: Study, item: Item) -> None:
+    if item.role not in (roles := roles_for(study)):
+        raise FlipwiseError(f"In a {study.kind} study, the role is {' or '.join(roles)}.")
+    if not item.text.strip():
+        raise FlipwiseError("It needs a text.")
+    if item.text_pair and not study.dataset.task.is_pair:
+        raise FlipwiseError("It has a second text, but the task is not about pairs.")
+    if not item.label and not (study.is_flip and item.prompt):
+        raise FlipwiseError(f"It needs a label{' or a prompt' if study.is_flip else ''}.")
+    if item.role == Role.PRACTICE and not item.explanation:
+        raise FlipwiseError("A practice item needs an explanation.")
+    if item.role == Role.ATTENTION and study.is_flip and not item.expected.strip():
+        raise FlipwiseError("Say in `expected` what a rewrite must contain to pass.")
+    if item.role == Role.TUTORIAL:
+        steps = steps_of(item)
+        editable = set(editable_words(item.as_text, study.editable))
+        if not steps:
+            raise FlipwiseError("A tutorial needs at least one step.")
+        if not all(set(step.words) <= editable for step in steps):
+            raise FlipwiseError("A step changes words that people may not edit.")

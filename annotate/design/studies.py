@@ -1,0 +1,115 @@
+"""Creating a study, and describing what it will take."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db import transaction
+
+from annotate.assignment import offer_items
+from annotate.design.examples import builtin_examples, check_example
+from annotate.design.items import add_items
+from annotate.models import Exit, Item, Pool, Study, StudyLabel
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Editable
+from sensitivity.validation import validate
+
+_TITLES: dict[str, str] = {Study.Kind.FLIP: "Flip the text", Study.Kind.LABEL: "Label the text"}
+
+
+@transaction.atomic
+def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = None) -> list[str]:
+    """Save a new study with its items, wording and exits. Returns remarks on the design."""
+    task = study.dataset.task
+    study.editable = (study.editable or task.editable) if task.is_pair else Editable.ALL
+    study.title = study.title or _TITLES.get(study.kind, "")
+    validate(study)
+    study.save()
+    _copy_wording(study)
+    Exit.objects.bulk_create(Exit(study=study, reason=reason) for reason in Exit.Reason)
+    add_items(study)
+    offer_items(study, Pool.REAL)
+    for number, fields in enumerate(builtin_examples(study) if examples is None else examples, 1):
+        try:
+            _add_example(study, **fields)
+        except FlipwiseError as error:
+            raise FlipwiseError(f"Example {number}: {error}") from error
+
+    remarks = []
+    if not study.validates and study.per_participant > (size := main_items(study)):
+        study.per_participant = size
+        study.save(update_fields=["per_participant"])
+        remarks.append(f"There are only {size} items, so everyone gets all of them.")
+    if study.is_flip and (unlabelled := study.dataset.sentences.filter(label=None).count()):
+        remarks.append(f"{unlabelled} sentences have no label and were left out.")
+    return [describe_design(study), *remarks, *warnings(study)]
+
+
+def _copy_wording(study: Study) -> None:
+    task = study.dataset.task
+    labels = list(task.labels.all())
+    for label in labels:
+        copy = StudyLabel(study=study, name=label.name, statement=label.statement)
+        others = [other for other in labels if other != label]
+        if study.is_flip and len(others) == 1:
+            copy.target, copy.request = others[0].name, others[0].request
+        elif study.is_flip:
+            copy.request = task.open_request
+        copy.save()
+
+
+def label_named(study: Study, name: str) -> StudyLabel:
+    if label := study.labels.filter(name=name).first():
+        return label
+    known = ", ".join(study.labels.values_list("name", flat=True))
+    raise FlipwiseError(f"There is no label “{name}”. Choose from: {known}.")
+
+
+def _add_example(study: Study, label: str = "", **fields: Any) -> None:
+    item = Item(study=study, label=label_named(study, label) if label else None, **fields)
+    check_example(study, item)
+    validate(item)
+    item.save()
+
+
+def main_items(study: Study) -> int:
+    return study.items.filter(role=Item.Role.MAIN).count()
+
+
+def describe_design(study: Study) -> str:
+    items = main_items(study)
+    places = items * study.per_item
+    size = min(study.per_participant, items) or study.per_participant
+    people = math.ceil(places / size)
+    design = (
+        f"{items} items with {study.per_item} annotators each take {people} participants "
+        f"with {size} items each."
+    )
+    if surplus := people * size - places:
+        design += f" The numbers do not divide: {surplus} answers will be surplus."
+    if study.validates and study.validates.state != Study.State.CLOSED:
+        design += f" More items arrive while “{study.validates}” is open."
+    if study.reward or study.bonus:
+        most = study.money(people * (study.reward + study.bonus_cap))
+        design += f" Without dropouts and fees, that costs at most {most}."
+    return design
+
+
+def warnings(study: Study) -> list[str]:
+    """What is allowed, but seldom meant."""
+    checks = study.items.filter(sentence=None, role=Item.Role.ATTENTION).count()
+    source = study.validates
+    found = {
+        "There is no consent text.": study.recruiter and not study.consent,
+        f"There are only {checks} attention items.": study.attention_checks > checks,
+        "Nobody can be screened out: there are too few attention checks.": 0
+        < min(study.attention_checks, checks)
+        < study.screen_out_after,
+        "The bonus waits for confirmation, but no label study validates this one yet.": (
+            study.bonus_for == Study.BonusFor.CONFIRMED and not study.validations.exists()
+        ),
+        "The flip study has another recruiter, so its authors cannot be recognised here.": (
+            source and source.recruiter != study.recruiter
+        ),
+    }
+    return [warning for warning, applies in found.items() if applies]

@@ -1,0 +1,54 @@
+"""How far a study has come."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, Sum
+from django.db.models.functions import Least
+
+from annotate.design.studies import main_items
+from annotate.models import Assignment, Item, Participant, Pool, Study
+from annotate.models.people import LEFT_OUT, counted
+
+Stage = Participant.Stage
+
+
+@dataclass(frozen=True)
+class Fill:
+    """Places are filled by finished items of people who count. Surplus ones fill none."""
+
+    filled: int
+    places: int
+
+
+def fill(study: Study, pool: str) -> Fill:
+    finished = Assignment.objects.filter(
+        counted("participant__"),
+        participant__study=study,
+        participant__pool=pool,
+        item__role=Item.Role.MAIN,
+        finished_at__isnull=False,
+    )
+    per_item = finished.values_list("item").annotate(n=Count("pk")).order_by()
+    filled = per_item.aggregate(total=Sum(Least("n", study.per_item), default=0))["total"]
+    items = study.tallies.filter(pool=pool).count() or main_items(study)
+    return Fill(filled, items * study.per_item)
+
+
+def funnel(study: Study, pool: str) -> dict[str, int]:
+    """Where people are, or where they left. Each admitted person is in one of the middle rows."""
+    left, here = Q(released=True, ended_at=None), Q(released=False)
+    rows = {
+        "Admitted": Q(),
+        "Working now": here & Q(ended_at=None),
+        "Dropped out at the instructions": left & Q(stage=Stage.INSTRUCTIONS),
+        "Dropped out during the items": left & Q(stage=Stage.ITEMS),
+        "Dropped out at the questionnaire": left & Q(stage=Stage.QUESTIONNAIRE),
+        "Screened out": Q(stage=Stage.SCREENED_OUT),
+        "Finished": Q(stage=Stage.FINISHED),
+        "Rejected or excluded by you": Q(review__in=LEFT_OUT),
+    }
+    counts = study.participants.filter(pool=pool).aggregate(
+        **{f"row{index}": Count("pk", filter=rule) for index, rule in enumerate(rows.values())}
+    )
+    declined = {"Declined consent": study.declines.count()} if pool == Pool.REAL else {}
+    return declined | dict(zip(rows, counts.values(), strict=True))

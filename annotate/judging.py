@@ -1,0 +1,45 @@
+"""What a participant does in a label study."""
+
+from django.utils.translation import gettext as _
+
+from annotate import progress
+from annotate.errors import Refusal
+from annotate.models import Assignment, Item, Judgement, Participant
+
+
+def save_judgement(
+    participant: Participant,
+    assignment_id: int,
+    label: str | None,
+    *,
+    revision: int = 0,
+    seconds: float | None = None,
+) -> None:
+    """Store an answer, or correct the last one. A `label` of None means "makes no sense".
+
+    Each correction has a higher `revision`, so a delayed copy of an older answer changes nothing.
+    """
+    chosen = participant.study.labels.filter(name=label or "").first()
+    if label is not None and not chosen:
+        raise Refusal("bad_label", _("This is not one of the possible answers."))
+    with progress.turn(participant):
+        assignment, is_current = progress.find(participant, assignment_id)
+        item = assignment.item
+        assignment.failed = item.role == Item.Role.ATTENTION and chosen != item.label
+        if is_current:
+            Judgement.objects.create(assignment=assignment, label=chosen, revision=revision)
+            progress.close_item(participant, assignment, seconds)
+            return
+        stored = Judgement.objects.filter(assignment=assignment).first()
+        if stored and (revision < stored.revision or chosen == stored.label):
+            return
+        if not stored or revision == stored.revision or not _is_last(participant, assignment):
+            raise progress.not_current(assignment)
+        stored.label, stored.revision = chosen, revision
+        stored.save()
+        assignment.save(update_fields=["failed"])
+
+
+def _is_last(participant: Participant, assignment: Assignment) -> bool:
+    later = participant.assignments.filter(pk__gt=assignment.pk).exclude(finished_at=None)
+    return participant.stage == Participant.Stage.ITEMS and not later.exists()

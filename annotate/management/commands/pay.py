@@ -1,0 +1,58 @@
+from argparse import ArgumentParser
+from decimal import Decimal
+from typing import Any
+
+from annotate.models import Payout, Study
+from annotate.pay import listing, payouts, prolific, submissions
+from annotate.pay.earnings import accounts, parse_amount
+from sensitivity.csv_files import csv_lines
+from sensitivity.errors import FlipwiseError
+from sensitivity.management.base import FlipwiseCommand, by_name
+
+
+class Command(FlipwiseCommand):
+    help = (
+        "Print a study's payment list. With a way to pay: a dry run, until you confirm its total."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("study")
+        add = parser.add_mutually_exclusive_group().add_argument
+        ways = {
+            "--approve": (Payout.Method.APPROVAL, "approve finished submissions on Prolific"),
+            "--prolific": (Payout.Method.PROLIFIC, "pay what is due as bonuses on Prolific"),
+            "--by-hand": (Payout.Method.BY_HAND, "record it as paid, and print a bulk bonus list"),
+        }
+        for flag, (method, text) in ways.items():
+            add(flag, dest="method", action="store_const", const=method, help=text)
+        parser.add_argument("--confirm", metavar="TOTAL", help="the total that the dry run gave")
+
+    def handle(self, *, study: str, method: str | None, confirm: str | None, **_: Any) -> None:
+        chosen = by_name(Study, study)
+        if confirm is not None:
+            if not method:
+                raise FlipwiseError("Say how to pay: --approve, --prolific or --by-hand.")
+            self._pay(chosen, method, parse_amount(confirm))
+            return
+        by_api = method in (Payout.Method.APPROVAL, Payout.Method.PROLIFIC)
+        if by_api or (chosen.on_prolific and prolific.is_configured()):
+            submissions.sync(chosen)
+        if not method:
+            for line in csv_lines(listing.COLUMNS, listing.payment_rows(chosen)):
+                self.stdout.write(line)
+            return
+        plan = payouts.dry_run(chosen, accounts(chosen), method)
+        for person, amount in plan.amounts:
+            self.say(f"{person}: {chosen.money(amount)}")
+        self.say(f"Dry run: {len(plan.amounts)} people. To go ahead, add --confirm {plan.total}")
+
+    def _pay(self, study: Study, method: str, total: Decimal) -> None:
+        if method == Payout.Method.APPROVAL:
+            self.say(submissions.approve(study, total))
+            return
+        payout = payouts.pay(study, method, total)
+        if payout.state != Payout.State.PAID:
+            raise FlipwiseError(payouts.describe(payout))
+        self.say(payouts.describe(payout))
+        if method == Payout.Method.BY_HAND:
+            self.stdout.write(payouts.bulk_list_of(payout))

@@ -1,0 +1,1 @@
+"""What people earn, and paying it exactly once."""

@@ -1,0 +1,72 @@
+"""Keeping participants in step with their submissions on Prolific, and approving these."""
+
+from collections import defaultdict
+from decimal import Decimal
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from annotate import assignment
+from annotate.models import Participant, Payment, Payout, Pool, Review, Study
+from annotate.pay import prolific
+from annotate.pay.earnings import GAVE_UP, ZERO
+from sensitivity.errors import FlipwiseError
+
+APPROVED = "APPROVED"
+_DECIDED = (APPROVED, "PARTIALLY APPROVED", "REJECTED", "SCREENED OUT")
+
+
+def sync(study: Study) -> None:
+    """Read the statuses. Those who returned the study or timed out free their places."""
+    if not (study.on_prolific and study.prolific_study_id):
+        raise FlipwiseError(f"“{study}” has no Prolific study id.")
+    by_person: defaultdict[str, dict[str, prolific.Submission]] = defaultdict(dict)
+    for submission in prolific.submissions(study.prolific_study_id):
+        by_person[submission.participant][submission.id] = submission  # pages may overlap
+    real = study.participants.filter(pool=Pool.REAL)
+    for participant in real.select_related("person"):
+        # Matched by person. The submission id in a link is only what the visitor claimed.
+        if theirs := by_person.get(participant.person.external_id, {}).values():
+            live = min(theirs, key=lambda one: one.status in GAVE_UP)
+            real.filter(pk=participant.pk).update(
+                submission_id=live.id,
+                submission_status=live.status,
+                bonus_received=sum((one.bonus for one in theirs), ZERO),
+            )
+    real.filter(submission_status=APPROVED).exclude(approval_error="").update(approval_error="")
+    assignment.release(study, real.filter(submission_status__in=GAVE_UP))
+    _record_rewards(study)
+
+
+@transaction.atomic
+def _record_rewards(study: Study) -> None:
+    study = assignment.lock_places(study)
+    approved = study.participants.filter(pool=Pool.REAL, submission_status=APPROVED)
+    new = list(approved.exclude(payments__payout__method=Payout.Method.APPROVAL))
+    if new and study.reward:
+        payout = study.payouts.create(method=Payout.Method.APPROVAL, state=Payout.State.PAID)
+        Payment.objects.bulk_create(
+            Payment(payout=payout, participant=person, amount=study.reward) for person in new
+        )
+
+
+def approvable(study: Study) -> QuerySet[Participant]:
+    finished = study.participants.filter(pool=Pool.REAL, stage=Participant.Stage.FINISHED)
+    return finished.exclude(review=Review.REJECTED).exclude(submission_status__in=("", *_DECIDED))
+
+
+def approve(study: Study, confirmed_total: Decimal) -> str:
+    """Approve everyone who finished. Only Prolific's own word marks anyone as approved."""
+    sync(study)
+    people = list(approvable(study))
+    if confirmed_total != (total := study.reward * len(people)):
+        raise FlipwiseError(f"Nobody was approved: the rewards now come to {study.money(total)}.")
+    refused = 0
+    for person in people:
+        try:
+            prolific.approve(person.submission_id)
+        except prolific.ProlificRefusal as refusal:
+            Participant.objects.filter(pk=person.pk).update(approval_error=str(refusal))
+            refused += 1
+    sync(study)
+    return f"Prolific accepted {len(people) - refused} approvals and refused {refused}."

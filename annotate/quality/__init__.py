@@ -1,0 +1,1 @@
+"""Judging the work: model scores, signals, peer verdicts, review and erasure."""

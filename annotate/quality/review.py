@@ -1,0 +1,21 @@
+"""A researcher's decisions about people and single rewrites. Each can be taken back."""
+
+from django.db import transaction
+
+from annotate import assignment
+from annotate.models import Participant, Review, Rewrite
+from annotate.models.people import LEFT_OUT
+from sensitivity.errors import FlipwiseError
+
+
+@transaction.atomic
+def decide(subject: Participant | Rewrite, review: str, reason: str = "") -> None:
+    """Leaving a person out reopens their places, and taking them back fills these again."""
+    if review not in Review.values:
+        raise FlipwiseError(f"Choose from: {', '.join(Review.values)}.")
+    if review in LEFT_OUT and not reason.strip():
+        raise FlipwiseError("Give a reason for rejecting or excluding.")
+    subject.review, subject.reason = review, reason.strip()
+    subject.save(update_fields=["review", "reason"])
+    if isinstance(subject, Participant):
+        assignment.recount_for(subject)

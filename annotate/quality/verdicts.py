@@ -1,0 +1,98 @@
+"""What other people's labels say: about a flip study's rewrites, and about plain sentences."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db import models, transaction
+from django.db.models import F, Min
+
+from annotate.assignment import answers
+from annotate.models import NONSENSE, Assignment, Pool, Study, StudyLabel
+from annotate.models.people import counted
+from sensitivity.errors import FlipwiseError
+
+
+class Verdict(models.TextChoices):
+    CONFIRMED = "confirmed"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+
+
+def majority(votes: Collection[str]) -> str | None:
+    """The answer that more than half gave."""
+    return next((vote for vote, n in Counter(votes).items() if 2 * n > len(votes)), None)
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """The votes on one rewrite."""
+
+    shown: StudyLabel
+    votes: list[str]
+
+    @property
+    def in_favour(self) -> list[str]:
+        return [vote for vote in self.votes if vote != NONSENSE and self.shown.is_flipped_by(vote)]
+
+    @property
+    def verdict(self) -> Verdict:
+        """Confirmed if more than half chose a label that was asked for, refuted if fewer did."""
+        margin = 2 * len(self.in_favour) - len(self.votes)
+        return Verdict.CONFIRMED if margin > 0 else Verdict.REFUTED if margin else Verdict.UNDECIDED
+
+
+def verdicts(study: Study) -> dict[int, Verdict]:
+    return {rewrite: ballot.verdict for rewrite, ballot in ballots(study).items()}
+
+
+def ballots(study: Study) -> dict[int, Ballot]:
+    """By id, the rewrites that their quota of judges has seen. The others have no verdict yet.
+
+    Simulated people judge simulated rewrites only. A judge counts once, across studies too.
+    """
+    quota = study.validations.aggregate(quota=Min("per_item"))["quota"]
+    if quota is None:
+        return {}
+    seen = Assignment.objects.filter(
+        counted("participant__"),
+        participant__study__validates=study,
+        participant__pool=F("item__rewrite__assignment__participant__pool"),
+        finished_at__isnull=False,
+    ).values_list(
+        "item__rewrite",
+        "item__rewrite__assignment__item__label",
+        "participant__person",
+        "problem",
+        "judgement__label__name",
+    )
+    judges: defaultdict[tuple[int, int], dict[int, str | None]] = defaultdict(dict)
+    for rewrite, shown, person, problem, label in seen.iterator():
+        judges[rewrite, shown].setdefault(person, None if problem else label or NONSENSE)
+    labels = study.labels.in_bulk()
+    return {
+        rewrite: Ballot(labels[shown], [vote for vote in votes.values() if vote])
+        for (rewrite, shown), votes in judges.items()
+        if len(votes) >= quota
+    }
+
+
+@transaction.atomic
+def apply_labels(study: Study) -> str:
+    """Give unlabelled sentences the label that most of their quota of real people chose."""
+    if study.is_flip or study.source != Study.Source.SENTENCES:
+        raise FlipwiseError(f"“{study}” is not a label study of plain sentences.")
+    real = answers(study).filter(counted("participant__"), participant__pool=Pool.REAL)
+    votes: defaultdict[int, list[str]] = defaultdict(list)
+    for sentence, name in real.values_list("item__sentence", "judgement__label__name"):
+        votes[sentence].append(name or NONSENSE)
+    unlabelled = study.dataset.sentences.filter(label=None)
+    labels = {label.name: label for label in study.dataset.task.labels.all()}
+    labelled = 0
+    for sentence, given in votes.items():
+        if len(given) >= study.per_item and (label := labels.get(majority(given) or "")):
+            labelled += unlabelled.filter(pk=sentence).update(label=label)
+    return (
+        f"{labelled} sentences got a label. {unlabelled.count()} still have none: they lack "
+        "answers from real people, or a majority for one label."
+    )

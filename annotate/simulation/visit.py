@@ -1,0 +1,76 @@
+"""One simulated person's way from the study's link to an exit."""
+
+import secrets
+import uuid
+from typing import Any
+
+import httpx
+import numpy as np
+
+from annotate import arrival, assignment, recruiters
+from annotate.models import Item, Participant, Pool, Study
+from annotate.simulation.answers import Answerer
+from sensitivity.errors import FlipwiseError
+
+API = "/api/participant"
+DROPPED_OUT = "dropped_out"
+
+
+class Visit:
+    def __init__(
+        self,
+        study: Study,
+        client: httpx.Client,
+        rng: np.random.Generator,
+        *,
+        drops_out: bool,
+        careless: bool,
+    ) -> None:
+        self.study, self.client = study, client
+        self.answerer = Answerer(study, rng, careless)
+        self.stamina = rng.random() if drops_out else 1
+
+    def walk(self) -> str:
+        consent = {"visitor": secrets.token_hex(16), "consent": arrival.consent_version(self.study)}
+        entrance = recruiters.rehearsal_entrance(self.study, Pool.SIMULATED)
+        admission = self._send("POST", entrance, data=consent)
+        if not admission.is_redirect:
+            return str(admission.headers.get("Flipwise-Exit", "bad_link"))
+        page = admission.headers["Location"]
+        me = self.study.participants.filter(token=page.split("/")[-2])
+        self.client.headers["Authorization"] = f"Bearer {page.split('/')[-2]}"
+        self._send("POST", page)
+
+        # They read the database for what a person would read from the text: the right answers.
+        whole_set = me.get().assignments.select_related("item__sentence", "item__label")
+        items = {one.pk: one.item for one in whole_set}
+        stage = Participant.Stage.ITEMS.value
+        for pk, item in list(items.items())[: int(self.stamina * len(items))]:
+            if stage == Participant.Stage.ITEMS:
+                stage = self._answer(f"{API}/assignments/{pk}", item)["stage"]
+        if stage == Participant.Stage.ITEMS and self.stamina < 1:
+            assignment.release(self.study, me)  # a rehearsal need not wait out the lease
+            return DROPPED_OUT
+        if stage == Participant.Stage.ITEMS:
+            stage = self._send("POST", f"{API}/hand-in/").json()["stage"]
+        if stage == Participant.Stage.QUESTIONNAIRE:
+            self._send("POST", page, data={"answered": "", **self.answerer.questionnaire()})
+        return str(self._send("GET", page).headers["Flipwise-Exit"])
+
+    def _answer(self, url: str, item: Item) -> Any:
+        if not self.study.is_flip:
+            answer = {"answer": self.answerer.label(item)}
+            return self._send("PUT", f"{url}/judgement/", json=answer).json()
+        for edit in self.answerer.rewrites(item):
+            body = {"edits": [edit._asdict()], "pasted": self.answerer.careless}
+            self._send("PUT", f"{url}/rewrites/{uuid.uuid4()}/", json=body)
+        return self._send("POST", f"{url}/finish/").json()
+
+    def _send(self, method: str, path: str, **content: Any) -> httpx.Response:
+        response = self.client.request(method, path, **content)
+        if response.is_error:
+            raise FlipwiseError(
+                f"{self.client.base_url} answered {method} {path.partition('?')[0]} with "
+                f"{response.status_code}. Does it serve this installation?"
+            )
+        return response

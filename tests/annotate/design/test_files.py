@@ -1,0 +1,85 @@
+import re
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError
+
+from annotate.design import files
+from annotate.models import Study
+from sensitivity.errors import FlipwiseError
+from sensitivity.validation import validate
+from tests.factories import make_dataset, make_participant, make_study, reviews, work
+
+pytestmark = pytest.mark.django_db
+MANUAL = Path(__file__).parents[3] / "docs/studies.md"
+START = 'name = "pilot"\ndataset = "reviews"\n'
+
+
+@pytest.fixture
+def create(flipwise, tmp_path):
+    make_dataset(reviews(4), name="reviews")
+
+    def create(content, *options, encoding="utf-8"):
+        (tmp_path / "study.toml").write_bytes(content.encode(encoding))
+        return flipwise("create_study", *options, "--file", tmp_path / "study.toml")
+
+    return create
+
+
+def test_the_manuals_file_works_and_survives_an_export(create, flipwise):
+    created = create(re.search(r"```toml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1])
+    assert "PROLIFIC_PID={{%PROLIFIC_PID%}}" in created.out
+    study = Study.objects.get()
+    assert study.bonus == Decimal("0.15")
+    exported = flipwise("export_study", study).out
+    create(exported.replace("\n", "\r\n"), "again", encoding="utf-8-sig")
+    assert flipwise("export_study", "again").out == exported.replace(f'"{study}"', '"again"', 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("per_itme = 3", "Did you mean “per_item”"),
+        ('per_item = "3"', "must be a whole number"),
+        ("per_item = true", "must be a whole number"),
+        ("per_item = 0", "per_item: .*greater than or equal to 1"),
+        ("per_item = ", r"not valid TOML.*line 3"),
+        ('title = "a\\u0000"', "NUL"),
+        ("reward = 1.234", "2 decimal places"),
+        ("reward = nan", "reward"),
+        ("reward = 1", "Anonymous people cannot be paid"),
+        ('recruiter = "x"\nbonus = 0.1', "needs a cap"),
+        ('recruiter = "prolific"', "Prolific study id"),
+        ('kind = "vote"', "not a valid choice"),
+        ('sampling = "even"', "Choose a run"),
+        ('[labels.good]\nstatement = "x"', "no label “good”"),
+        ('[exits.done]\ncode = "x"', "“done” is not a setting of exits"),
+        ('[exits.full]\nurl = "javascript:alert(1)"', "valid URL"),
+        ('[[examples]]\nrole = "attention"\ntext = "a"\nprompt = "b"', "Example 1: .*expected"),
+        (
+            '[[examples]]\nrole = "tutorial"\ntext = "a a"\nprompt = "b"\n'
+            'steps = [{say = "c", old = "a"}]',
+            "occurs 2 times",
+        ),
+    ],
+)
+def test_a_mistake_is_named_and_creates_nothing(create, content, message):
+    with pytest.raises(CommandError, match=message):
+        create(START + content)
+    assert not Study.objects.exists()
+
+
+def test_numbers_that_do_not_divide_are_announced(create):
+    assert "1 answers will be surplus" in create(START + "per_item = 2\nper_participant = 3").err
+
+
+def test_rules_lock_with_the_first_real_answer_and_a_clone_is_free():
+    study = make_study(consent="Old")
+    work(make_participant(study))
+    study.consent = "New"
+    with pytest.raises(FlipwiseError, match="consent is locked"):
+        validate(study)
+    copy = files.clone(Study.objects.get())
+    assert (copy.state, copy.consent, copy.is_locked) == ("draft", "Old", False)
+    assert copy.exits.first().code != study.exits.first().code
