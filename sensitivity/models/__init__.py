@@ -1,3 +1,4 @@
+from sensitivity.models.predictions import Prediction
 from sensitivity.models.runs import Block, Estimate, Neighbour, Run
 from sensitivity.models.tasks import Editable, Label, Task
 from sensitivity.models.texts import Dataset, Sentence, TextOrPair
@@ -10,6 +11,7 @@ __all__ = [
     "Estimate",
     "Label",
     "Neighbour",
+    "Prediction",
     "Run",
     "Sentence",
     "Task",
