@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.response import TemplateResponse
 
 from annotate.models import Study
 from sensitivity.errors import FlipwiseError
@@ -16,7 +16,7 @@ def page(
     request: HttpRequest, template: str, title: str, study: Study | None, **context: Any
 ) -> HttpResponse:
     context |= admin.site.each_context(request) | {"title": title, "study": study}
-    return render(request, f"admin/annotate/{template}.html", context)
+    return TemplateResponse(request, f"admin/annotate/{template}.html", context)
 
 
 @contextmanager

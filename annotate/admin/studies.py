@@ -5,6 +5,7 @@ from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from annotate import funnel, recruiters
@@ -16,6 +17,7 @@ from annotate.pay import earnings
 from annotate.quality import erasure
 from sensitivity.admin.base import progress_bar
 from sensitivity.admin.runs import run_progress
+from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
 
 _ITEMS = ["kind", "dataset", "run", "source", "validates", "limit", "sampling", "per_block", "seed"]
 _SECTIONS = {
@@ -29,7 +31,7 @@ _SECTIONS = {
 
 
 @admin.register(Study)
-class StudyAdmin(admin.ModelAdmin[Study]):
+class StudyAdmin(ScopedAdmin):
     form = study_forms.StudyForm
     view_on_site = False
     list_display = ["name", "kind_name", "state", "dataset", "progress", "created_at"]
@@ -61,13 +63,19 @@ class StudyAdmin(admin.ModelAdmin[Study]):
             allowed = self.has_view_permission if reads else self.has_change_permission
             if not allowed(request, study) or (paying and not self.may_pay(request, study)):
                 raise PermissionDenied
-            return view(request, study, **kwargs)
+            response = view(request, study, **kwargs)
+            if isinstance(response, TemplateResponse):
+                rights = {"may_change": self.has_change_permission, "may_pay": self.may_pay}
+                response.context_data = dict(response.context_data or {}) | {
+                    name: right(request, study) for name, right in rights.items()
+                }
+            return response
 
         admin_view = self.admin_site.admin_view(guarded)
         return path(f"<int:study_id>/{route}", admin_view, name=f"annotate_study_{name}")
 
     def may_pay(self, request: HttpRequest, study: Study) -> bool:
-        return request.user.has_perm("annotate.pay_study")
+        return request.user.has_perm("annotate.pay_study") and self._may_edit(request, study)
 
     def _upload(self, request: HttpRequest) -> HttpResponse:
         if not self.has_add_permission(request):
@@ -85,12 +93,14 @@ class StudyAdmin(admin.ModelAdmin[Study]):
                 (name, {"fields": fields, "classes": [] if name in unfolded else ["collapse"]})
                 for name, fields in _SECTIONS.items()
             ),
+            *([("Sharing", {"fields": SHARING, "classes": ["collapse"]})] if obj else []),
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Study | None = None) -> list[str]:
         if obj is None:
             return []
         fixed = [name for name in _ITEMS if name != "run" or obj.source == Study.Source.NEIGHBOURS]
+        fixed += sharing_is_fixed(request, obj)
         return [*fixed, "editable", *(Study.LOCKABLE if obj.is_locked else ())]
 
     def get_inlines(self, request: HttpRequest, obj: Study | None) -> Any:
@@ -131,8 +141,9 @@ class StudyAdmin(admin.ModelAdmin[Study]):
 
     def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
         if change:
-            obj.save(update_fields=form.changed_data)
+            obj.save(update_fields=set(form.changed_data) - {"editors", "viewers"})
         else:
+            obj.owner_id = request.user.pk
             for remark in studies.create_study(obj):
                 self.message_user(request, remark)
 

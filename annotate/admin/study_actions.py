@@ -13,6 +13,7 @@ from annotate.design import files
 from annotate.models import Pool, Study
 from annotate.quality import erasure, verdicts
 from annotate.views import VISITOR_COOKIE
+from sensitivity import access
 from sensitivity.admin.files import attachment
 from sensitivity.errors import FlipwiseError
 from sensitivity.validation import validate
@@ -35,7 +36,7 @@ def upload(request: HttpRequest) -> HttpResponse:
             if file.size > files.MAX_STUDY_BYTES:
                 raise FlipwiseError("The file is larger than the limit of 1 MiB.")
             document = files.parse(file.read()) | ({"name": name} if name else {})
-            study, remarks = files.create_from(document, Study.State.DRAFT)
+            study, remarks = files.create_from(document, Study.State.DRAFT, request.user)
         except FlipwiseError as error:
             form.add_error("file", str(error))
         else:
@@ -58,9 +59,11 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                     erasure.erase(earlier)
                 return redirect(recruiters.rehearsal_entrance(study, Pool.PREVIEW))
             case "clone":
-                study = files.clone(study)
+                study = files.clone(study, request.user)
                 messages.success(request, "This copy is a draft, and everything can be changed.")
             case "apply_labels":
+                if not access.may_edit(request.user, study.dataset):
+                    raise FlipwiseError(f"You may not change the data set “{study.dataset}”.")
                 messages.success(request, verdicts.apply_labels(study))
             case "discard":
                 number = erasure.discard_rehearsals(study, Pool.SIMULATED, Pool.PREVIEW)

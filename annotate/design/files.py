@@ -13,6 +13,7 @@ from django.db import models, transaction
 from annotate.design.studies import create_study, describe_design, label_named
 from annotate.models import Exit, Item, Question, Study, StudyLabel
 from annotate.models.items import EXAMPLES
+from sensitivity.access import Someone
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.decoding import decode
 from sensitivity.management.base import by_name, run_by_id
@@ -51,13 +52,13 @@ def parse(data: bytes) -> Document:
 
 
 @transaction.atomic
-def create_from(document: Document, state: str) -> tuple[Study, list[str]]:
+def create_from(document: Document, state: str, user: Someone = None) -> tuple[Study, list[str]]:
     """Create the study that a parsed file describes. Returns it with remarks on the design."""
     sections = dict(zip(_SECTIONS, (dict, dict, list, list), strict=True))
     fields = _checked(document, "the study", Study, _SETTINGS, _REFERENCES | sections)
     labels, exits, questions, examples = (fields.pop(name, None) for name in _SECTIONS)
     if "validates" in fields:
-        source = fields["validates"] = by_name(Study, fields["validates"])
+        source = fields["validates"] = by_name(Study, fields["validates"], user)
         inherited = {"dataset": source.dataset.name, "recruiter": source.recruiter}
         fields = {"source": "rewrites", "id_parameter": source.id_parameter, **inherited, **fields}
     if fields.get("source", Study.Source.SENTENCES) != Study.Source.SENTENCES:
@@ -65,15 +66,15 @@ def create_from(document: Document, state: str) -> tuple[Study, list[str]]:
     for needed in ("name", "dataset"):
         if needed not in fields:
             raise FlipwiseError(f"The study needs a {needed}.")
-    fields["dataset"] = by_name(Dataset, fields["dataset"])
+    fields["dataset"] = by_name(Dataset, fields["dataset"], user)
     if "run" in fields:
-        fields["run"] = run_by_id(fields["run"])
+        fields["run"] = run_by_id(fields["run"], user)
     if examples is not None:
         examples = [
             _checked(example, f"example {number}", Item, _EXAMPLE, {"label": str})
             for number, example in enumerate(examples, 1)
         ]
-    study = Study(state=state, **fields)
+    study = Study(state=state, owner_id=user.pk if user else None, **fields)
     remarks = create_study(study, examples)
 
     for name, wording in (labels or {}).items():
@@ -172,7 +173,7 @@ def as_toml(study: Study) -> str:
     return f"# {' '.join(describe_design(study).split())}\n{body}"
 
 
-def clone(study: Study) -> Study:
+def clone(study: Study, user: Someone = None) -> Study:
     """A draft with the same wording and rules. Its codes are new, as its recruitment will be."""
     document = as_document(study)
     document["prolific_study_id"] = ""
@@ -182,4 +183,4 @@ def clone(study: Study) -> Study:
     number = 2
     while Study.objects.filter(name=(name := f"{study.name[:90]}-{number}")).exists():
         number += 1
-    return create_from(document | {"name": name}, Study.State.DRAFT)[0]
+    return create_from(document | {"name": name}, Study.State.DRAFT, user)[0]

@@ -43,6 +43,8 @@ class Assignment(models.Model):
 class Rewrite(TextOrPair, Reviewed):
     """A person's change to a sentence. `text` and `text_pair` hold the result."""
 
+    SHARED_THROUGH = "assignment__participant__study"
+
     assignment = models.ForeignKey(
         Assignment, models.PROTECT, related_name="rewrites", db_index=False
     )

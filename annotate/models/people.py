@@ -52,6 +52,8 @@ class Person(models.Model):
 class Participant(Reviewed):
     """A person in one study. The token in their address is their only credential."""
 
+    SHARED_THROUGH = "study"
+
     class Stage(models.TextChoices):
         INSTRUCTIONS = "instructions"
         ITEMS = "items"

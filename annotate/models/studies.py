@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from sensitivity.models import Dataset, Editable, Run
+from sensitivity.models.sharing import Shared
 from sensitivity.models.texts import validate_name
 
 PROLIFIC = "prolific"
@@ -37,7 +38,7 @@ class Pool(models.TextChoices):
     PREVIEW = "preview"
 
 
-class Study(models.Model):
+class Study(Shared):
     class Kind(models.TextChoices):
         FLIP = "flip", "flip: people rewrite texts"
         LABEL = "label", "label: people choose a label"

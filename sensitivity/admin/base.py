@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
 from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -12,8 +11,10 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
+from sensitivity.admin.scoping import ScopedAdmin
 
-class RecordAdmin(admin.ModelAdmin[Any]):
+
+class RecordAdmin(ScopedAdmin):
     """For rows that imports, workers and participants make. The admin only shows them."""
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -23,7 +24,7 @@ class RecordAdmin(admin.ModelAdmin[Any]):
         return False
 
 
-class StartedAdmin(admin.ModelAdmin[Any]):
+class StartedAdmin(ScopedAdmin):
     """For work that a form starts. From then on it is shown, and changed by actions alone."""
 
     start_form: type[forms.ModelForm[Any]]

@@ -3,18 +3,21 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 
 from sensitivity.admin.base import RecordAdmin, list_link
+from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
 from sensitivity.models import Dataset, Sentence
 
 
 @admin.register(Dataset)
-class DatasetAdmin(admin.ModelAdmin[Dataset]):
+class DatasetAdmin(ScopedAdmin):
     list_display = ["name", "task", "sentences", "created_at"]
-    fields = ["name", "task", "sentences", "description"]
-    readonly_fields = ["task", "sentences"]
+    fields = ["name", "task", "sentences", "description", *SHARING]
     search_fields = ["name"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Dataset | None = None) -> list[str]:
+        return ["task", "sentences", *sharing_is_fixed(request, obj)]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Dataset]:
         return super().get_queryset(request).annotate(size=Count("sentences"))

@@ -9,6 +9,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection, models
 from django.db.migrations.executor import MigrationExecutor
 
+from sensitivity.access import Someone, editable
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Run
 
@@ -53,9 +54,9 @@ def require_database() -> None:
         raise FlipwiseError("The database is new or out of date. Run `flipwise migrate` first.")
 
 
-def by_name(model: type[Named], name: str) -> Named:
+def by_name(model: type[Named], name: str, user: Someone = None) -> Named:
     """Look up a task, data set or study, and list the choices when there is none of that name."""
-    rows = model._default_manager
+    rows = editable(user, model)
     if found := rows.filter(name=name).first():
         return found
     choices = ", ".join(rows.order_by("name").values_list("name", flat=True)[:30])
@@ -63,8 +64,8 @@ def by_name(model: type[Named], name: str) -> Named:
     raise FlipwiseError(f"There is no {model._meta.verbose_name} named “{name}”. {hint}")
 
 
-def run_by_id(run_id: int) -> Run:
-    if run := Run.objects.filter(pk=run_id).first():
+def run_by_id(run_id: int, user: Someone = None) -> Run:
+    if run := editable(user, Run).filter(pk=run_id).first():
         return run
     raise FlipwiseError(f"There is no run {run_id}.")
 

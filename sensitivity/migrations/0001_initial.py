@@ -1,5 +1,6 @@
 import django.core.validators
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 import sensitivity.models.tasks
@@ -8,42 +9,11 @@ import sensitivity.models.tasks
 class Migration(migrations.Migration):
     initial = True
 
-    dependencies = []
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
 
     operations = [
-        migrations.CreateModel(
-            name="Dataset",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "name",
-                    models.CharField(
-                        max_length=100,
-                        unique=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "\\A\\w(?:[\\w .+-]*[\\w+])?\\Z",
-                                "Use letters, digits, spaces and the signs _ . + - and begin with a letter or digit.",
-                            )
-                        ],
-                    ),
-                ),
-                (
-                    "description",
-                    models.TextField(blank=True, help_text="Source, credit and licence."),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
-            options={
-                "verbose_name": "data set",
-                "ordering": ["name"],
-            },
-        ),
         migrations.CreateModel(
             name="Estimate",
             fields=[
@@ -134,6 +104,65 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Dataset",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        max_length=100,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "\\A\\w(?:[\\w .+-]*[\\w+])?\\Z",
+                                "Use letters, digits, spaces and the signs _ . + - and begin with a letter or digit.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "description",
+                    models.TextField(blank=True, help_text="Source, credit and licence."),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "editors",
+                    models.ManyToManyField(
+                        blank=True, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Superusers can always see and change it.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "viewers",
+                    models.ManyToManyField(
+                        blank=True,
+                        help_text="They change nothing and see no recruiter ids.",
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "data set",
+                "ordering": ["name"],
             },
         ),
         migrations.CreateModel(
@@ -438,25 +467,19 @@ class Migration(migrations.Migration):
                         validators=[sensitivity.models.tasks.validate_label_map],
                     ),
                 ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        editable=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
                 "ordering": ["name"],
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            models.Q(
-                                ("editable", "all"), ("first_segment", ""), ("second_segment", "")
-                            ),
-                            models.Q(
-                                models.Q(("first_segment", ""), _negated=True),
-                                models.Q(("second_segment", ""), _negated=True),
-                            ),
-                            _connector="OR",
-                        ),
-                        name="task_names_both_segments_or_none",
-                        violation_error_message="A task on pairs names both texts; any other names neither, and its whole text is editable.",
-                    )
-                ],
             },
         ),
         migrations.AddField(
@@ -609,6 +632,21 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="estimate_has_a_value_when_done",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="task",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("editable", "all"), ("first_segment", ""), ("second_segment", "")),
+                    models.Q(
+                        models.Q(("first_segment", ""), _negated=True),
+                        models.Q(("second_segment", ""), _negated=True),
+                    ),
+                    _connector="OR",
+                ),
+                name="task_names_both_segments_or_none",
+                violation_error_message="A task on pairs names both texts; any other names neither, and its whole text is editable.",
             ),
         ),
         migrations.AddConstraint(

@@ -27,6 +27,8 @@ class Progress:
 class Run(models.Model):
     """One estimation of a data set's sentences, with everything that its numbers depend on."""
 
+    SHARED_THROUGH = "dataset"
+
     class State(models.TextChoices):
         ACTIVE = "active"
         FINISHED = "finished"
@@ -72,6 +74,8 @@ class Run(models.Model):
 
 class Estimate(Job):
     """A run's result for one sentence. Until there is one, the row is the job that makes it."""
+
+    SHARED_THROUGH = "run__dataset"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="estimates", db_index=False)
     sentence = models.ForeignKey(Sentence, models.PROTECT, related_name="estimates")

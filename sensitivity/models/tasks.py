@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import models
 
@@ -19,6 +20,7 @@ class Task(models.Model):
     """A question about texts: its labels, the wording shown to people, and default models."""
 
     name = models.SlugField(unique=True)
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
     first_segment = models.CharField(
         max_length=50, blank=True, help_text="For pairs: what the first text is called."
     )

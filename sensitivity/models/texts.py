@@ -6,6 +6,7 @@ from django.db import models
 from django.utils.text import Truncator
 
 from sensitivity.engine.text import Segment, Text
+from sensitivity.models.sharing import Shared
 from sensitivity.models.tasks import Label, Task
 
 validate_name = RegexValidator(
@@ -14,7 +15,7 @@ validate_name = RegexValidator(
 )
 
 
-class Dataset(models.Model):
+class Dataset(Shared):
     name = models.CharField(max_length=100, unique=True, validators=[validate_name])
     task = models.ForeignKey(Task, models.PROTECT, related_name="datasets")
     description = models.TextField(blank=True, help_text="Source, credit and licence.")
@@ -51,6 +52,8 @@ class TextOrPair(models.Model):
 
 class Sentence(TextOrPair):
     """An input. It is split into words once, at import; ids follow the order of the file."""
+
+    SHARED_THROUGH = "dataset"
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="sentences")
     spans = models.JSONField(help_text="Where each word starts and ends, for each segment.")

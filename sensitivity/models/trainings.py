@@ -11,6 +11,8 @@ from sensitivity.models.texts import Dataset, Sentence
 class Training(Job):
     """The making of one model from a data set."""
 
+    SHARED_THROUGH = "dataset"
+
     class Kind(models.TextChoices):
         SAMPLER = "sampler", "a sampler, fine-tuned on the texts"
 

@@ -1,0 +1,41 @@
+"""Who may see and change what. The admin, the API and the exports all ask here."""
+
+from typing import Any, TypeVar
+
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import models
+from django.db.models import Q, QuerySet
+
+Row = TypeVar("Row", bound=models.Model)
+Someone = User | AnonymousUser | None
+"""None is the command line, which has the database itself and so may do anything."""
+
+
+def is_shared(model: Any) -> bool:
+    return hasattr(model, "SHARED_THROUGH")
+
+
+def visible(user: Someone, model: type[Row]) -> QuerySet[Row]:
+    return _rows(user, model, "view", ("owner", "editors", "viewers"))
+
+
+def editable(user: Someone, model: type[Row]) -> QuerySet[Row]:
+    return _rows(user, model, "change", ("owner", "editors"))
+
+
+def may_edit(user: Someone, row: models.Model) -> bool:
+    return editable(user, type(row)).filter(pk=row.pk).exists()
+
+
+def _rows(user: Someone, model: type[Row], verb: str, roles: tuple[str, ...]) -> QuerySet[Row]:
+    rows = model._default_manager.all()
+    if user is None or (user.is_active and user.is_superuser):
+        return rows
+    path: str = model.SHARED_THROUGH  # type: ignore[attr-defined]
+    shared: Any = model
+    for step in path.split("__") if path != "pk" else ():
+        shared = shared._meta.get_field(step).related_model
+    if not user.has_perm(f"{shared._meta.app_label}.{verb}_{shared._meta.model_name}"):
+        return rows.none()
+    theirs = shared.objects.filter(Q(*((role, user) for role in roles), _connector=Q.OR))
+    return rows.filter(**{f"{path}__in": theirs.values("pk")})
