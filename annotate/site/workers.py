@@ -5,6 +5,7 @@ import os
 import socket
 import sys
 import warnings
+from pathlib import Path
 
 from celery.exceptions import SecurityWarning
 from django.db import DatabaseError, close_old_connections
@@ -15,9 +16,17 @@ from sensitivity import scheduling, trainings
 
 logger = logging.getLogger(__name__)
 
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
+
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    """A container may see all the host's cores, and yet be allowed the time of a few."""
+    seen = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    try:
+        allowed, period = map(int, CPU_QUOTA.read_text().split())
+    except (OSError, ValueError):  # no such file, or "max"
+        return seen
+    return min(seen, max(allowed // period, 1))
 
 
 def default_workers() -> int:

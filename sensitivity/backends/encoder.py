@@ -135,4 +135,7 @@ def make_lean(model: Any) -> bool:
     for name, module in list(model.named_modules()):
         if isinstance(module, nn.Linear):
             model.set_submodule(name, Dense(module))
+    # Any weight that still points into the checkpoint's file keeps all of it in memory.
+    for weight in model.parameters():
+        weight.data = weight.data.clone()
     return True
