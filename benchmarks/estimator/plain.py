@@ -31,15 +31,19 @@ class PlainProtocol:
             *(AutoModelForSequenceClassification, "sequence classifier", "cpu", "fp32"),
         )
 
-    def seconds(self, text: Text, one_in: int) -> float:
-        """CPU time for one text, scaled up from subsets spread evenly over the sizes."""
+    def seconds(self, text: Text) -> float:
+        """CPU time for one text, scaled up from one batch's worth of subsets of average size.
+
+        With mixed sizes the last steps would run half empty, and flatter the comparison.
+        """
         text = keep_final_stops(text)
         passage = Passage(text, self._tokenizer, PAPER.prefix)
         family = [
             [place for blank in passage.blanks(runs_of(text, subset)) for place in blank.positions]
             for subset in subset_family(text, PAPER)
         ]
-        timed = sorted(family, key=len)[min(one_in, len(family)) // 2 :: one_in]
+        average = sum(map(len, family)) / len(family)
+        timed = sorted(family, key=lambda one: abs(len(one) - average))[: BATCH // PAPER.samples]
         seconds = cpu_seconds(self._measure, passage.row.ids, timed)
         return seconds * sum(map(len, family)) / sum(map(len, timed))
 

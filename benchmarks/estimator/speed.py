@@ -11,15 +11,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path, help="a TSV file with a `sentence` column")
     parser.add_argument("--words", type=int, default=19, help="SST-2's mean length")
-    parser.add_argument("--count", type=int, default=4, help="the first so many of that length")
-    parser.add_argument("--one-in", type=int, default=40, help="subsets that plain is timed on")
+    parser.add_argument("--count", type=int, default=3, help="the first so many of that length")
     options = parser.parse_args()
     texts = [text for text in common.read_texts(options.sentences) if len(text) == options.words]
     texts = texts[: options.count]
     print(f"{common.hardware()}. {len(texts)} sentences of {options.words} words.")
 
     protocol = PlainProtocol()
-    plain = sum(protocol.seconds(text, options.one_in) for text in texts) / len(texts)
+    plain = sum(protocol.seconds(text) for text in texts) / len(texts)
     print(f"plain: {plain:.0f} CPU-s a sentence", flush=True)
     for precision in ("auto", "fp32"):
         for preset in ("fast", "paper"):
