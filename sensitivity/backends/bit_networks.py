@@ -1,6 +1,5 @@
 """Networks on strings of bits, drawn at random or trained side by side. NumPy in, NumPy out."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
@@ -9,7 +8,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from sensitivity.backends.hardware import best_device
 from sensitivity.backends.sequence_networks import Lstm, Transformer, UnrolledLstm
 
 Bits = NDArray[np.int64]
@@ -26,7 +24,6 @@ LEARNING_RATE = 0.003
 
 _PARAMETERS_AT_ONCE = 20_000_000
 _BITS_AT_ONCE = 2048
-_STEPS_BEFORE_RECORDING = 3
 
 
 def _seeded(build: Build, seed: int) -> nn.Module:
@@ -55,60 +52,29 @@ class Ensemble:
     """
 
     def __init__(self, network: str, seeds: Sequence[int]) -> None:
-        self._device = torch.device(best_device())
-        members = [_seeded(NETWORKS[network], seed).to(self._device) for seed in seeds]
+        members = [_seeded(NETWORKS[network], seed) for seed in seeds]
         self._template = members[0]
         self._weights, _ = torch.func.stack_module_state(members)
-        self._optimiser = torch.optim.Adam(
-            self._weights.values(),
-            LEARNING_RATE,
-            fused=True,
-            capturable=self._device.type == "cuda",
-        )
-        self._steps_by_shape: Counter[torch.Size] = Counter()
-        self._graphs: dict[torch.Size, tuple[torch.cuda.CUDAGraph, Tensor, Tensor]] = {}
+        self._optimiser = torch.optim.Adam(self._weights.values(), LEARNING_RATE, fused=True)
 
     @torch.no_grad()
     def predict(self, strings: Bits) -> NDArray[np.float64]:
         """One row per network, one column per string."""
         batches = torch.split(torch.from_numpy(strings), max(1, _BITS_AT_ONCE // strings.shape[1]))
-        outputs = torch.cat([self._forward(batch.to(self._device)) for batch in batches], dim=1)
-        return outputs.cpu().numpy().astype(np.float64)
+        outputs = torch.cat([self._forward(batch) for batch in batches], dim=1)
+        return outputs.numpy().astype(np.float64)
 
     def learn(self, strings: Bits, targets: NDArray[np.float64]) -> None:
         """One step on the squared error. `targets` has the shape of `predict(strings)`."""
-        batch = torch.from_numpy(strings).to(self._device)
-        wanted = torch.from_numpy(targets).float().to(self._device)
-        if self._device.type == "cuda":
-            self._replay_step(batch, wanted)
-        else:
-            self._step(batch, wanted)
+        errors = self._forward(torch.from_numpy(strings)) - torch.from_numpy(targets).float()
+        self._optimiser.zero_grad()
+        torch.autograd.backward(errors.square().mean(dim=1).sum())
+        self._optimiser.step()
 
     def _forward(self, batch: Tensor) -> Tensor:
         call = partial(torch.func.functional_call, self._template)
         outputs: Tensor = torch.vmap(call, in_dims=(0, None))(self._weights, batch)
         return outputs[..., 0]
-
-    def _step(self, batch: Tensor, wanted: Tensor) -> None:
-        self._optimiser.zero_grad()
-        torch.autograd.backward((self._forward(batch) - wanted).square().mean(dim=1).sum())
-        self._optimiser.step()
-
-    def _replay_step(self, batch: Tensor, wanted: Tensor) -> None:
-        """A step is hundreds of tiny kernels, so record them once for each shape of batch."""
-        self._steps_by_shape[batch.shape] += 1
-        if self._steps_by_shape[batch.shape] <= _STEPS_BEFORE_RECORDING:
-            self._step(batch, wanted)  # what is set up on first use must stay out of the graph
-            return
-        if batch.shape not in self._graphs:
-            graph = torch.cuda.CUDAGraph()
-            with torch.cuda.graph(graph):
-                self._step(batch, wanted)
-            self._graphs[batch.shape] = graph, batch, wanted
-        graph, recorded_batch, recorded_wanted = self._graphs[batch.shape]
-        recorded_batch.copy_(batch)
-        recorded_wanted.copy_(wanted)
-        graph.replay()
 
 
 def ensembles(network: str, seeds: Sequence[int]) -> Iterator[tuple[range, Ensemble]]:

@@ -29,7 +29,7 @@ def test_a_network_learns_in_an_ensemble_as_it_would_alone(network):
     torch.manual_seed(6)
     alone = bit_networks.NETWORKS[network]()
     optimiser = torch.optim.Adam(alone.parameters(), bit_networks.LEARNING_RATE)
-    for _ in range(6):  # on CUDA, enough to replay a recorded step
+    for _ in range(6):
         ensemble.learn(strings, targets)
         optimiser.zero_grad()
         (alone(torch.tensor(strings))[:, 0] - torch.tensor(targets[1])).square().mean().backward()
