@@ -7,8 +7,8 @@ from django.db import transaction
 
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.questions import read_questions
 from sensitivity.importing.results import Problem, Reading, Record
-from sensitivity.importing.sentences import read_sentences
 from sensitivity.models import Dataset, Sentence, Task
 from sensitivity.validation import validate
 
@@ -26,7 +26,9 @@ class ImportPlan:
 
 def read_for(task: Task, data: bytes, filename: str, options: ReadOptions) -> Reading:
     labels = {label.name: label.spellings for label in task.labels.all()}
-    return read_sentences(data, filename, labels=labels, pair=task.is_pair, options=options)
+    return read_questions(
+        data, filename, labels=labels, pair=task.is_pair, shape=task.shape, options=options
+    )
 
 
 def dataset_for(name: str, task: Task) -> Dataset:
@@ -40,14 +42,16 @@ def dataset_for(name: str, task: Task) -> Dataset:
 
 def plan_import(dataset: Dataset, reading: Reading) -> ImportPlan:
     """Each stored sentence accounts for one equal row, so repeats within a file are kept."""
-    stored: defaultdict[tuple[str, ...], list[str | None]] = defaultdict(list)
+    stored: defaultdict[tuple[object, ...], list[str | None]] = defaultdict(list)
     if dataset.pk:
-        columns = ("label__name", "source_id", "split", "text", "text_pair")
-        for label, *key in dataset.sentences.values_list(*columns).iterator(_CHUNK):
-            stored[tuple(key)].append(label)
+        columns = ("label__name", "marks", "source_id", "split", "text", "text_pair")
+        for label, marks, *key in dataset.sentences.values_list(*columns).iterator(_CHUNK):
+            stored[tuple(map(tuple, marks)), *key].append(label)
     plan = ImportPlan(problems=list(reading.problems))
     for record in reading.records:
-        labels = stored.get((record.source_id, record.split, *record.text.strings, "")[:4])
+        labels = stored.get(
+            (record.text.marks, record.source_id, record.split, *record.text.strings, "")[:5]
+        )
         if not labels:
             plan.new.append(record)
         elif record.label in labels:
@@ -78,6 +82,7 @@ def import_sentences(dataset: Dataset, reading: Reading, *, skip_bad: bool = Fal
                 record.text,
                 dataset=dataset,
                 label=labels[record.label] if record.label else None,
+                score=record.score,
                 source_id=record.source_id,
                 split=record.split,
                 extra=record.extra,

@@ -15,7 +15,7 @@ from sensitivity.engine.text import Edit, Text
 
 Phase = Literal["search", "confirmation"]
 Strings = tuple[str, ...]
-"""A text as one string per segment."""
+"""A text as one string per segment, with any marks spelt out."""
 Fill = Sequence[str]
 """What stands in a neighbour in place of a subset: one string for each of its runs."""
 
@@ -69,6 +69,6 @@ def _neighbour(request: Request, fill: Fill) -> Strings:
             f"The sampler returned the fill {fill!r}, where a list of one string for each of the "
             f"request's {len(request.runs)} run(s) was expected."
         )
-    return request.text.replace(
+    return request.text.written(
         [Edit(run.start, run.stop, string) for run, string in zip(request.runs, fill, strict=True)]
     )

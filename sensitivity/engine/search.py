@@ -89,7 +89,7 @@ def _search(text: Text, oracle: "_Oracle", settings: Settings) -> _Search:
         raise TextError(f"The text has {len(text)} words, and the limit is {MAX_WORDS}.")
     text = keep_final_stops(text)
     weights = dict.fromkeys(subset_family(text, settings), MAX_VARIANCE)
-    (original,) = oracle.score([text.strings])
+    (original,) = oracle.score([text.written()])
     measured: dict[Subset, Neighbours] = {}
     while True:
         packing = best_packing(weights)

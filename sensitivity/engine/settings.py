@@ -8,9 +8,11 @@ from sensitivity.errors import FlipwiseError
 DEFAULT_PRESET = "fast"
 PRECISIONS = ("auto", "fp32", "bf16")
 MAX_PARTS = 8
+MAX_WINDOW = 9
 _SMALLEST = {
     "longest_run": 1,
     "parts": 0,
+    "window": 0,
     "samples": 2,
     "fresh_samples": 2,
     "seed": 0,
@@ -31,6 +33,8 @@ class Settings:
     """Every run of up to this many adjacent words is a subset."""
     parts: int = 0
     """So is every union of some, but not all, of this many equal parts of the text."""
+    window: int = 0
+    """And every subset of this many words around a marked one, which is in their middle."""
     power_set: bool = False
     """Try every subset instead."""
     samples: int = 10
@@ -58,6 +62,10 @@ class Settings:
                 )
         if self.parts > MAX_PARTS:
             raise SettingsError(f"parts must be at most {MAX_PARTS}, not {self.parts}.")
+        if self.window not in (0, *range(3, MAX_WINDOW + 1, 2)):
+            raise SettingsError(
+                f"window must be 0, or odd from 3 to {MAX_WINDOW}, not {self.window}."
+            )
         if type(self.top_p) not in (int, float) or not 0 < self.top_p <= 1:
             raise SettingsError(f"top_p must be above 0 and at most 1, not {self.top_p!r}.")
         if not (isinstance(self.prefix, str) and self.prefix.isprintable()):

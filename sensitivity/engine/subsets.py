@@ -22,13 +22,13 @@ def keep_final_stops(text: Text) -> Text:
     segments, protected = [], set(text.protected)
     for segment, words in zip(text.segments, text.ranges, strict=True):
         spans = list(segment.spans)
-        if spans:
+        if spans and words[-1] not in text.marked:
             if stem := segment.words[-1].rstrip(_FULL_STOPS):
                 spans[-1] = (spans[-1][0], spans[-1][0] + len(stem))
             else:
                 protected.add(words[-1])
         segments.append(Segment(segment.string, tuple(spans)))
-    return Text(tuple(segments), frozenset(protected))
+    return Text(tuple(segments), frozenset(protected), text.marks)
 
 
 def runs_of(text: Text, words: Iterable[int]) -> tuple[range, ...]:
@@ -44,7 +44,7 @@ def runs_of(text: Text, words: Iterable[int]) -> tuple[range, ...]:
 
 
 def subset_family(text: Text, settings: Settings) -> list[Subset]:
-    """The runs of unprotected words, and the unions of their equal parts, each once."""
+    """The runs of unprotected words, unions of their equal parts, and windows around marks."""
     free = [word for word in range(len(text)) if word not in text.protected]
     if settings.power_set:
         return _power_set(free)
@@ -63,7 +63,13 @@ def subset_family(text: Text, settings: Settings) -> list[Subset]:
         for count in range(1, settings.parts)
         for chosen in combinations(parts, count)
     )
-    return [subset for subset in dict.fromkeys(chain(runs, unions)) if subset]
+    reach = settings.window // 2
+    windows = (
+        subset
+        for start, end in text.marks
+        for subset in _power_set([word for word in free if start - reach <= word < end + reach])
+    )
+    return [subset for subset in dict.fromkeys(chain(runs, unions, windows)) if subset]
 
 
 def _power_set(words: list[int]) -> list[Subset]:

@@ -11,6 +11,11 @@ import regex
 Span = tuple[int, int]
 """A word's first code point and the one after its last, within its segment."""
 
+OPEN, CLOSE = "⟦", "⟧"
+"""Stand around marked words wherever a text travels as strings alone."""
+MARK = regex.compile(rf"{OPEN}(\s*[^\s{OPEN}{CLOSE}][^{OPEN}{CLOSE}]*){CLOSE}")
+_NO_MARKS = str.maketrans(OPEN + CLOSE, "[]")
+
 _UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
     r"\u3001-\u303f\u30fc\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]"  # their punctuation
@@ -89,6 +94,28 @@ class Text:
     segments: tuple[Segment, ...]
     protected: frozenset[int] = frozenset()
     """Words that nobody may resample or edit."""
+    marks: tuple[Span, ...] = ()
+    """The runs of words that the task asks about, from left to right. They are protected."""
+
+    def __post_init__(self) -> None:
+        if self.marks:
+            object.__setattr__(self, "protected", self.protected | self.marked)
+
+    @classmethod
+    def parse(cls, *strings: str) -> Self:
+        """The reverse of `written`. A mark's edges are also edges of words."""
+        segments, marks, count = [], [], 0
+        for string in strings:
+            plain = ""
+            spans: list[Span] = []
+            for number, piece in enumerate(MARK.split(string)):
+                words = Segment.split(piece).spans
+                if number % 2:
+                    marks.append((count, count + len(words)))
+                spans += [(len(plain) + start, len(plain) + end) for start, end in words]
+                plain, count = plain + piece, count + len(words)
+            segments.append(Segment(plain, tuple(spans)))
+        return cls(tuple(segments), marks=tuple(marks))
 
     @classmethod
     def split(cls, *strings: str, protected: Iterable[int] = (), segmented: bool = False) -> Self:
@@ -111,6 +138,21 @@ class Text:
         """The word numbers of each segment."""
         bounds = [0, *accumulate(len(segment.spans) for segment in self.segments)]
         return tuple(map(range, bounds, bounds[1:]))
+
+    @property
+    def marked(self) -> frozenset[int]:
+        return frozenset(word for mark in self.marks for word in range(*mark))
+
+    def written(self, edits: Sequence[Edit] = ()) -> tuple[str, ...]:
+        """As `replace`, with the marks spelt out. This is what a task model is given."""
+        if not self.marks:
+            return self.replace(edits)
+        changes = [edit._replace(text=edit.text.translate(_NO_MARKS)) for edit in edits]
+        for start, end in self.marks:
+            for word in {start, end - 1}:
+                spelt = OPEN * (word == start) + self.words[word] + CLOSE * (word == end - 1)
+                changes.append(Edit(word, word + 1, spelt))
+        return self.replace(changes)
 
     def replace(self, edits: Sequence[Edit]) -> tuple[str, ...]:
         """The segments' strings after disjoint edits, each of which lies within one segment."""

@@ -59,6 +59,7 @@ class Record:
     source_id: str
     split: str
     extra: dict[str, Any]
+    score: float | None = None
 
 
 @dataclass(frozen=True)

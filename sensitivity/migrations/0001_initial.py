@@ -99,8 +99,18 @@ class Migration(migrations.Migration):
                         max_length=300,
                     ),
                 ),
-                ("statement", models.TextField(help_text="Says that a text has this label.")),
-                ("request", models.TextField(help_text="Asks for a rewrite that has this label.")),
+                (
+                    "statement",
+                    models.TextField(
+                        blank=True, help_text="Tells people that a text has this label."
+                    ),
+                ),
+                (
+                    "request",
+                    models.TextField(
+                        blank=True, help_text="Asks for a rewrite that has this label."
+                    ),
+                ),
             ],
             options={
                 "ordering": ["id"],
@@ -316,7 +326,19 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("protected", models.JSONField(blank=True, default=list)),
+                (
+                    "marks",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Each marked run's first word, and the one after it.",
+                    ),
+                ),
                 ("length", models.PositiveIntegerField(help_text="In words.")),
+                (
+                    "score",
+                    models.FloatField(blank=True, help_text="If the task has a scale.", null=True),
+                ),
                 ("source_id", models.TextField(blank=True, verbose_name="id in the file")),
                 ("split", models.TextField(blank=True)),
                 (
@@ -405,6 +427,19 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.SlugField(unique=True)),
                 (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("classes", "one of the labels"),
+                            ("score", "a score, whose lower and upper half the two labels name"),
+                            ("continuation", "which of the labels comes next in the text"),
+                        ],
+                        default="classes",
+                        max_length=20,
+                        verbose_name="the answer is",
+                    ),
+                ),
+                (
                     "first_segment",
                     models.CharField(
                         blank=True,
@@ -418,6 +453,51 @@ class Migration(migrations.Migration):
                         blank=True,
                         help_text="For pairs: what the second text is called.",
                         max_length=50,
+                    ),
+                ),
+                ("lowest_score", models.FloatField(blank=True, null=True)),
+                ("highest_score", models.FloatField(blank=True, null=True)),
+                (
+                    "marks",
+                    models.PositiveSmallIntegerField(
+                        default=0,
+                        help_text="How many runs of words in each text the question is about. They never change.",
+                        validators=[django.core.validators.MaxValueValidator(4)],
+                    ),
+                ),
+                (
+                    "treebank_layer",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("upos", "universal part of speech"),
+                            ("xpos", "the treebank's own part of speech"),
+                            ("deprels", "dependency label"),
+                            ("heads", "where the head is"),
+                        ],
+                        help_text="For CoNLL-U files: the median word is marked, and gets this as its label.",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "window",
+                    models.PositiveSmallIntegerField(
+                        choices=[
+                            (0, "none"),
+                            (3, "3 words"),
+                            (5, "5 words"),
+                            (7, "7 words"),
+                            (9, "9 words"),
+                        ],
+                        default=0,
+                        help_text="Estimates also try every subset of this window around a marked word.",
+                    ),
+                ),
+                (
+                    "hard_labels",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Estimates use the model's choice, not its probabilities.",
                     ),
                 ),
                 (
@@ -455,7 +535,9 @@ class Migration(migrations.Migration):
                 (
                     "task_model",
                     models.CharField(
-                        blank=True, help_text="A Hugging Face name or a folder.", max_length=300
+                        blank=True,
+                        help_text="A Hugging Face name, a folder, or function:NAME for a registered function.",
+                        max_length=300,
                     ),
                 ),
                 (

@@ -1,8 +1,14 @@
+import math
 from collections.abc import Sequence
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator
 from django.db import models
+
+from sensitivity.engine.settings import MAX_WINDOW
+from sensitivity.engine.shapes import Scale, Shape
+from sensitivity.importing.vocabulary import label_key
 
 
 def validate_label_map(value: object) -> None:
@@ -19,13 +25,52 @@ class Editable(models.TextChoices):
 class Task(models.Model):
     """A question about texts: its labels, the wording shown to people, and default models."""
 
+    class Kind(models.TextChoices):
+        CLASSES = "classes", "one of the labels"
+        SCORE = "score", "a score, whose lower and upper half the two labels name"
+        CONTINUATION = "continuation", "which of the labels comes next in the text"
+
+    class Layer(models.TextChoices):
+        UPOS = "upos", "universal part of speech"
+        XPOS = "xpos", "the treebank's own part of speech"
+        DEPRELS = "deprels", "dependency label"
+        HEADS = "heads", "where the head is"
+
+    #: Stored texts, labels and scores depend on these, so they are fixed once there are data.
+    SHAPE = (
+        *("kind", "first_segment", "second_segment", "lowest_score", "highest_score"),
+        *("marks", "treebank_layer", "hard_labels"),
+    )
+
     name = models.SlugField(unique=True)
+    kind = models.CharField("the answer is", max_length=20, choices=Kind, default=Kind.CLASSES)
     owner = models.ForeignKey(User, models.SET_NULL, null=True, editable=False, related_name="+")
     first_segment = models.CharField(
         max_length=50, blank=True, help_text="For pairs: what the first text is called."
     )
     second_segment = models.CharField(
         max_length=50, blank=True, help_text="For pairs: what the second text is called."
+    )
+    lowest_score = models.FloatField(null=True, blank=True)
+    highest_score = models.FloatField(null=True, blank=True)
+    marks = models.PositiveSmallIntegerField(
+        default=0,
+        validators=[MaxValueValidator(4)],
+        help_text="How many runs of words in each text the question is about. They never change.",
+    )
+    treebank_layer = models.CharField(
+        max_length=10,
+        choices=Layer,
+        blank=True,
+        help_text="For CoNLL-U files: the median word is marked, and gets this as its label.",
+    )
+    window = models.PositiveSmallIntegerField(
+        default=0,
+        choices=[(0, "none"), *((size, f"{size} words") for size in range(3, MAX_WINDOW + 1, 2))],
+        help_text="Estimates also try every subset of this window around a marked word.",
+    )
+    hard_labels = models.BooleanField(
+        default=False, help_text="Estimates use the model's choice, not its probabilities."
     )
     editable = models.CharField(
         "people may edit", max_length=10, choices=Editable, default=Editable.ALL
@@ -40,7 +85,9 @@ class Task(models.Model):
         help_text="Tells the sampler what kind of text follows, such as “Movie review:”.",
     )
     task_model = models.CharField(
-        max_length=300, blank=True, help_text="A Hugging Face name or a folder."
+        max_length=300,
+        blank=True,
+        help_text="A Hugging Face name, a folder, or function:NAME for a registered function.",
     )
     label_map = models.JSONField(
         default=dict,
@@ -64,6 +111,41 @@ class Task(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        ends = [end for end in (self.lowest_score, self.highest_score) if end is not None]
+        has_scale = len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf
+        scored, continued = self.kind == self.Kind.SCORE, self.kind == self.Kind.CONTINUATION
+        problems = {
+            "A score needs a lowest score, and a highest one above it.": scored and not has_scale,
+            "Only a score has a lowest and a highest score.": ends and not scored,
+            "A continuation follows one text without marks.": continued
+            and (self.is_pair or self.marks),
+            "A treebank layer gives one marked word of one text a label.": self.treebank_layer
+            and (self.marks != 1 or self.is_pair or self.kind != self.Kind.CLASSES),
+            "A window needs marked words.": self.window and not self.marks,
+        }
+        if found := [problem for problem, applies in problems.items() if applies]:
+            raise ValidationError(found)
+
+    def check_labels(self, names: Sequence[str]) -> None:
+        if len(names) < 2:
+            raise ValidationError("A task needs at least two labels.")
+        if self.kind == self.Kind.SCORE and len(names) != 2:
+            raise ValidationError("A score has two labels: for its lower half, then its upper.")
+        if len(set(map(label_key, names))) < len(names):
+            raise ValidationError("Two labels differ only in case or spacing, or not at all.")
+
+    @property
+    def shape(self) -> Shape:
+        low, high = self.lowest_score, self.highest_score
+        return Shape(
+            scale=None if low is None or high is None else Scale(low, high),
+            continuations=self.kind == self.Kind.CONTINUATION,
+            marks=self.marks,
+            layer=self.treebank_layer,
+            hard_labels=self.hard_labels,
+        )
+
     @property
     def is_pair(self) -> bool:
         return bool(self.second_segment)
@@ -81,8 +163,8 @@ class Label(models.Model):
     aliases = models.CharField(
         max_length=300, blank=True, help_text="How files may spell it, separated by commas."
     )
-    statement = models.TextField(help_text="Says that a text has this label.")
-    request = models.TextField(help_text="Asks for a rewrite that has this label.")
+    statement = models.TextField(blank=True, help_text="Tells people that a text has this label.")
+    request = models.TextField(blank=True, help_text="Asks for a rewrite that has this label.")
 
     class Meta:
         ordering = ["id"]

@@ -58,8 +58,12 @@ class Sentence(TextOrPair):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="sentences")
     spans = models.JSONField(help_text="Where each word starts and ends, for each segment.")
     protected = models.JSONField(default=list, blank=True)
+    marks = models.JSONField(
+        default=list, blank=True, help_text="Each marked run's first word, and the one after it."
+    )
     length = models.PositiveIntegerField(help_text="In words.")
     label = models.ForeignKey(Label, models.PROTECT, null=True, blank=True, related_name="+")
+    score = models.FloatField(null=True, blank=True, help_text="If the task has a scale.")
     source_id = models.TextField("id in the file", blank=True)
     split = models.TextField(blank=True)
     extra = models.JSONField(default=dict, blank=True, help_text="The file's other columns.")
@@ -76,6 +80,7 @@ class Sentence(TextOrPair):
             text.strings,
             spans=[segment.spans for segment in text.segments],
             protected=sorted(text.protected),
+            marks=text.marks,
             length=len(text),
             **fields,
         )
@@ -86,4 +91,4 @@ class Sentence(TextOrPair):
             Segment(string, tuple((start, end) for start, end in spans))
             for string, spans in zip(self.strings, self.spans, strict=True)
         )
-        return Text(segments, frozenset(self.protected))
+        return Text(segments, frozenset(self.protected), tuple(map(tuple, self.marks)))
