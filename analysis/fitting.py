@@ -28,7 +28,7 @@ def fit_studies(studies: Sequence[Study], formula: str | None = None, **options:
         )
     fit = regress(frame, formula, **options)
     used = list(dict.fromkeys(run for run in runs.values() if run))
-    return replace(fit, notes=(*fit.notes, *map(_describe, used), *_mismatches(used)))
+    return replace(fit, notes=(*fit.notes, *map(_describe, used), *mismatches(used)))
 
 
 def _describe(run: Run) -> str:
@@ -38,10 +38,13 @@ def _describe(run: Run) -> str:
     )
 
 
-def _mismatches(runs: list[Run]) -> list[str]:
+def mismatches(runs: list[Run]) -> list[str]:
     """Different tasks need different task models. Anything else that differs shifts the scale."""
     differ = {
-        "settings": len({str(sorted({**run.settings, "seed": 0}.items())) for run in runs}) > 1,
+        "settings": len(
+            {str(sorted({**run.settings, "seed": 0, "prefix": ""}.items())) for run in runs}
+        )
+        > 1,
         "samplers": len({run.sampler for run in runs}) > 1,
         "estimates for one data set": len({run.dataset_id for run in runs}) < len(runs),
     }

@@ -5,12 +5,17 @@ from analysis import views
 from annotate.models import Study
 from sensitivity.models import Dataset
 
-download = admin.site.admin_view(views.download)
+staff = admin.site.admin_view
+download = staff(views.download)
 
 urlpatterns = [
-    path("study/<int:pk>/", admin.site.admin_view(views.regression), name="regression"),
-    path("study/<int:pk>/agreement/", admin.site.admin_view(views.agreement), name="agreement"),
-    path("study/<int:pk>/contrast-set.zip", admin.site.admin_view(views.contrast), name="contrast"),
+    path("token/", staff(views.api_token), name="api-token"),
+    path("document/<int:pk>/", staff(views.report), name="report"),
+    path("study/<int:pk>/", staff(views.regression), name="regression"),
+    path("study/<int:pk>/agreement/", staff(views.agreement), name="agreement"),
+    path("study/<int:pk>/contrast-set.zip", staff(views.contrast), name="contrast"),
+    path("study/<int:pk>/archive.zip", download, {"model": Study}, name="study-archive"),
     path("study/<int:pk>/<slug:table>.csv", download, {"model": Study}, name="study-table"),
+    path("dataset/<int:pk>/archive.zip", download, {"model": Dataset}, name="dataset-archive"),
     path("dataset/<int:pk>/<slug:table>.csv", download, {"model": Dataset}, name="dataset-table"),
 ]

@@ -1,40 +1,56 @@
 """The admin's pages for results and downloads."""
 
 from django.contrib import admin, messages
-from django.contrib.auth.decorators import permission_required
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from rest_framework.authtoken.models import Token
 
 from analysis.exports import TABLES, Scope
+from analysis.exports.archive import archive
 from analysis.exports.contrast_set import contrast_set
 from analysis.fitting import fit_studies
 from analysis.labelling import report_on
+from analysis.models import Report
 from analysis.stats.errors import AnalysisError
 from annotate.models import Study
+from sensitivity.access import visible
 from sensitivity.admin.files import attachment
 from sensitivity.csv_files import csv_lines
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Dataset
 
-may_read_answers = permission_required("annotate.view_study", raise_exception=True)
+_DOCUMENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 
-@may_read_answers
-def download(
-    request: HttpRequest, pk: int, table: str, model: type[Dataset | Study]
-) -> StreamingHttpResponse:
+def export(scope: Scope, table: str | None, *, excel: bool) -> HttpResponseBase:
+    """One table as a download, or else all of them."""
+    suffix = "-excel" if excel else ""
+    if table is None:
+        return attachment(f"{scope.source}{suffix}.zip", archive(scope, excel=excel))
     if table not in TABLES:
         raise Http404
-    source: Dataset | Study = get_object_or_404(model, pk=pk)  # type: ignore[assignment]
-    excel = "excel" in request.GET
-    lines = csv_lines(TABLES[table].columns, TABLES[table].rows(Scope(source)), excel=excel)
-    filename = f"{source}-{table}{'-excel' if excel else ''}.csv"
-    return attachment(filename, lines)
+    lines = csv_lines(TABLES[table].columns, TABLES[table].rows(scope), excel=excel)
+    return attachment(f"{scope.source}-{table}{suffix}.csv", lines)
 
 
-@may_read_answers
+def download(
+    request: HttpRequest, pk: int, model: type[Dataset | Study], table: str | None = None
+) -> HttpResponseBase:
+    source: Dataset | Study = get_object_or_404(visible(request.user, model), pk=pk)  # type: ignore[assignment]
+    return export(Scope(source, request.user), table, excel="excel" in request.GET)
+
+
+def _study(request: HttpRequest, pk: int) -> Study:
+    return get_object_or_404(visible(request.user, Study), pk=pk)
+
+
+def _document(html: str) -> HttpResponse:
+    """A self-contained report has its styles inline, and no scripts."""
+    return HttpResponse(html, headers={"Content-Security-Policy": _DOCUMENT_POLICY})
+
+
 def regression(request: HttpRequest, pk: int) -> HttpResponse:
-    study = get_object_or_404(Study, pk=pk)
+    study = _study(request, pk)
     context = {**admin.site.each_context(request), "title": "Regression", "study": study}
     try:
         context["fit"] = fit_studies([study])
@@ -43,20 +59,39 @@ def regression(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "analysis/regression.html", context)
 
 
-@may_read_answers
 def agreement(request: HttpRequest, pk: int) -> HttpResponse:
     try:
-        return HttpResponse(report_on(get_object_or_404(Study, pk=pk)))
+        return _document(report_on(_study(request, pk)))
     except FlipwiseError as error:
         messages.warning(request, str(error))
         return redirect("admin:annotate_study_change", pk)
 
 
-@may_read_answers
 def contrast(request: HttpRequest, pk: int) -> HttpResponseBase:
+    study = _study(request, pk)
     try:
-        found = contrast_set(get_object_or_404(Study, pk=pk))
+        found = contrast_set(_study(request, study.validates_id or pk))
     except FlipwiseError as error:
         messages.warning(request, str(error))
         return redirect("admin:annotate_study_change", pk)
     return attachment(f"{found.study}-contrast-set.zip", [found.as_zip()])
+
+
+def report(request: HttpRequest, pk: int) -> HttpResponseBase:
+    saved = get_object_or_404(Report.visible_to(request.user), pk=pk, state=Report.State.DONE)
+    match request.GET.get("download"):
+        case "html":
+            return attachment(f"{saved}.html", [saved.html])
+        case "data":
+            return attachment(f"{saved}.json.gz", [bytes(saved.data)])
+    return _document(saved.html)
+
+
+def api_token(request: HttpRequest) -> HttpResponse:
+    mine = Token.objects.filter(user=request.user.pk)
+    context = {**admin.site.each_context(request), "title": "API token"}
+    if request.method == "POST":
+        mine.delete()
+        if "new" in request.POST:
+            context["key"] = Token.objects.create(user_id=request.user.pk).key
+    return render(request, "analysis/api_token.html", context | {"token": mine.first()})

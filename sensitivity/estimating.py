@@ -1,13 +1,14 @@
 """Estimating a batch of a run's sentences, in a worker or on the command line."""
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from sensitivity import claims, runs
+from sensitivity import claims, forecast, runs
 from sensitivity.engine import results
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
@@ -28,14 +29,18 @@ def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
     try:
         with claims.heartbeat(mine):
             estimator = _pinned_estimator(run, labels)
+            started = time.monotonic()
             outcomes = _estimate(estimator, [one.sentence.as_text for one in estimates])
     except ModelError as error:
         runs.stop_run(run, str(error))
         return
-    for estimate, outcome in zip(estimates, outcomes, strict=True):
+    lengths = [estimate.sentence.length for estimate in estimates]
+    times = forecast.share_out(time.monotonic() - started, lengths)
+    for estimate, outcome, seconds in zip(estimates, outcomes, times, strict=True):
         if isinstance(outcome, TextError):
             claims.fail(mine.filter(pk=estimate.pk), str(outcome))
         else:
+            estimate.seconds = seconds
             _store(mine, estimate, outcome, labels)
 
 
@@ -92,6 +97,7 @@ def _store(
         singleton=result.singleton,
         word_sensitivity=result.word_sensitivity,
         segment_shares=result.segment_shares,
+        seconds=estimate.seconds,
         scores=result.scores,
         prediction=likeliest(labels, result.scores),
     ):

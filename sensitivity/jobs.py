@@ -1,8 +1,11 @@
 """This app's Celery tasks."""
 
-from celery import shared_task
+from typing import Any
 
-from sensitivity import estimating, scheduling, trainings
+from celery import shared_task
+from celery.signals import worker_ready
+
+from sensitivity import estimating, presence, scheduling, trainings
 from sensitivity.models import Run
 
 
@@ -16,3 +19,8 @@ def estimate_sentences(run_id: int, estimate_ids: list[int]) -> None:
 @shared_task(name=trainings.TRAIN_JOB)
 def train(training_id: int) -> None:
     trainings.work_on(training_id)
+
+
+@worker_ready.connect
+def announce_worker(sender: Any, **_: Any) -> None:
+    presence.keep_announcing(sender.hostname)

@@ -5,6 +5,7 @@ import uuid
 from datetime import timedelta
 from itertools import count
 
+from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
 from annotate import arrival, judging, progress, rewriting
@@ -88,3 +89,9 @@ def make_run(dataset, values):
         for sentence, value in zip(dataset.sentences.all(), values, strict=True)
     )
     return run
+
+
+def make_user(role="Researchers"):
+    user = User.objects.create_user(f"user-{next(_numbers)}", is_staff=True)
+    user.groups.add(Group.objects.get(name=role))
+    return user

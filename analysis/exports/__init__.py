@@ -1,11 +1,15 @@
 """The tidy tables that researchers download, and that the analyses read."""
 
-from analysis.exports import answers, texts
+from analysis.exports import answers, people, texts
 from analysis.exports.table import Scope, Table
 
 TABLES: dict[str, Table] = {
     "sentences": texts.SENTENCES,
     "estimates": texts.ESTIMATES,
+    "subsets": texts.SUBSETS,
+    "neighbours": texts.NEIGHBOURS,
+    "predictions": texts.PREDICTIONS,
+    "participants": people.PARTICIPANTS,
     "rewrites": answers.REWRITES,
     "flips": answers.FLIPS,
     "judgements": answers.JUDGEMENTS,

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotate.models import Study
+from sensitivity.access import Someone, visible
 from sensitivity.models import Dataset, Sentence
 
 CHUNK = 2000
@@ -15,21 +16,26 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Scope:
-    """What an export covers: a data set with all its studies, or one study."""
+    """What an export covers: a data set with the studies that the user may see, or one study."""
 
     source: Dataset | Study
+    user: Someone = None
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.source.dataset if isinstance(self.source, Study) else self.source
 
     @property
     def sentences(self) -> QuerySet[Sentence]:
         if isinstance(self.source, Study):
-            return Sentence.objects.filter(items__study=self.source)
+            return Sentence.objects.filter(pk__in=self.source.items.values("sentence"))
         return self.source.sentences.all()
 
     @property
     def studies(self) -> Sequence[Study]:
         if isinstance(self.source, Study):
             return [self.source]
-        return list(self.source.studies.order_by("pk"))
+        return list(visible(self.user, Study).filter(dataset=self.source).order_by("pk"))
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.exports.table import Row, Scope, Table, stream
-from sensitivity.models import Estimate
+from sensitivity.models import Block, Estimate, Neighbour, Prediction
+from sensitivity.models.tasks import likeliest
 
 _SENTENCE = {
     "item": "pk",
@@ -37,6 +38,31 @@ _ESTIMATE = {
     "sampler": "run__sampler",
     "task_model": "run__task_model",
 }
+_SUBSET = {
+    "item": "estimate__sentence",
+    "run": "estimate__run",
+    "subset": "pk",
+    "words": "words",
+    "variance": "variance",
+    "confirmed": "confirmed",
+    "coordinate": "coordinate",
+}
+_NEIGHBOUR = {
+    "item": "block__estimate__sentence",
+    "run": "block__estimate__run",
+    "subset": "block",
+    "neighbour": "pk",
+    "phase": "phase",
+    "text": "text",
+    "text_pair": "text_pair",
+    "scores": "scores",
+}
+_PREDICTION = {
+    "item": "sentence",
+    "model": "model",
+    "prediction": "label__name",
+    "label": "sentence__label__name",
+}
 _LISTS = ("word_sensitivity", "segment_shares")
 
 
@@ -56,9 +82,30 @@ def _estimates(scope: Scope) -> Iterator[Row]:
         yield row | {column: _spaced(row[column]) for column in _LISTS}
 
 
+def _subsets(scope: Scope) -> Iterator[Row]:
+    for row in stream(Block.objects.filter(estimate__sentence__in=scope.sentences), _SUBSET):
+        yield row | {"words": _spaced(row["words"])}
+
+
+def _neighbours(scope: Scope) -> Iterator[Row]:
+    labels = list(scope.dataset.task.labels.all())
+    neighbours = Neighbour.objects.filter(block__estimate__sentence__in=scope.sentences)
+    for row in stream(neighbours, _NEIGHBOUR):
+        prediction = likeliest(labels, row["scores"])
+        yield row | {"scores": _spaced(row["scores"]), "prediction": prediction and prediction.name}
+
+
+def _predictions(scope: Scope) -> Iterator[Row]:
+    for row in stream(Prediction.objects.filter(sentence__in=scope.sentences), _PREDICTION):
+        yield row | {"correct": row["prediction"] == row["label"] if row["label"] else None}
+
+
 def _spaced(numbers: Any) -> str:
     return " ".join(map(str, numbers or ()))
 
 
 SENTENCES = Table(tuple(_SENTENCE), _sentences)
 ESTIMATES = Table(tuple(_ESTIMATE), _estimates)
+SUBSETS = Table(tuple(_SUBSET), _subsets)
+NEIGHBOURS = Table((*_NEIGHBOUR, "prediction"), _neighbours)
+PREDICTIONS = Table((*_PREDICTION, "correct"), _predictions)

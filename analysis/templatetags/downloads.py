@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import template
+from django.urls import reverse
 
 from analysis.exports import TABLES
 from annotate.models import Study
@@ -11,4 +12,8 @@ register = template.Library()
 
 @register.inclusion_tag("analysis/downloads.html")
 def downloads(source: Dataset | Study) -> dict[str, Any]:
-    return {"route": f"{source._meta.model_name}-table", "pk": source.pk, "tables": list(TABLES)}
+    kind = source._meta.model_name
+    tables = [(f"{name}.csv", reverse(f"{kind}-table", args=[source.pk, name])) for name in TABLES]
+    return {
+        "files": [("All, with a codebook", reverse(f"{kind}-archive", args=[source.pk])), *tables]
+    }

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
+from django.db.models import Func, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -12,7 +13,7 @@ from annotate import funnel, recruiters
 from annotate.admin import payments, review, study_actions, study_forms
 from annotate.design import studies
 from annotate.design.items import run_for
-from annotate.models import Pool, Study
+from annotate.models import Participant, Pool, Study
 from annotate.pay import earnings
 from annotate.quality import erasure
 from sensitivity.admin.base import progress_bar
@@ -30,11 +31,18 @@ _SECTIONS = {
 }
 
 
+def study_progress(study: Study, pool: str = Pool.REAL) -> str:
+    fill = funnel.fill(study, pool)
+    caption = f"{fill.filled} of {fill.places} answers"
+    return progress_bar(f"{pool}-{study.pk}", fill.filled, fill.places, caption)
+
+
 @admin.register(Study)
 class StudyAdmin(ScopedAdmin):
     form = study_forms.StudyForm
     view_on_site = False
-    list_display = ["name", "kind_name", "state", "dataset", "progress", "created_at"]
+    list_display = ["name", "kind_name", "state", "dataset", "finished", "created_at"]
+    list_select_related = ["dataset"]
     list_filter = ["state", "kind", "dataset"]
     search_fields = ["name", "title"]
 
@@ -75,7 +83,7 @@ class StudyAdmin(ScopedAdmin):
         return path(f"<int:study_id>/{route}", admin_view, name=f"annotate_study_{name}")
 
     def may_pay(self, request: HttpRequest, study: Study) -> bool:
-        return request.user.has_perm("annotate.pay_study") and self._may_edit(request, study)
+        return request.user.has_perm("annotate.pay_study") and self.may_edit(request, study)
 
     def _upload(self, request: HttpRequest) -> HttpResponse:
         if not self.has_add_permission(request):
@@ -131,7 +139,8 @@ class StudyAdmin(ScopedAdmin):
                     *filter(None, study.chores.values_list("error", flat=True)),
                 ],
                 "pools": [
-                    (pool, self._bar(study, pool), funnel.funnel(study, pool)) for pool in pools
+                    (pool, study_progress(study, pool), funnel.funnel(study, pool))
+                    for pool in pools
                 ],
                 "totals": earnings.totals(study, earnings.accounts(study)),
                 "run": run and (run, run_progress(run)),
@@ -156,10 +165,13 @@ class StudyAdmin(ScopedAdmin):
     def kind_name(self, study: Study) -> str:
         return study.kind
 
-    def progress(self, study: Study) -> str:
-        return self._bar(study, Pool.REAL)
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Study]:
+        finished = Participant.objects.filter(
+            study=OuterRef("pk"), pool=Pool.REAL, stage=Participant.Stage.FINISHED
+        )
+        number = finished.order_by().annotate(n=Func("pk", function="COUNT")).values("n")
+        return super().get_queryset(request).annotate(finished=Subquery(number))
 
-    def _bar(self, study: Study, pool: str) -> str:
-        fill = funnel.fill(study, pool)
-        caption = f"{fill.filled} of {fill.places} answers"
-        return progress_bar(f"{pool}-{study.pk}", fill.filled, fill.places, caption)
+    @admin.display(description="people finished", ordering="finished")
+    def finished(self, study: Any) -> int:
+        return int(study.finished)

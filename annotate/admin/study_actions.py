@@ -2,21 +2,19 @@
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from annotate import assignment, recruiters
+from annotate import recruiters
 from annotate.admin.pages import errors_as_messages, page
-from annotate.design import files
+from annotate.design import files, studies
 from annotate.models import Pool, Study
 from annotate.quality import erasure, verdicts
 from annotate.views import VISITOR_COOKIE
 from sensitivity import access
 from sensitivity.admin.files import attachment
 from sensitivity.errors import FlipwiseError
-from sensitivity.validation import validate
 
 _PAGE = "admin:annotate_study_change"
 
@@ -69,13 +67,5 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 number = erasure.discard_rehearsals(study, Pool.SIMULATED, Pool.PREVIEW)
                 messages.success(request, f"{number} simulated and preview participants are gone.")
             case "open" | "paused" | "closed" as state:
-                _set_state(study, state)
+                studies.set_state(study, state)
     return redirect(_PAGE, study.pk)
-
-
-@transaction.atomic
-def _set_state(study: Study, state: str) -> None:
-    study = assignment.lock_places(study)
-    study.state = state
-    validate(study)
-    study.save(update_fields=["state"])

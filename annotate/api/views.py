@@ -1,15 +1,14 @@
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable
 from uuid import UUID
 
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import APIException, NotFound, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from annotate import judging, progress, rewriting
+from annotate.api.bodies import messages_in, validated
 from annotate.api.serializers import JudgementSerializer, ReportSerializer, RewriteSerializer
 from annotate.api.state import State, full_state, state_after_save
 from annotate.errors import Conflict, Refusal
@@ -43,26 +42,9 @@ class ParticipantView(APIView):
             status = 409 if isinstance(exc, Conflict) else 400
             return Response({"code": exc.code, "detail": str(exc)}, status)
         if isinstance(exc, APIException):
-            detail = " ".join(_messages(exc.detail))
+            detail = " ".join(messages_in(exc.detail))
             return Response({"code": exc.default_code, "detail": detail}, exc.status_code)
         return super().handle_exception(exc)
-
-
-def _messages(detail: Any, field: str = "") -> Iterator[str]:
-    if isinstance(detail, dict):
-        for key, value in detail.items():
-            yield from _messages(value, f"{field}.{key}" if field else str(key))
-    elif isinstance(detail, list):
-        for value in detail:
-            yield from _messages(value, field)
-    else:
-        yield f"{field}: {detail}" if field else str(detail)
-
-
-def _validated(shape: type[Serializer[Any]], request: Request) -> Any:
-    body = shape(data=request.data)
-    body.is_valid(raise_exception=True)
-    return body.validated_data
 
 
 class StateView(ParticipantView):
@@ -74,7 +56,7 @@ class RewriteView(ParticipantView):
     kind = Study.Kind.FLIP
 
     def put(self, request: Request, assignment_id: int, key: UUID) -> Response:
-        body = _validated(RewriteSerializer, request)
+        body = validated(RewriteSerializer, request)
         rewriting.save_rewrite(self.participant, assignment_id, key, **body)
         return self.state()
 
@@ -95,7 +77,7 @@ class JudgementView(ParticipantView):
     kind = Study.Kind.LABEL
 
     def put(self, request: Request, assignment_id: int) -> Response:
-        body = _validated(JudgementSerializer, request)
+        body = validated(JudgementSerializer, request)
         seconds = body["milliseconds"] / 1000 if "milliseconds" in body else None
         judging.save_judgement(
             self.participant,
@@ -117,5 +99,5 @@ class HandInView(ParticipantView):
 
 class ReportView(ParticipantView):
     def put(self, request: Request, assignment_id: int) -> Response:
-        progress.report(self.participant, assignment_id, **_validated(ReportSerializer, request))
+        progress.report(self.participant, assignment_id, **validated(ReportSerializer, request))
         return self.state()

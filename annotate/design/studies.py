@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotate.assignment import offer_items
+from annotate.assignment import lock_places, offer_items
 from annotate.design.examples import builtin_examples, check_example
 from annotate.design.items import add_items
 from annotate.models import Exit, Item, Pool, Study, StudyLabel
@@ -70,6 +70,14 @@ def _add_example(study: Study, label: str = "", **fields: Any) -> None:
     check_example(study, item)
     validate(item)
     item.save()
+
+
+@transaction.atomic
+def set_state(study: Study, state: str) -> None:
+    study = lock_places(study)
+    study.state = state
+    validate(study)
+    study.save(update_fields=["state"])
 
 
 def main_items(study: Study) -> int:

@@ -4,6 +4,7 @@ import logging
 
 from django.db import DatabaseError
 
+from analysis import reports
 from annotate import chores
 from annotate.site import workers
 
@@ -14,5 +15,6 @@ def sweep() -> None:
     workers.sweep()
     try:
         chores.sweep()
+        reports.sweep()
     except DatabaseError as error:
         logger.warning("The sweep could not use the database: %s", error)

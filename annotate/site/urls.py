@@ -11,6 +11,7 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("", include("annotate.urls")),
     path("jsi18n/", JavaScriptCatalog.as_view(packages=["annotate"]), name="javascript-catalog"),
+    path("api/v1/", include("analysis.api.urls")),
     path("admin/analysis/", include("analysis.urls")),
     path("admin/", admin.site.urls),
 ]

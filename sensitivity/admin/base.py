@@ -33,6 +33,22 @@ class StartedAdmin(ScopedAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj is None and super().has_change_permission(request)
 
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        context["may_act"] = ScopedAdmin.has_change_permission(self, request, kwargs.get("obj"))
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """A row's own page posts the list's actions, and is returned to."""
+        response = super().changelist_view(request, extra_context)
+        if (pk := request.POST.get("back_to", "")).isdecimal():
+            return self._page_of(pk)
+        return response
+
+    def _page_of(self, pk: object) -> HttpResponse:
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", pk)
+
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
     ) -> Any:
@@ -47,7 +63,7 @@ class StartedAdmin(ScopedAdmin):
         self, request: HttpRequest, obj: Any, post_url_continue: str | None = None
     ) -> HttpResponse:
         self.message_user(request, f"{obj} has started.")
-        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", obj.pk)
+        return self._page_of(obj.pk)
 
 
 def list_link(model: type[models.Model], text: object, **filters: object) -> SafeString:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-_TYPES = {"csv": "text/csv; charset=utf-8", "zip": "application/zip"}
+_TYPES = {"csv": "text/csv; charset=utf-8", "zip": "application/zip", "gz": "application/gzip"}
 
 
 def attachment(filename: str, chunks: Iterable[str | bytes]) -> StreamingHttpResponse:

@@ -2,25 +2,33 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest
-from django.template.loader import render_to_string
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, path
 from django.utils.html import format_html
 
-from sensitivity import runs
-from sensitivity.admin.base import RecordAdmin, StartedAdmin, figure, list_link, progress_bar
+from sensitivity import forecast, runs
+from sensitivity.admin.base import StartedAdmin, list_link, progress_bar
+from sensitivity.admin.pictures import histogram
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Estimate, Run
-from sensitivity.models.tasks import likeliest
+from sensitivity.presence import live_workers
 
-HEAT_LEVELS = 5
-"""admin.css has a shade for each."""
+NO_WORKER = (
+    "No worker is alive, so nothing is being done. Start `flipwise serve` or `flipwise worker`."
+)
 
 
 def run_progress(run: Run) -> str:
     progress = run.progress()
-    caption = f"{progress}. Stopped. {run.error}" if run.state == Run.State.STOPPED else progress
+    caption = str(progress)
+    if run.state == Run.State.STOPPED:
+        caption += f". Stopped. {run.error}"
+    elif run.state == Run.State.ACTIVE:
+        idle = run.on_workers and not live_workers()
+        caption += f". ⚠ {NO_WORKER}" if idle else f", {forecast.time_left(run)} left"
     return progress_bar(f"run-{run.pk}", progress.done + progress.failed, progress.total, caption)
 
 
@@ -59,10 +67,38 @@ class RunAdmin(StartedAdmin):
     actions = ["stop", "resume"]
     start_form = NewRunForm
     shown = (
-        *("dataset", "progress", "means", "estimates", "preset", "settings", "sampler"),
+        *(
+            "dataset",
+            "progress",
+            "means",
+            "distribution",
+            "estimates",
+            "preset",
+            "settings",
+            "sampler",
+        ),
         *("sampler_revision", "task_model", "task_model_revision", "label_map", "precision"),
         "created_at",
     )
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self._forecast)
+        return [path("forecast/", view, name="sensitivity_run_forecast"), *super().get_urls()]
+
+    def _forecast(self, request: HttpRequest) -> HttpResponse:
+        """What the form shows while it is being filled in."""
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form, said = self.get_form(request)(request.GET), ""
+        if form.is_valid():
+            sentences = form.instance.dataset.sentences.all()[: form.cleaned_data["limit"]]
+            time = forecast.forecast(form.instance, sentences)
+            basis = (
+                "the pace of earlier runs" if time.measured else "a guess for the default models"
+            )
+            said = f"{sentences.count()} sentences will take {time}, by {basis}."
+            said += "" if live_workers() else f" {NO_WORKER}"
+        return HttpResponse(said, content_type="text/plain; charset=utf-8")
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
         runs.start_run(obj, limit=form.cleaned_data["limit"])
@@ -76,10 +112,18 @@ class RunAdmin(StartedAdmin):
         said = f"Sensitivity {value}, confirmed {run.mean('confirmed')}" if value else "-"
         return format_html('<span data-live="means">{}</span>', said)
 
-    def estimates(self, run: Run) -> str:
-        return list_link(Estimate, "See the sentences", run__id__exact=run.pk)
+    def distribution(self, run: Run) -> str:
+        done = run.estimates.filter(state=Estimate.State.DONE)
+        return histogram([value or 0 for value in done.values_list("sensitivity", flat=True)])
 
-    @admin.action(description="Stop", permissions=["change"])
+    def estimates(self, run: Run) -> str:
+        return format_html(
+            "{} · {}",
+            list_link(Estimate, "All sentences", run__id__exact=run.pk),
+            list_link(Estimate, "Those that failed", run__id__exact=run.pk, state__exact="failed"),
+        )
+
+    @admin.action(description="Cancel, keeping what is done", permissions=["change"])
     def stop(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
         for run in selected:
             runs.stop_run(run)
@@ -88,67 +132,3 @@ class RunAdmin(StartedAdmin):
     def resume(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
         for run in selected:
             runs.resume_run(run)
-
-
-@admin.register(Estimate)
-class EstimateAdmin(RecordAdmin):
-    list_display = ["sentence", "state", "value", "fresh", "prediction", "run"]
-    list_filter = ["run", "state"]
-    list_select_related = ["sentence", "prediction", "run__dataset"]
-    search_fields = ["sentence__text", "sentence__text_pair"]
-    fields = [
-        "sentence",
-        "run",
-        "state",
-        "error",
-        "value",
-        "fresh",
-        "singles",
-        "shares",
-        "prediction",
-        "by_word",
-        "packing",
-    ]
-
-    @admin.display(description="sensitivity", ordering="sensitivity")
-    def value(self, estimate: Estimate) -> str | None:
-        return figure(estimate.sensitivity)
-
-    @admin.display(description="confirmed (95% interval)", ordering="confirmed")
-    def fresh(self, estimate: Estimate) -> str | None:
-        if estimate.confirmed is None:
-            return None
-        low, high = figure(estimate.confirmed_low), figure(estimate.confirmed_high)
-        return f"{figure(estimate.confirmed)} ({low} to {high})"
-
-    @admin.display(description="single words only")
-    def singles(self, estimate: Estimate) -> str | None:
-        return figure(estimate.singleton)
-
-    @admin.display(description="share of each segment")
-    def shares(self, estimate: Estimate) -> str | None:
-        if not estimate.segment_shares:
-            return None
-        pairs = zip(estimate.run.dataset.task.segment_names, estimate.segment_shares, strict=True)
-        return ", ".join(f"{name} {share:.0%}".strip() for name, share in pairs)
-
-    def by_word(self, estimate: Estimate) -> str:
-        words = zip(estimate.sentence.as_text.words, estimate.word_sensitivity or (), strict=False)
-        shaded = [(word, value, round(value * HEAT_LEVELS)) for word, value in words]
-        return render_to_string("sensitivity/heat.html", {"words": shaded})
-
-    def packing(self, estimate: Estimate) -> str:
-        labels = list(estimate.run.dataset.task.labels.all())
-        words = estimate.sentence.as_text.words
-        blocks = [
-            {
-                "block": block,
-                "words": [(word, index in block.words) for index, word in enumerate(words)],
-                "neighbours": [
-                    (neighbour, likeliest(labels, neighbour.scores))
-                    for neighbour in block.neighbours.all()
-                ],
-            }
-            for block in estimate.blocks.prefetch_related("neighbours")
-        ]
-        return render_to_string("sensitivity/packing.html", {"blocks": blocks})

@@ -31,12 +31,12 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         return rows.order_by(*self.ordering) if self.ordering else rows
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return super().has_change_permission(request) and self._may_edit(request, obj)
+        return super().has_change_permission(request) and self.may_edit(request, obj)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return super().has_delete_permission(request) and self._may_edit(request, obj)
+        return super().has_delete_permission(request) and self.may_edit(request, obj)
 
-    def _may_edit(self, request: HttpRequest, obj: Any) -> bool:
+    def may_edit(self, request: HttpRequest, obj: Any) -> bool:
         return obj is None or access.may_edit(request.user, obj)
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:

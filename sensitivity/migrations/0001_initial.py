@@ -76,6 +76,10 @@ class Migration(migrations.Migration):
                         help_text="f of the sentence itself, for each label.", null=True
                     ),
                 ),
+                (
+                    "seconds",
+                    models.FloatField(help_text="Its part of its batch's time.", null=True),
+                ),
             ],
             options={
                 "ordering": ["id"],
@@ -115,6 +119,19 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="Worker",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=300, unique=True)),
+                ("seen_at", models.DateTimeField()),
+            ],
         ),
         migrations.CreateModel(
             name="Dataset",

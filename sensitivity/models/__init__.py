@@ -1,3 +1,4 @@
+from sensitivity.models.jobs import Worker
 from sensitivity.models.predictions import Prediction
 from sensitivity.models.runs import Block, Estimate, Neighbour, Run
 from sensitivity.models.tasks import Editable, Label, Task
@@ -17,4 +18,5 @@ __all__ = [
     "Task",
     "TextOrPair",
     "Training",
+    "Worker",
 ]

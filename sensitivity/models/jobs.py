@@ -21,3 +21,11 @@ class Job(models.Model):
 
     class Meta:
         abstract = True
+
+
+class Worker(models.Model):
+    name = models.CharField(max_length=300, unique=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

@@ -90,6 +90,7 @@ class Estimate(Job):
         null=True, help_text="The fraction in each segment. Null if the sensitivity is 0."
     )
     scores = models.JSONField(null=True, help_text="f of the sentence itself, for each label.")
+    seconds = models.FloatField(null=True, help_text="Its part of its batch's time.")
     prediction = models.ForeignKey(Label, models.PROTECT, null=True, related_name="+")
 
     class Meta:

@@ -1,15 +1,19 @@
 import csv
 import io
+import json
 import uuid
+import zipfile
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from analysis.exports import TABLES, Scope
+from analysis.exports.archive import archive
 from annotate import rewriting
 from sensitivity.csv_files import csv_lines
 from sensitivity.engine.text import Edit
-from tests.factories import make_dataset, make_participant, make_study, reviews
+from tests.factories import make_dataset, make_participant, make_run, make_study, reviews, work
 
 
 def read(text):
@@ -56,3 +60,29 @@ def test_an_empty_table_says_so(flipwise):
     written = flipwise("export", "flips", "--dataset", make_dataset())
     assert written.out.startswith("annotator,item,task")
     assert "only the header" in written.err
+
+
+@pytest.mark.django_db
+def test_the_archive_has_every_table_explains_every_column_and_keeps_secrets():
+    study = make_study(recruiter="lab", consent="May we?")
+    work(make_participant(study, id="recruiter-id"))
+    block = (
+        make_run(study.dataset, [1.0])
+        .estimates.get()
+        .blocks.create(words=[1, 2], variance=1, confirmed=0.5, coordinate=0)
+    )
+    block.neighbours.create(text="a cold, dull film .", phase="search", scores=[0.9, -0.9])
+    zipped = zipfile.ZipFile(io.BytesIO(b"".join(archive(Scope(study)))))
+    files = {name: zipped.read(name).decode() for name in zipped.namelist()}
+    for name, table in TABLES.items():
+        assert files[f"{name}.csv"].startswith(",".join(table.columns))
+    assert files["codebook.md"].count("\n| `") == sum(len(one.columns) for one in TABLES.values())
+    assert read(files["subsets.csv"])[0]["words"] == "1 2"
+    assert read(files["neighbours.csv"])[0]["prediction"] == "negative"
+    (person,) = read(files["participants.csv"])
+    assert (person["items_done"], person["excluded"]) == ("1", "0")
+    assert json.loads(files["settings.json"])["studies"][0]["consents"] == {
+        person["consent"]: "May we?"
+    }
+    for secret in ("recruiter-id", study.exits.first().code, study.key):
+        assert secret not in "".join(files.values())

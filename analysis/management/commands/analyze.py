@@ -1,21 +1,22 @@
 import json
 from argparse import ArgumentParser
 from dataclasses import asdict, fields
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from analysis.exports import TABLES, Scope
 from analysis.fitting import fit_studies
+from analysis.gathering import about, gather
 from analysis.management.files import check_output, read_frame, write_output
 from analysis.reporting.data import Options, ReportData
 from analysis.reporting.report import build_report
+from analysis.stats.errors import AnalysisError
 from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.regression import FAMILIES, PAPER_FORMULA, regress
+from analysis.stats.results import Fit
 from annotate.models import Study
+from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import FlipwiseCommand, by_name, require_database
+from sensitivity.models import Dataset
 
 
 class Command(FlipwiseCommand):
@@ -23,10 +24,10 @@ class Command(FlipwiseCommand):
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        source = parser.add_mutually_exclusive_group(required=True)
-        source.add_argument("--study", nargs="+", action="extend")
-        source.add_argument("--csv", metavar="FILE")
         add = parser.add_argument
+        add("--study", nargs="+", action="extend")
+        add("--csv", metavar="FILE")
+        add("--dataset", nargs="+", action="extend", help="further data sets for the report")
         add("--outcome", choices=OUTCOMES, default=Options.outcome)
         add("--predictor", choices=PREDICTORS, default=Options.predictor)
         add("--formula", help=f"default: {PAPER_FORMULA}")
@@ -35,31 +36,37 @@ class Command(FlipwiseCommand):
         add("--json", action="store_true")
         add("--report", type=Path, metavar="FILE.html", help="also write the whole report")
 
-    def handle(self, *, study: list[str] | None, csv: str, **options: Any) -> None:
+    def handle(self, *, study: list[str] | None, csv: str | None, **options: Any) -> None:
         model = Options(**{field.name: options[field.name] for field in fields(Options)})
         if report := options["report"]:
             check_output(report, ".html", ".htm")
-        if study:
-            require_database()
-            studies = [by_name(Study, name) for name in dict.fromkeys(study)]
-            fit = fit_studies(studies, **asdict(model))
-        else:
+        if csv is not None:
+            if study or options["dataset"]:
+                raise FlipwiseError("Give --csv alone, without --study or --dataset.")
             flips = read_frame(csv)
-            fit = regress(flips, **asdict(model))
-        if options["json"]:
+            self._show(regress(flips, **asdict(model)), options["json"])
+            data = ReportData(flips=flips, options=model, about=about(Path(csv).name))
+        else:
+            if not (study or (options["dataset"] and report)):
+                raise FlipwiseError("Give --study or --csv, or --dataset with --report.")
+            require_database()
+            studies = [by_name(Study, name) for name in dict.fromkeys(study or ())]
+            datasets = [by_name(Dataset, name) for name in options["dataset"] or ()]
+            try:
+                self._show(fit_studies(studies, **asdict(model)), options["json"])
+            except AnalysisError as error:
+                if not report:
+                    raise
+                self.say(f"The report has no regression of flips. {error}")
+            data = gather(studies, datasets, model) if report else ReportData()
+        if report:
+            write_output(report, build_report(data).as_html().encode())
+            self.say(f"Wrote {report}.")
+
+    def _show(self, fit: Fit, as_json: bool) -> None:
+        if as_json:
             self.stdout.write(json.dumps(fit.as_json(), indent=2))
             for note in fit.notes:
                 self.say(note)
         else:
             self.stdout.write(fit.as_text())
-        if report:
-            if study:
-                rows = (row for one in studies for row in TABLES["flips"].rows(Scope(one)))
-                flips = pd.DataFrame(rows, columns=TABLES["flips"].columns, dtype=object)
-            about = {
-                "Data": ", ".join(study or [Path(csv).name]),
-                "Made": f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-            }
-            document = build_report(ReportData(flips=flips, options=model, about=about))
-            write_output(report, document.as_html().encode())
-            self.say(f"Wrote {report}.")

@@ -1,7 +1,9 @@
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
 from analysis.exports import TABLES, Scope
+from analysis.exports.archive import archive
 from analysis.exports.contrast_set import contrast_set
 from annotate.models import Study
 from sensitivity.csv_files import csv_lines
@@ -11,10 +13,10 @@ from sensitivity.models import Dataset
 
 
 class Command(FlipwiseCommand):
-    help = "Write a table to standard output as CSV, or a contrast set as JSON Lines."
+    help = "Write a table to standard output as CSV, all of them as a zip, or a contrast set."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("table", choices=[*TABLES, "contrast_set", "contrast_card"])
+        parser.add_argument("table", choices=[*TABLES, "archive", "contrast_set", "contrast_card"])
         source = parser.add_mutually_exclusive_group(required=True)
         source.add_argument("--dataset")
         source.add_argument("--study")
@@ -22,6 +24,11 @@ class Command(FlipwiseCommand):
 
     def handle(self, *, table: str, dataset: str, study: str | None, excel: bool, **_: Any) -> None:
         source = by_name(Dataset, dataset) if study is None else by_name(Study, study)
+        if table == "archive":
+            if sys.stdout.isatty():
+                raise FlipwiseError("The archive is a zip file. Add: > archive.zip")
+            sys.stdout.buffer.writelines(archive(Scope(source), excel=excel))
+            return
         if table not in TABLES:
             if not isinstance(source, Study):
                 raise FlipwiseError("A contrast set comes from one study. Give --study.")

@@ -1,4 +1,4 @@
-// Buttons that copy an element's text, and boxes that tick a whole form.
+// Buttons that copy an element's text, boxes that tick a whole form, and notes on a form's values.
 
 for (const button of document.querySelectorAll("[data-copies]")) {
   button.addEventListener("click", async () => {
@@ -17,6 +17,19 @@ for (const all of document.querySelectorAll("input")) {
       if (box.name === "chosen") box.checked = all.checked;
     }
   });
+}
+
+for (const note of document.querySelectorAll("[data-describes-form]")) {
+  const form = note.closest("form");
+  if (!form) continue;
+  const describe = async () => {
+    const query = new URLSearchParams(/** @type {any} */ (new FormData(form)));
+    query.delete("csrfmiddlewaretoken");
+    const response = await fetch(`${note.getAttribute("data-describes-form")}?${query}`);
+    note.textContent = response.ok && !response.redirected ? await response.text() : "";
+  };
+  form.addEventListener("change", describe);
+  describe();
 }
 
 export {};

@@ -8,7 +8,8 @@ async function refresh() {
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const name = CSS.escape(fresh.getAttribute("data-live") ?? "");
     const shown = document.querySelector(`[data-live="${name}"]`);
-    if (shown && !shown.isEqualNode(fresh)) shown.replaceWith(fresh);
+    // By their text, since a form's CSRF token differs every time.
+    if (shown && shown.textContent !== fresh.textContent) shown.replaceWith(fresh);
   }
 }
 

@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+
+from analysis import reports
+from analysis.admin.report_forms import PlanForm, ReportForm
+from analysis.models import PowerPlan, Report
+from annotate.models import Study
+from sensitivity.access import visible
+from sensitivity.admin.base import StartedAdmin
+from sensitivity.admin.runs import NO_WORKER
+from sensitivity.presence import live_workers
+
+
+@admin.register(Report)
+class ReportAdmin(StartedAdmin):
+    kind = Report.Kind.RESULTS
+    start_form: Any = ReportForm
+    list_display = ["__str__", "sources", "state", "created_at"]
+    shown = ("result", "sources", "options", "created_at")
+    actions = None
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
+        theirs = Report.visible_to(request.user).filter(kind=self.kind)
+        return theirs.prefetch_related("studies", "datasets")
+
+    def may_edit(self, request: HttpRequest, obj: Any) -> bool:
+        return obj is None or request.user.is_superuser or obj.owner == request.user
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        field = super().formfield_for_dbfield(db_field, request, **kwargs)
+        if db_field.many_to_many:  # a report changes nothing, so seeing its sources is enough
+            only = {"kind": Study.Kind.FLIP} if db_field.related_model is Study else {}
+            field.queryset = visible(request.user, db_field.related_model).filter(**only)
+        return field
+
+    def save_model(self, request: HttpRequest, obj: Report, form: Any, change: bool) -> None:
+        obj.owner_id = request.user.pk
+        obj.save()
+        reports.queue_waiting()
+
+    def sources(self, report: Report) -> str:
+        return ", ".join(map(str, [*report.studies.all(), *report.datasets.all()])) or "-"
+
+    def result(self, report: Report) -> str:
+        said = report.error or ("Being made…" if live_workers() else NO_WORKER)
+        if report.state == Report.State.DONE:
+            url = reverse("report", args=[report.pk])
+            said = format_html(
+                '<a class="button" href="{0}">Read it</a> '
+                '<a class="button plain" href="{0}?download=html">Download it</a>',
+                url,
+            )
+            if report.kind == Report.Kind.RESULTS:
+                data = '{} <a class="button plain" href="{}?download=data">Its data</a>'
+                said = format_html(data, said, url)
+        return format_html('<span class="buttons" data-live="result">{}</span>', said)
+
+
+@admin.register(PowerPlan)
+class PowerPlanAdmin(ReportAdmin):
+    kind = Report.Kind.PLAN
+    start_form = PlanForm

@@ -1,0 +1,99 @@
+"""What all routes of the API share: tokens, pages, rights and errors."""
+
+from typing import Any
+
+from django.db import models
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import permissions, serializers, viewsets
+from rest_framework.authentication import TokenAuthentication
+from rest_framework.decorators import action
+from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from analysis.api.serializers import ErrorSerializer
+from analysis.exports import TABLES, Scope
+from analysis.views import export
+from annotate.api.bodies import messages_in
+from sensitivity import access
+from sensitivity.errors import FlipwiseError
+
+ERRORS = dict.fromkeys((400, 401, 403, 404), ErrorSerializer)
+_EXCEL = OpenApiParameter("excel", bool, description="Add a BOM and defuse formulas.")
+
+
+class Pages(CursorPagination):
+    """By cursor, so that a late page costs what the first does and no row is skipped."""
+
+    ordering = "id"
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+
+class _AnyAccept(DefaultContentNegotiation):
+    """A download answers a client that asks for CSV, too."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class Resource(viewsets.ReadOnlyModelViewSet[Any]):
+    model: type[models.Model]
+    authentication_classes = [TokenAuthentication]
+    permission_classes = [permissions.IsAdminUser]
+    content_negotiation_class = _AnyAccept
+    pagination_class = Pages
+    lookup_value_regex = "[0-9]{1,18}"
+
+    def get_queryset(self) -> Any:
+        return access.visible(self.request.user, self.model).select_related()
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        meta = self.model._meta
+        if self.action == "create" and not request.user.has_perm(
+            f"{meta.app_label}.add_{meta.model_name}"
+        ):
+            raise PermissionDenied
+
+    def check_object_permissions(self, request: Request, obj: Any) -> None:
+        if request.method not in permissions.SAFE_METHODS and not access.may_edit(
+            request.user, obj
+        ):
+            raise PermissionDenied
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, FlipwiseError):
+            return Response({"detail": str(exc)}, 400)
+        if isinstance(exc, ValidationError):
+            return Response({"detail": " ".join(messages_in(exc.detail))}, 400)
+        return super().handle_exception(exc)
+
+    def page_of(self, rows: Any, shape: type[serializers.Serializer[Any]]) -> Response:
+        return self.get_paginated_response(shape(self.paginate_queryset(rows), many=True).data)
+
+
+class Exported(Resource):
+    @extend_schema(
+        parameters=[OpenApiParameter("table", str, "path", enum=list(TABLES)), _EXCEL],
+        responses={(200, "text/csv"): OpenApiTypes.STR, **ERRORS},
+    )
+    @action(detail=True, url_path=r"tables/(?P<table>[a-z]+)")
+    def table(self, request: Request, pk: str, table: str) -> HttpResponseBase:
+        """One table, streamed whole."""
+        return self._export(table)
+
+    @extend_schema(parameters=[_EXCEL], responses={(200, "application/zip"): bytes, **ERRORS})
+    @action(detail=True)
+    def archive(self, request: Request, pk: str) -> HttpResponseBase:
+        """Every table, with a codebook and the settings."""
+        return self._export(None)
+
+    def _export(self, table: str | None) -> HttpResponseBase:
+        excel = self.request.query_params.get("excel", "").lower() in ("1", "true")
+        return export(Scope(self.get_object(), self.request.user), table, excel=excel)

@@ -1,0 +1,141 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from annotate import funnel, recruiters
+from annotate.models import Pool, Study
+from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
+from sensitivity.importing.options import FORMATS
+from sensitivity.models import Dataset, Estimate, Run, Sentence
+
+
+def _name(**options: Any) -> serializers.SlugRelatedField[Any]:
+    return serializers.SlugRelatedField(slug_field="name", read_only=True, **options)
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField()
+
+
+class DatasetSerializer(serializers.ModelSerializer[Dataset]):
+    task = _name()
+
+    class Meta:
+        model = Dataset
+        fields = ["id", "name", "task", "description", "created_at"]
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    """What is not said about the file is guessed, as by `flipwise import_dataset`."""
+
+    file = serializers.FileField()
+    name = serializers.CharField()
+    task = serializers.CharField()
+    skip_bad_rows = serializers.BooleanField(default=False)
+    format = serializers.ChoiceField(FORMATS, required=False)
+    encoding = serializers.CharField(required=False)
+    delimiter = serializers.CharField(required=False, trim_whitespace=False)
+    header = serializers.BooleanField(allow_null=True, default=None)
+    text_column = serializers.CharField(required=False, help_text="A name, or a number from 1.")
+    pair_column = serializers.CharField(required=False)
+    label_column = serializers.CharField(required=False)
+
+
+class ImportedSerializer(serializers.Serializer[Any]):
+    dataset = DatasetSerializer()
+    imported = serializers.IntegerField()
+    already_present = serializers.IntegerField()
+    remarks = serializers.ListField(child=serializers.CharField())
+
+
+class SentenceSerializer(serializers.ModelSerializer[Sentence]):
+    label = _name(allow_null=True)
+
+    class Meta:
+        model = Sentence
+        fields = ["id", "text", "text_pair", "label", "length", "source_id", "split"]
+
+
+class ProgressSerializer(serializers.Serializer[Any]):
+    done = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    total = serializers.IntegerField()
+
+
+class RunSerializer(serializers.ModelSerializer[Run]):
+    dataset = _name()
+    progress = ProgressSerializer()
+
+    class Meta:
+        model = Run
+        fields = [
+            *("id", "dataset", "state", "progress", "error", "preset", "settings", "sampler"),
+            *("sampler_revision", "task_model", "task_model_revision", "precision", "created_at"),
+        ]
+
+
+class NewRunSerializer(serializers.Serializer[Any]):
+    dataset = serializers.CharField(help_text="Its name.")
+    preset = serializers.ChoiceField(list(PRESETS), default=DEFAULT_PRESET)
+    sampler = serializers.CharField(required=False)
+    task_model = serializers.CharField(required=False)
+    label_map = serializers.DictField(child=serializers.CharField(), required=False)
+    limit = serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
+    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
+
+    def validate_label_map(self, label_map: dict[str, str]) -> dict[str, str]:
+        text = serializers.CharField()
+        return {text.run_validation(key): label for key, label in label_map.items()}
+
+
+class EstimateSerializer(serializers.ModelSerializer[Estimate]):
+    item = serializers.IntegerField(source="sentence_id")
+    prediction = _name(allow_null=True)
+
+    class Meta:
+        model = Estimate
+        fields = [
+            *("item", "state", "error", "sensitivity", "confirmed", "confirmed_low"),
+            *("confirmed_high", "singleton", "prediction"),
+        ]
+
+
+class StudySerializer(serializers.ModelSerializer[Study]):
+    dataset = _name()
+    link = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Study
+        fields = [
+            *("id", "name", "kind", "state", "dataset", "run", "link", "per_item"),
+            *("per_participant", "created_at"),
+        ]
+
+    def get_link(self, study: Study) -> str:
+        return recruiters.entrance(study, self.context["request"].build_absolute_uri("/"))
+
+
+class FillSerializer(serializers.Serializer[Any]):
+    filled = serializers.IntegerField()
+    places = serializers.IntegerField()
+
+
+class StudyDetailSerializer(StudySerializer):
+    progress = serializers.SerializerMethodField(help_text="Of real participants.")
+
+    class Meta(StudySerializer.Meta):
+        fields = [*StudySerializer.Meta.fields, "progress"]
+
+    @extend_schema_field(FillSerializer)
+    def get_progress(self, study: Study) -> Any:
+        return FillSerializer(funnel.fill(study, Pool.REAL)).data
+
+
+class NewStudySerializer(serializers.Serializer[Any]):
+    toml = serializers.CharField(help_text="The text of a study file.")
+    state = serializers.ChoiceField(Study.State.choices, default=Study.State.DRAFT)
+
+
+class StateSerializer(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(Study.State.choices)

@@ -1,0 +1,90 @@
+"""Every table in one zip file, with a codebook and the settings that produced them."""
+
+import io
+import json
+import tomllib
+import zipfile
+from collections.abc import Iterable, Iterator
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+
+from analysis.exports import TABLES, Scope
+from analysis.reporting.sections.methods import refit_script
+from annotate.design.files import as_document
+from annotate.design.items import run_for
+from sensitivity.csv_files import csv_lines
+from sensitivity.models import Run
+
+_RUN = ("preset", "sampler", "sampler_revision", "task_model", "task_model_revision", "precision")
+
+
+def run_settings(run: Run) -> dict[str, Any]:
+    return {**run.settings, **{name: getattr(run, name) for name in _RUN}}
+
+
+def codebook() -> str:
+    book = tomllib.loads(files(__package__).joinpath("codebook.toml").read_text(encoding="utf-8"))
+    lines = ["# Codebook", "", "Flags are 0 or 1. An empty cell is a missing value."]
+    for name, table in TABLES.items():
+        meanings = book["columns"] | book.get(name, {})
+        lines += ["", f"## {name}.csv", "", f"One row per {book['tables'][name]}.", ""]
+        lines += ["| Column | Meaning |", "|---|---|"]
+        lines += [f"| `{column}` | {meanings[column]} |" for column in table.columns]
+    return "\n".join(lines) + "\n"
+
+
+def _settings(scope: Scope) -> str:
+    dataset = scope.dataset
+    studies = []
+    for study in scope.studies:
+        document = as_document(study)
+        del document["exits"]  # completion codes are worth money, and archives get published
+        document["consents"] = dict(study.consents.values_list("version", "text"))
+        document["run"] = (run := run_for(study)) and run.pk
+        studies.append(document)
+    settings = {
+        "flipwise": version("flipwise"),
+        "dataset": {"name": dataset.name, "description": dataset.description},
+        "task": {"name": dataset.task.name, "labels": list(map(str, dataset.task.labels.all()))},
+        "runs": {
+            run.pk: run_settings(run) | {"label_map": run.label_map} for run in dataset.runs.all()
+        },
+        "studies": studies,
+    }
+    return json.dumps(settings, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
+
+
+class _Pipe(io.RawIOBase):
+    """Holds what the zip writer has produced since it was last drained."""
+
+    def __init__(self) -> None:
+        self.chunks: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self.chunks.append(bytes(data))
+        return len(data)
+
+    def drain(self) -> list[bytes]:
+        chunks, self.chunks = self.chunks, []
+        return chunks
+
+
+def archive(scope: Scope, *, excel: bool = False) -> Iterator[bytes]:
+    members: dict[str, Iterable[str]] = {
+        "codebook.md": [codebook()],
+        "settings.json": [_settings(scope)],
+        "refit.R": [refit_script()],
+    }
+    for name, table in TABLES.items():
+        members[f"{name}.csv"] = csv_lines(table.columns, table.rows(scope), excel=excel)
+    pipe = _Pipe()
+    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, lines in members.items():
+            with zipped.open(name, "w", force_zip64=True) as member:
+                for line in lines:
+                    member.write(line.encode())
+                    yield from pipe.drain()
+    yield from pipe.drain()

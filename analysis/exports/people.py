@@ -1,0 +1,37 @@
+"""The table of participants, by pseudonym."""
+
+from collections.abc import Iterator
+
+from django.db.models import BooleanField, Count, ExpressionWrapper, Q
+
+from analysis.exports.table import Row, Scope, Table, stream
+from annotate.models import Item, Participant, Pool
+from annotate.models.people import counted
+
+_COLUMNS = {
+    "annotator": "person__pseudonym",
+    **{name: name for name in ("stage", "review", "reason", "items_done", "attention_failed")},
+    "dropped_out": "released",
+    "consent": "consent__version",
+    "arrived_at": "arrived_at",
+    "ended_at": "ended_at",
+    "study": "study__name",
+    "simulated": "simulated",
+    "excluded": "excluded",
+}
+
+
+def _participants(scope: Scope) -> Iterator[Row]:
+    people = Participant.objects.filter(study__in=scope.studies).exclude(pool=Pool.PREVIEW)
+    people = people.annotate(
+        items_done=Count(
+            "assignments__finished_at", filter=Q(assignments__item__role=Item.Role.MAIN)
+        ),
+        attention_failed=Count("assignments", filter=Q(assignments__failed=True)),
+        simulated=ExpressionWrapper(Q(pool=Pool.SIMULATED), BooleanField()),
+        excluded=ExpressionWrapper(~counted(), BooleanField()),
+    )
+    return stream(people.order_by("pk"), _COLUMNS)
+
+
+PARTICIPANTS = Table(tuple(_COLUMNS), _participants)

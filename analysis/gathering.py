@@ -1,0 +1,119 @@
+"""Collecting from the database all that a report is made from."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+
+import pandas as pd
+from django.db.models import Count, Q
+from django.utils import timezone
+
+from analysis.exports import TABLES, Scope
+from analysis.exports.archive import run_settings
+from analysis.exports.table import Row, stream
+from analysis.fitting import mismatches
+from analysis.reporting.data import Options, ReportData
+from analysis.stats.constituents import tree_dispersion
+from annotate.design.items import run_for
+from annotate.models import Study
+from sensitivity.engine.subsets import keep_final_stops
+from sensitivity.models import Block, Dataset, Estimate, Run
+
+_OF_REWRITES = ["annotator", "item", "words", "simulated", "excluded", "surplus"]
+TASK_MODEL = "task model"
+
+
+def about(source: str) -> dict[str, str]:
+    made = f"{timezone.now():%Y-%m-%d %H:%M} UTC, by Flipwise {version('flipwise')}"
+    return {"Data": source, "Made": made}
+
+
+def gather(studies: Sequence[Study], datasets: Sequence[Dataset], options: Options) -> ReportData:
+    """A study brings its own sentences, and a data set all of its own."""
+    of_studies = [Scope(study) for study in studies]
+    scopes = [*of_studies, *map(Scope, datasets)]
+    used = [run for study in studies if (run := run_for(study))]
+    sources = list(dict.fromkeys(scope.dataset for scope in scopes))
+    chosen = {
+        one: next((run for run in used if run.dataset == one), _fullest_run(one)) for one in sources
+    }
+
+    def table(name: str, over: Sequence[Scope]) -> pd.DataFrame:
+        rows = (row for scope in over for row in TABLES[name].rows(scope))
+        return pd.DataFrame(rows, columns=TABLES[name].columns, dtype=object)
+
+    sentences = _frame([row for scope in scopes for row in _sentences(scope)], "item")
+    rows = [row for scope in scopes for row in _estimates(scope, chosen[scope.dataset])]
+    own = [
+        {"item": row["item"], "model": TASK_MODEL, "correct": row["prediction"] == row["label"]}
+        for row in rows
+        if row["chosen"] and row["prediction"] and row["label"]
+    ]
+    others = table("predictions", scopes).dropna(subset="correct")[["item", "model", "correct"]]
+    credits = {f"Source of {one}": one.description for one in sources if one.description}
+    runs = Run.objects.filter(pk__in={row["run"] for row in rows})
+    return ReportData(
+        flips=table("flips", of_studies),
+        rewrites=table("rewrites", of_studies)[_OF_REWRITES],
+        sentences=sentences,
+        estimates=_frame(rows, "item", "run"),
+        predictions=_frame([*others.to_dict("records"), *own], "item", "model"),  # type: ignore[list-item]
+        runs={str(run.pk): run_settings(run) for run in runs},
+        options=options,
+        about=about(", ".join(str(scope.source) for scope in scopes)) | credits,
+        cautions=tuple(mismatches(list(dict.fromkeys([*used, *filter(None, chosen.values())])))),
+    )
+
+
+def _frame(rows: list[Row], *key: str) -> pd.DataFrame:
+    """Two studies may share sentences."""
+    frame = pd.DataFrame(rows, dtype=object)
+    return frame.drop_duplicates(list(key)) if rows else frame
+
+
+def _fullest_run(dataset: Dataset) -> Run | None:
+    done = Count("estimates", filter=Q(estimates__state=Estimate.State.DONE))
+    return dataset.runs.annotate(done=done).order_by("-done", "-pk").first()
+
+
+def _sentences(scope: Scope) -> Iterator[Row]:
+    lookups = {
+        "item": "pk",
+        "length": "length",
+        "label": "label__name",
+        "tree": "extra__constituents",
+    }
+    for row in stream(scope.sentences, lookups):
+        tree = row.pop("tree")
+        is_tree = isinstance(tree, list) and all(isinstance(node, list) and node for node in tree)
+        yield row | {
+            "task": scope.dataset.name,
+            "dispersion": tree_dispersion(tree) if is_tree else None,
+        }
+
+
+def _estimates(scope: Scope, chosen: Run | None) -> Iterator[Row]:
+    done = Estimate.objects.filter(sentence__in=scope.sentences, state=Estimate.State.DONE)
+    blocks: defaultdict[int, list[list[int]]] = defaultdict(list)
+    for estimate_id, words in Block.objects.filter(estimate__in=done).values_list(
+        "estimate", "words"
+    ):
+        blocks[estimate_id].append(words)
+    for estimate in done.select_related("sentence__label", "prediction").iterator(2000):
+        by_word = estimate.word_sensitivity
+        if by_word:
+            fixed = keep_final_stops(estimate.sentence.as_text).protected
+            by_word = [None if word in fixed else value for word, value in enumerate(by_word)]
+        yield {
+            "item": estimate.sentence_id,
+            "task": scope.dataset.name,
+            "run": estimate.run_id,
+            "chosen": chosen is not None and estimate.run_id == chosen.pk,
+            "sensitivity": estimate.sensitivity,
+            "confirmed": estimate.confirmed,
+            "singleton": estimate.singleton,
+            "word_sensitivity": by_word,
+            "blocks": blocks[estimate.pk] if by_word else None,
+            "prediction": estimate.prediction and estimate.prediction.name,
+            "label": estimate.sentence.label and estimate.sentence.label.name,
+        }

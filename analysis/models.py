@@ -1,0 +1,49 @@
+from django.contrib.auth.models import User
+from django.db import models
+
+from annotate.models import Study
+from sensitivity.access import Someone, visible
+from sensitivity.models import Dataset
+from sensitivity.models.jobs import Job
+
+
+class Report(Job):
+    """A document that a worker makes once. It keeps the data behind it, whatever changes later."""
+
+    class Kind(models.TextChoices):
+        RESULTS = "results"
+        PLAN = "plan"
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.RESULTS)
+    owner = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+    studies = models.ManyToManyField(Study, blank=True, related_name="reports")
+    datasets = models.ManyToManyField(
+        Dataset, blank=True, related_name="reports", verbose_name="data sets"
+    )
+    options = models.JSONField(default=dict, blank=True)
+    data = models.BinaryField(default=b"", help_text="As `ReportData.to_bytes` writes it.")
+    html = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"{'Power plan' if self.kind == self.Kind.PLAN else 'Report'} {self.pk}"
+
+    @classmethod
+    def visible_to(cls, user: Someone) -> models.QuerySet["Report"]:
+        """A report shows what its sources hold, so it takes the right to see them all."""
+        reports = cls.objects.defer("data", "html")
+        if user is None or user.is_superuser:
+            return reports
+        for relation, model in (("studies", Study), ("datasets", Dataset)):
+            hidden = model.objects.exclude(pk__in=visible(user, model))
+            reports = reports.exclude(**{f"{relation}__in": hidden})
+        sourced = cls.objects.exclude(studies=None, datasets=None)
+        return reports.filter(models.Q(pk__in=sourced) | models.Q(owner=user.pk or 0))
+
+
+class PowerPlan(Report):
+    class Meta:
+        proxy = True

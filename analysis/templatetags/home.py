@@ -1,0 +1,113 @@
+"""The top of the admin's home page: what is running, and what to do next."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django import template
+from django.db import models
+from django.urls import reverse
+
+from analysis.models import Report
+from annotate.admin.studies import study_progress
+from annotate.models import Participant, Pool, Review, Study
+from sensitivity.access import visible
+from sensitivity.admin.runs import NO_WORKER, run_progress
+from sensitivity.models import Dataset, Run, Training
+from sensitivity.models.jobs import Job
+from sensitivity.presence import live_workers
+
+register = template.Library()
+_SHOWN = 8
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    text: str
+    action: str
+    url: str | None
+    done: bool = False
+
+
+def _page(row: models.Model) -> str:
+    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
+
+
+@register.inclusion_tag("analysis/home.html", takes_context=True)
+def overview(context: Any) -> dict[str, Any]:
+    user = context["request"].user
+    settled = (Job.State.DONE, Job.State.FAILED)
+    runs = visible(user, Run).filter(state=Run.State.ACTIVE)[:_SHOWN]
+    studies = visible(user, Study).filter(state=Study.State.OPEN)[:_SHOWN]
+    jobs: list[Training | Report] = [
+        *visible(user, Training).exclude(state__in=settled)[:_SHOWN],
+        *Report.visible_to(user).exclude(state__in=settled)[:_SHOWN],
+    ]
+    steps = _steps(user)
+    return {
+        "running": [
+            *((run, _page(run), run_progress(run)) for run in runs),
+            *((job, _page(job), job.get_state_display()) for job in jobs),
+            *((f"Study {study}", _page(study), study_progress(study)) for study in studies),
+        ],
+        "no_worker": "" if live_workers() or runs else NO_WORKER,
+        "steps": steps,
+        "next": next((step for step in steps if not step.done), None),
+    }
+
+
+def _steps(user: Any) -> list[Step]:
+    """Each leads to the newest data set or study."""
+    dataset = visible(user, Dataset).order_by("-pk").first()
+    study = visible(user, Study).first()
+    real = visible(user, Participant).filter(pool=Pool.REAL)
+
+    def to_add(route: str, permission: str, query: str | None) -> str | None:
+        return reverse(route) + query if query is not None and user.has_perm(permission) else None
+
+    on_dataset = f"?dataset={dataset.pk}" if dataset else None
+    results = f"?studies={study.pk}" if study else dataset and f"?datasets={dataset.pk}"
+    source = study or dataset
+    return [
+        Step(
+            "Import",
+            "Upload a file of texts with their labels. You see how it is read before it is stored.",
+            "Import a file",
+            to_add("import-sentences", "sensitivity.add_dataset", ""),
+            dataset is not None,
+        ),
+        Step(
+            "Estimate",
+            "Language models look for the places where each text's label can flip.",
+            "Start a run",
+            to_add("admin:sensitivity_run_add", "sensitivity.add_run", on_dataset),
+            visible(user, Run).exists(),
+        ),
+        Step(
+            "Open a study",
+            "People look for those places too. Preview the study, then hand out its link.",
+            "Create a study",
+            to_add("admin:annotate_study_add", "annotate.add_study", on_dataset),
+            visible(user, Study).exclude(state=Study.State.DRAFT).exists(),
+        ),
+        Step(
+            "Review",
+            "Read what people wrote, see who was careless, and pay.",
+            f"Review {study}",
+            study and reverse("admin:annotate_study_review", args=[study.pk]),
+            real.exists() and not real.filter(review=Review.PENDING).exists(),
+        ),
+        Step(
+            "Analyse",
+            "One report relates people's flips, the models' sensitivity and accuracy.",
+            "Make a report",
+            to_add("admin:analysis_report_add", "analysis.add_report", results),
+            Report.visible_to(user).exists(),
+        ),
+        Step(
+            "Export",
+            "Tidy tables for R or pandas, with a codebook and the settings behind them.",
+            f"Download {source}",
+            source and reverse(f"{source._meta.model_name}-archive", args=[source.pk]),
+        ),
+    ]

@@ -1,0 +1,54 @@
+from django.contrib import admin
+
+from sensitivity.admin.base import RecordAdmin, figure
+from sensitivity.admin.pictures import heat_map, packing
+from sensitivity.models import Estimate
+
+
+@admin.register(Estimate)
+class EstimateAdmin(RecordAdmin):
+    list_display = ["sentence", "state", "value", "fresh", "prediction", "run"]
+    list_filter = ["run", "state"]
+    list_select_related = ["sentence", "prediction", "run__dataset"]
+    search_fields = ["sentence__text", "sentence__text_pair"]
+    fields = [
+        "sentence",
+        "run",
+        "state",
+        "error",
+        "value",
+        "fresh",
+        "singles",
+        "shares",
+        "prediction",
+        "by_word",
+        "packing",
+    ]
+
+    @admin.display(description="sensitivity", ordering="sensitivity")
+    def value(self, estimate: Estimate) -> str | None:
+        return figure(estimate.sensitivity)
+
+    @admin.display(description="confirmed (95% interval)", ordering="confirmed")
+    def fresh(self, estimate: Estimate) -> str | None:
+        if estimate.confirmed is None:
+            return None
+        low, high = figure(estimate.confirmed_low), figure(estimate.confirmed_high)
+        return f"{figure(estimate.confirmed)} ({low} to {high})"
+
+    @admin.display(description="single words only")
+    def singles(self, estimate: Estimate) -> str | None:
+        return figure(estimate.singleton)
+
+    @admin.display(description="share of each segment")
+    def shares(self, estimate: Estimate) -> str | None:
+        if not estimate.segment_shares:
+            return None
+        pairs = zip(estimate.run.dataset.task.segment_names, estimate.segment_shares, strict=True)
+        return ", ".join(f"{name} {share:.0%}".strip() for name, share in pairs)
+
+    def by_word(self, estimate: Estimate) -> str:
+        return heat_map(estimate.sentence.as_text, estimate.word_sensitivity or ())
+
+    def packing(self, estimate: Estimate) -> str:
+        return packing(estimate)

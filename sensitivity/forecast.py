@@ -1,0 +1,58 @@
+"""How long a run will take, from the pace of earlier sentences."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet, Sum
+from django.db.models.functions import Power
+
+from sensitivity.models import Estimate, Run, Sentence
+from sensitivity.presence import live_workers
+
+_GROWTH = 1.7
+"""The cost of a text is about its length to this power: see docs/estimator-performance.md."""
+_TYPICAL_WORDS = 20
+_TYPICAL_SECONDS = {"fast": 4}
+_SLOW_SECONDS = 30
+_RECENT = 100
+
+
+@dataclass(frozen=True)
+class Forecast:
+    seconds: float
+    measured: bool
+
+    def __str__(self) -> str:
+        minutes = self.seconds / 60
+        if minutes < 1.5:
+            return "about a minute" if minutes > 0.5 else "under a minute"
+        if minutes < 100:
+            return f"about {minutes:.0f} minutes"
+        hours = minutes / 60
+        return f"about {hours:.0f} hours" if hours < 48 else f"about {hours / 24:.0f} days"
+
+
+def share_out(seconds: float, lengths: Iterable[int]) -> list[float]:
+    """The part of a batch's time that each of its texts is charged."""
+    work = [length**_GROWTH for length in lengths]
+    return [seconds * part / sum(work) for part in work]
+
+
+def forecast(run: Run, sentences: QuerySet[Sentence]) -> Forecast:
+    """For a run that may be unsaved, on the workers that are alive, or else on one."""
+    alike = Estimate.objects.filter(
+        run__preset=run.preset,
+        run__sampler=run.sampler,
+        run__task_model=run.task_model,
+        seconds__isnull=False,
+    )
+    recent = list(alike.order_by("-pk").values_list("seconds", "sentence__length")[:_RECENT])
+    paces = recent or [(_TYPICAL_SECONDS.get(run.preset, _SLOW_SECONDS), _TYPICAL_WORDS)]
+    pace = sum(seconds or 0 for seconds, _ in paces) / sum(words**_GROWTH for _, words in paces)
+    work = sentences.aggregate(work=Sum(Power("length", _GROWTH)))["work"] or 0
+    return Forecast(pace * float(work) / max(live_workers(), 1), bool(recent))
+
+
+def time_left(run: Run) -> Forecast:
+    left = run.estimates.exclude(state__in=(Estimate.State.DONE, Estimate.State.FAILED))
+    return forecast(run, Sentence.objects.filter(estimates__in=left))

@@ -1,0 +1,37 @@
+"""Which workers are alive. Each writes to the database, since not every broker can ask them."""
+
+import logging
+import threading
+import time
+
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+from sensitivity.claims import HEARTBEAT
+from sensitivity.models import Worker
+
+logger = logging.getLogger(__name__)
+_MISSED_BEATS = 3
+
+
+def live_workers() -> int:
+    return Worker.objects.filter(seen_at__gt=timezone.now() - _MISSED_BEATS * HEARTBEAT).count()
+
+
+def announce(name: str) -> None:
+    Worker.objects.filter(seen_at__lt=timezone.now() - _MISSED_BEATS * HEARTBEAT).delete()
+    Worker.objects.update_or_create(name=name, defaults={"seen_at": timezone.now()})
+
+
+def keep_announcing(name: str) -> None:
+    def beat() -> None:
+        while True:
+            try:
+                announce(name)
+            except DatabaseError as error:
+                logger.warning("A worker could not announce itself: %s", error)
+            finally:
+                connection.close()
+            time.sleep(HEARTBEAT.total_seconds())
+
+    threading.Thread(target=beat, daemon=True).start()

@@ -1,0 +1,99 @@
+"""Every response here is checked against the OpenAPI schema."""
+
+import io
+import re
+import zipfile
+
+import jsonschema
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from rest_framework.authtoken.models import Token
+from rest_framework.test import APIClient
+
+from annotate.models import Study
+from tests.factories import make_dataset, make_user, reviews
+
+pytestmark = pytest.mark.django_db
+
+
+def as_json_schema(node):
+    """OpenAPI 3.0 spells a null its own way. An undeclared property fails too."""
+    if isinstance(node, list):
+        return [as_json_schema(each) for each in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: as_json_schema(value) for key, value in node.items()}
+    if "properties" in node:
+        node["additionalProperties"] = False
+    return {"anyOf": [node, {"type": "null"}]} if node.pop("nullable", False) else node
+
+
+class Api:
+    def __init__(self, user=None):
+        self.client = APIClient()
+        if user:
+            self.client.credentials(HTTP_AUTHORIZATION=f"Token {Token.objects.create(user=user)}")
+        self.schema = as_json_schema(self.client.get("/api/v1/schema/").json())
+        self.unseen = {
+            (path, verb) for path, verbs in self.schema["paths"].items() for verb in verbs
+        }
+
+    def __call__(self, verb, path, data=None, status=200, format="json"):
+        path = "/api/v1/" + path.rpartition("/api/v1/")[2]
+        response = getattr(self.client, verb)(path, data, format=format)
+        assert response.status_code == status, response.getvalue()
+        (route,) = (
+            route
+            for route in self.schema["paths"]
+            if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", route), path.partition("?")[0])
+        )
+        self.unseen.discard((route, verb))
+        declared = self.schema["paths"][route][verb]["responses"][str(status)]["content"]
+        shape = declared[response["Content-Type"].partition(";")[0]]["schema"]
+        if response.streaming:
+            return response.getvalue()
+        jsonschema.validate(response.json(), shape | {"components": self.schema["components"]})
+        return response.json()
+
+
+def upload(content, **fields):
+    file = SimpleUploadedFile("reviews.tsv", content)
+    return {"file": file, "name": "reviews", "task": "sentiment", **fields}
+
+
+def test_a_script_can_do_the_whole_job_and_every_route_keeps_to_the_schema():
+    api = Api(make_user())
+    file = upload(b"text\tlabel\ngood\t1\nbad\t0\nfine\t\n")
+    dataset = api("post", "datasets/", file, 201, "multipart")["dataset"]["id"]
+    run = api("post", "runs/", {"dataset": "reviews", "limit": 2}, 201)["id"]
+    assert api("post", f"runs/{run}/cancel/")["state"] == "stopped"
+    assert api("post", f"runs/{run}/resume/")["progress"] == {"done": 0, "failed": 0, "total": 2}
+    assert len(api("get", f"runs/{run}/estimates/")["results"]) == 2
+    study = api("post", "studies/", {"toml": 'name = "s"\ndataset = "reviews"'}, 201)["id"]
+    assert api("put", f"studies/{study}/state/", {"state": "open"})["progress"]["places"] == 6
+
+    first = api("get", f"datasets/{dataset}/sentences/?page_size=2")
+    assert [one["label"] for one in api("get", first["next"])["results"]] == [None]
+    for kind, pk in {"datasets": dataset, "runs": run, "studies": study}.items():
+        assert [one["id"] for one in api("get", f"{kind}/")["results"]] == [pk]
+        assert api("get", f"{kind}/{pk}/")["id"] == pk
+        if kind != "runs":
+            assert b",good," in api("get", f"{kind}/{pk}/tables/sentences/")
+            archive = zipfile.ZipFile(io.BytesIO(api("get", f"{kind}/{pk}/archive/")))
+            assert b",good," in archive.read("sentences.csv")
+    assert api.unseen == set()
+
+
+def test_errors_keep_to_the_schema_and_name_the_cause():
+    api = Api(make_user())
+    theirs = make_dataset(reviews(2), name="reviews")
+    Api()("get", "datasets/", status=401)
+    api("get", f"datasets/{theirs.pk}/", status=404)
+    assert "reviews" not in api("post", "runs/", {"dataset": "other"}, 400)["detail"]
+    assert "preset" in api("post", "runs/", {"dataset": "x", "preset": 3}, 400)["detail"]
+    assert "taken" in api("post", "datasets/", upload(b"good"), 400, "multipart")["detail"]
+    bad = upload(b"text\tlabel\ngood\t1\n\t0\n", name="mine")
+    assert "ine 3" in api("post", "datasets/", bad, 400, "multipart")["detail"]
+    api("post", "studies/", {"toml": 'name = "s"\ndataset = "reviews"'}, 400)
+    Api(make_user("Viewers"))("post", "studies/", {"toml": "x"}, 403)
+    assert not Study.objects.exists()

@@ -1,0 +1,35 @@
+import pytest
+
+from sensitivity import presence, runs
+from sensitivity.models import Run
+from tests.factories import make_dataset, make_run
+
+pytestmark = pytest.mark.django_db
+
+
+def test_the_time_comes_from_earlier_sentences_and_the_live_workers(admin_client):
+    dataset = make_dataset(["a b c"] * 10)
+    query = {"dataset": dataset.pk, "preset": "fast", "seed": 0, "limit": 8}
+
+    def said():
+        return admin_client.get("/admin/sensitivity/run/forecast/", query).text
+
+    assert "a guess" in said()
+    make_run(dataset, [1.0] * 10).estimates.update(seconds=60)
+    assert said().startswith("8 sentences will take about 8 minutes")
+    assert "No worker is alive" in said()
+    for name in "ab":
+        presence.announce(name)
+    assert said() == "8 sentences will take about 4 minutes, by the pace of earlier runs."
+
+
+def test_a_run_is_cancelled_and_resumed_from_its_page(admin_client):
+    run = runs.start_run(runs.plan_run(make_dataset()))
+
+    def press(action):
+        form = {"action": action, "index": 0, "_selected_action": run.pk, "back_to": run.pk}
+        page = admin_client.post("/admin/sensitivity/run/", form, follow=True)
+        return Run.objects.get().state, "No worker is alive" in page.text
+
+    assert press("stop") == ("stopped", False)
+    assert press("resume") == ("active", True)
