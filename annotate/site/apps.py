@@ -1,6 +1,9 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.core import checks
+
+from annotate.site import safety
 
 
 class SiteConfig(AppConfig):
@@ -9,3 +12,4 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("annotate.site.celery")  # every process publishes through this app
+        checks.register(safety.check_production, deploy=True)

@@ -10,6 +10,15 @@ from urllib.parse import urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
+LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
+
+
+def number(name: str, default: int) -> int:
+    value = os.environ.get(name, "").strip()
+    if value and not value.isdecimal():
+        raise ImproperlyConfigured(f"{name} must be a whole number.")
+    return int(value or default)
+
 
 def data_dir() -> Path:
     path = Path(os.environ.get("FLIPWISE_DATA_DIR") or "~/.flipwise").expanduser().resolve()
@@ -59,9 +68,11 @@ def database(folder: Path) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured(problem)
     try:
-        return dict(dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True))
+        found = dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True)
     except ValueError as error:
         raise ImproperlyConfigured(problem) from error
+    # Without a timeout, a database that has gone from the network holds every thread for minutes.
+    return {**found, "OPTIONS": {"connect_timeout": 10, **found.get("OPTIONS", {})}}
 
 
 def public_url() -> str:

@@ -19,6 +19,16 @@ from sensitivity.models import Estimate
 ADMIN = "admin"
 
 
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise FlipwiseError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
+        ) from error
+
+
 @contextmanager
 def listening(host: str, port: int) -> Iterator[socket.socket]:
     """Claim the data folder and the port first, so that a clash is one clear message."""
@@ -27,14 +37,7 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise FlipwiseError(f"Flipwise is already serving {settings.DATA_DIR}.") from None
-        try:
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            listener = socket.create_server((host, port), family=family, backlog=1024)
-        except OSError as error:
-            raise FlipwiseError(
-                f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
-            ) from error
-        with listener:
+        with listen(host, port) as listener:
             yield listener
 
 
@@ -61,13 +64,15 @@ def reset_embedded_broker() -> None:
             broker.SimpleQueue("celery").qsize()  # make its tables before workers race to
 
 
+def gunicorn(listener: socket.socket, *options: str) -> list[str]:
+    """Arguments for Python. Each thread will keep one connection to the database."""
+    return [
+        *("-m", "gunicorn", "annotate.site.wsgi", f"--bind=fd://{listener.fileno()}"),
+        *("--no-control-socket", "--log-level=warning", *options),
+    ]
+
+
 def serve(listener: socket.socket, worker_count: int) -> None:
-    web = Child(
-        "web server",
-        [
-            *("-m", "gunicorn", "annotate.site.wsgi", f"--bind=fd://{listener.fileno()}"),
-            *("--threads=16", "--graceful-timeout=2", "--no-control-socket", "--log-level=warning"),
-        ],
-        pass_fds=[listener.fileno()],
-    )
+    arguments = gunicorn(listener, "--threads=16", "--graceful-timeout=2")
+    web = Child("web server", arguments, pass_fds=[listener.fileno()])
     supervise([web, *workers.worker_processes(worker_count)], sweeping.sweep)

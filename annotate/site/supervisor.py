@@ -1,6 +1,7 @@
 """Child processes that are restarted when they die, and stop together."""
 
 import logging
+import os
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 logger = logging.getLogger(__name__)
 _GRACE_SECONDS = 3
@@ -33,7 +35,11 @@ class Child:
 
 
 def supervise(children: Sequence[Child], tick: Callable[[], None] = lambda: None) -> None:
-    """Run until Ctrl-C or SIGTERM, calling `tick` every few seconds."""
+    """Run until Ctrl-C or SIGTERM, calling `tick` every few seconds.
+
+    Each round in which all is well touches FLIPWISE_PULSE_FILE, for a container's health check.
+    """
+    pulse = os.environ.get("FLIPWISE_PULSE_FILE")
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
@@ -44,10 +50,13 @@ def supervise(children: Sequence[Child], tick: Callable[[], None] = lambda: None
             tick()
             if stopping.wait(_TICK_SECONDS):
                 break
-            for child in children:
-                if (code := child.process.poll()) is not None:
-                    logger.warning("The %s ended with code %s. Restarting it.", child.name, code)
-                    child.start()
+            dead = [child for child in children if child.process.poll() is not None]
+            for child in dead:
+                code = child.process.returncode
+                logger.warning("The %s ended with code %s. Restarting it.", child.name, code)
+                child.start()
+            if pulse and not dead:
+                Path(pulse).touch()
     finally:
         _stop([child.process for child in children])
 

@@ -3,13 +3,21 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 from django.views.i18n import JavaScriptCatalog
 
+from annotate.site import health
+from annotate.site.guards import problems
+
 admin.site.site_header = admin.site.site_title = "Flipwise"
 admin.site.index_title = "Home"
 admin.site.site_url = None
 
+handler404 = problems.not_found
+handler500 = problems.server_error
+
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("", include("annotate.urls")),
+    path("health/", health.health, name="health"),
+    path("ready/", health.ready, name="ready"),
     path("jsi18n/", JavaScriptCatalog.as_view(packages=["annotate"]), name="javascript-catalog"),
     path("api/v1/", include("analysis.api.urls")),
     path("admin/analysis/", include("analysis.urls")),

@@ -6,7 +6,7 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from annotate.links import DEFAULT_PORT, absolute_url
-from annotate.site import serving, workers
+from annotate.site import safety, serving, workers
 from sensitivity.management.base import FlipwiseCommand, whole_number
 
 
@@ -21,6 +21,10 @@ class Command(FlipwiseCommand):
         add("--workers", type=whole_number(0, 256), default=workers.default_workers(), metavar="N")
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
+        if settings.HTTPS:
+            safety.require_secure()
+        elif host not in ("127.0.0.1", "localhost", "::1"):
+            self.say("Without an https FLIPWISE_URL, passwords and answers travel unencrypted.")
         with serving.listening(host, port) as listener:
             call_command("migrate", verbosity=0)
             serving.reset_embedded_broker()

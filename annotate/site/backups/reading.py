@@ -1,0 +1,117 @@
+"""Restoring a backup."""
+
+import tomllib
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile, ZipFile
+
+from django.conf import settings
+from django.contrib.contenttypes.models import ContentType
+from django.core.exceptions import ValidationError
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+
+from annotate.site.backups import rows, schema
+from annotate.site.backups.manifest import FOLDERS, Manifest, from_the_future, member
+from annotate.site.backups.schema import Tables
+from sensitivity.errors import FlipwiseError
+
+_USERS, _TASKS = "auth_user", "sensitivity_task"
+_FILLED_BY_MIGRATE = (
+    *("django_content_type", "auth_permission", "auth_group", "auth_group_permissions"),
+    "sensitivity_label",
+)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, ValidationError)
+
+
+def restore(path: Path) -> Manifest:
+    """Fill an installation that has no data. If anything is wrong, its database is unchanged."""
+    try:
+        with ZipFile(path) as archive:
+            manifest = Manifest.read(archive)
+            with _one_transaction():
+                _replace_tables(archive, manifest)
+                _extract_files(archive, manifest)
+    except OSError as error:
+        raise FlipwiseError(f"Cannot restore {path}: {error.strerror}.") from error
+    except (*_DAMAGE, DataError, IntegrityError) as error:
+        raise FlipwiseError(
+            f"{path} is damaged, or is not a backup, so nothing was restored: {error}"
+        ) from error
+    ContentType.objects.clear_cache()
+    call_command("migrate", verbosity=0)
+    return manifest
+
+
+@contextmanager
+def _one_transaction() -> Iterator[None]:
+    # SQLite changes its schema only with foreign keys off, which a transaction cannot arrange.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        yield
+        connection.check_constraints()
+
+
+def _replace_tables(archive: ZipFile, manifest: Manifest) -> None:
+    migrations = {(app, name) for app, name in manifest.migrations}
+    present = schema.applied()
+    if not schema.known() >= migrations:
+        raise from_the_future(manifest.release)
+    if not schema.known().issuperset(present):
+        raise FlipwiseError("A newer Flipwise has used this database. Restore into a new one.")
+    old, new = schema.tables_at(present), schema.tables_at(migrations)
+    expected = {name: set(rows.columns(model)) for name, model in new.items()}
+    if expected != {name: set(columns) for name, columns in manifest.columns.items()}:
+        raise FlipwiseError("The backup's tables are not those that its migrations make here.")
+    _require_no_data(old)
+    # A pilot run from the command line has no account, and nobody must be left outside.
+    accounts = list(old[_USERS]._base_manager.values()) if _USERS in old else []
+
+    if set(present) != migrations:
+        schema.rebuild(old, migrations)
+    _execute(connection.ops.sql_flush(no_style(), list(new)))
+    if connection.vendor == "postgresql":  # making a foreign key leaves it checked at once
+        _execute(["SET CONSTRAINTS ALL DEFERRED"])
+    for name, model in new.items():
+        with archive.open(member(name)) as lines:
+            if rows.load(model, manifest.columns[name], lines) != manifest.rows[name]:
+                raise BadZipFile(f"rows of {name} are missing")
+    if accounts and not manifest.rows[_USERS]:
+        new[_USERS]._base_manager.create(**accounts[0])
+    _execute(connection.ops.sequence_reset_sql(no_style(), list(new.values())))
+
+
+def _require_no_data(tables: Tables) -> None:
+    """What `migrate` and `serve` make by themselves is no data: built-in tasks, roles, one account."""
+    if tables and connection.vendor == "postgresql":  # SQLite's transaction has locked them all
+        _execute([f"LOCK TABLE {', '.join(map(connection.ops.quote_name, tables))}"])
+    builtin = files("sensitivity").joinpath("builtin_tasks").iterdir()
+    tasks = [tomllib.loads(path.read_text(encoding="utf-8"))["name"] for path in builtin]
+    for name, model in tables.items():
+        found = model._base_manager.all()
+        if name == _TASKS:
+            found = found.exclude(name__in=tasks)
+        if name == _USERS:
+            found = found[1:]
+        if name not in _FILLED_BY_MIGRATE and found.exists():
+            raise FlipwiseError(
+                f"This installation already has data ({model._meta.verbose_name_plural}), so "
+                "nothing was restored. Restore into a new data folder or database."
+            )
+
+
+def _extract_files(archive: ZipFile, manifest: Manifest) -> None:
+    for name in manifest.files:
+        parts = PurePosixPath(name).parts
+        if len(parts) < 2 or parts[0] not in FOLDERS or ".." in parts:
+            raise BadZipFile(f"{name} does not belong in the data folder")
+        archive.extract(name, settings.DATA_DIR)
+
+
+def _execute(statements: list[str]) -> None:
+    with connection.cursor() as cursor:
+        for statement in statements:
+            cursor.execute(statement)

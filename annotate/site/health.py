@@ -1,0 +1,33 @@
+"""Routes for an orchestrator or a monitor. They need no login, and tell nothing else."""
+
+from django.db import Error, connection
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from sensitivity.management.base import is_migrated
+
+_found_migrated = False
+
+
+@never_cache
+@require_safe
+def health(request: HttpRequest) -> JsonResponse:
+    """The process answers. Restarting it would not mend a database, so that is not asked."""
+    return JsonResponse({"status": "ok"})
+
+
+@never_cache
+@require_safe
+def ready(request: HttpRequest) -> JsonResponse:
+    """Participants can be served. They need no broker, so that is not asked."""
+    global _found_migrated  # reading the migrations is too slow for a public route
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+        _found_migrated = _found_migrated or is_migrated()
+    except Error:
+        return JsonResponse({"status": "no database"}, status=503)
+    if not _found_migrated:
+        return JsonResponse({"status": "not migrated"}, status=503)
+    return JsonResponse({"status": "ok"})
