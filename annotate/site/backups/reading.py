@@ -85,7 +85,7 @@ def _replace_tables(archive: ZipFile, manifest: Manifest) -> None:
 
 
 def _require_no_data(tables: Tables) -> None:
-    """What `migrate` and `serve` make by themselves is no data: built-in tasks, roles, one account."""
+    """Built-in tasks, roles and one account are no data: `migrate` and `serve` make them."""
     if tables and connection.vendor == "postgresql":  # SQLite's transaction has locked them all
         _execute([f"LOCK TABLE {', '.join(map(connection.ops.quote_name, tables))}"])
     builtin = files("sensitivity").joinpath("builtin_tasks").iterdir()

@@ -103,6 +103,7 @@ def test_a_later_release_restores_it_and_migrates_it(
             assert cursor.fetchone() == (8,)
     finally:
         flipwise("migrate", "annotate", last)
+        settings.MIGRATION_MODULES = {}
 
 
 def test_a_backup_shows_one_moment_and_holds_up_no_writer(backup, flipwise, monkeypatch):
