@@ -53,7 +53,7 @@ class TrainingAdmin(StartedAdmin):
     def result(self, training: Training) -> str:
         shown = "-"
         if training.folder:
-            query = urlencode({"dataset": training.dataset_id, "sampler": str(training.folder)})
+            query = urlencode({"sampler": str(training.folder)})
             shown = format_html(
                 '{}<br><code>{}</code><br><a href="{}?{}">Estimate with this sampler</a>',
                 *(training.summary, training.folder, reverse("admin:sensitivity_run_add"), query),

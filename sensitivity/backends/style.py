@@ -12,10 +12,11 @@ _CLITIC = r"(?:s|re|ve|ll|d|m)\b"
 _SET_APART = regex.compile(rf" (?:[,.!?](?!\S)|n't\b|'{_CLITIC})")
 _ATTACHED = regex.compile(r"\w[,;!?](?!\S)")
 _OWN_CLITIC = regex.compile(rf"'(?={_CLITIC}|t\b)")
-_FOREIGN_LETTER = regex.compile(r"(?![\x00-\x7f])\p{L}")
+_FOREIGN_LETTER = regex.compile(r"(?![\x00-\x7f])[\p{L}\p{M}]")
 
 _SPLIT_CONTRACTION = regex.compile(rf"(?<=\w) ' (?={_CLITIC}|t\b)")
-_TO_SET_APART = regex.compile(rf"(?<=\S)(?=[,;:!?](?!\d)|n't\b|'{_CLITIC})|(?<=[,;:!?])(?=\p{{L}})")
+_MARK = rf"""(?:[,;:](?!\d)|[!?()"]|\.{{2,}}|-{{2,}}|`+|(?<!\w)'(?!{_CLITIC})|'(?!\w))"""
+_TO_SET_APART = regex.compile(rf"{_MARK}|(?:n't|'{_CLITIC})\b")
 _TO_ATTACH = regex.compile(rf" (?=[,.;:!?](?!\w)|'{_CLITIC})")
 _SPACE_BETWEEN = regex.compile(r"(?<=(\S)) (?=(\S))")
 
@@ -23,6 +24,11 @@ _SPACE_BETWEEN = regex.compile(r"(?<=(\S)) (?=(\S))")
 def symbols_in(string: str) -> frozenset[str]:
     """Its runs of punctuation and other signs, but for the apostrophes of contractions."""
     return frozenset(_SYMBOLS.findall(_OWN_CLITIC.sub("", string)))
+
+
+def attaches_in_prose(string: str) -> bool:
+    """Whether it begins with a mark or clitic that only a tokenised text has a space before."""
+    return _TO_ATTACH.match(f" {string}") is not None
 
 
 def has_foreign_letter(string: str) -> bool:
@@ -69,7 +75,10 @@ class Style:
     def restyled(self, fill: str) -> str:
         """A fill with this style's case and spaces, in place of the model's."""
         fill = _SPLIT_CONTRACTION.sub("'", fill.lower() if self.lower_case else fill)
-        fill = _TO_SET_APART.sub(" ", fill) if self.tokenised else _TO_ATTACH.sub("", fill)
+        if self.tokenised:
+            fill = " ".join(_TO_SET_APART.sub(r" \g<0> ", fill).split())
+        else:
+            fill = _TO_ATTACH.sub("", fill)
         if not has_unspaced_script(fill):
             return fill
         # BERT's tokenizer makes a word of every Chinese character.

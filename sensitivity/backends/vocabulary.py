@@ -9,7 +9,13 @@ import regex
 from numpy.typing import NDArray
 
 from sensitivity.backends.blanks import Blank
-from sensitivity.backends.style import Style, has_digit, has_foreign_letter, symbols_in
+from sensitivity.backends.style import (
+    Style,
+    attaches_in_prose,
+    has_digit,
+    has_foreign_letter,
+    symbols_in,
+)
 
 # No line breaks, control characters or fragments of a character, and no reserved slots.
 _WRITABLE = regex.compile(r" ?(?!\[unused\d+\])[^\s\p{C}\ufffd]+")
@@ -43,6 +49,7 @@ class Vocabulary:
         self._foreign = np.array([has_foreign_letter(piece) for piece in pieces])
         self._digits = np.array([has_digit(piece) for piece in pieces])
         self._wordlike = np.array([piece.lstrip()[:1].isalnum() for piece in pieces])
+        self._attaches = np.array([attaches_in_prose(piece) for piece in pieces])
         self._symbols = {token: own for token, own in enumerate(map(symbols_in, pieces)) if own}
 
     def allowed(self, style: Style) -> NDArray[np.bool_]:
@@ -53,7 +60,7 @@ class Vocabulary:
         word = self._spaced & self._wordlike
         capital = fitting & word  # Style.as_prose shows the model one, whatever the text's case
         fitting &= self._lower | (not style.lower_case)
-        mark = ~self._wordlike & (self._spaced | style.tokenised)
+        mark = (self._spaced & ~self._wordlike) | (self._attaches & style.tokenised)
         return np.stack(
             [fitting, capital, fitting & word, fitting & (word | mark), fitting & ~self._spaced]
         )

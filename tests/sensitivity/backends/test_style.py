@@ -18,6 +18,8 @@ def style(string):
     [
         (TREEBANK, "It isn't Tom's, yet", "it is n't tom 's , yet"),
         (TREEBANK, "don ' t pay 1,000", "do n't pay 1,000"),
+        (TREEBANK, "(a 'well-made' one)...", "( a ' well-made ' one ) ..."),
+        (TREEBANK, "'s o'clock", "'s o'clock"),
         (PROSE, "don ' t , Tom", "don't, Tom"),
         (PROSE, "a .45 gun", "a .45 gun"),
         ("Oui, c'est lent !", "non, merci", "non, merci"),
