@@ -48,7 +48,7 @@ def require_room(study: Study, visitor: Visitor) -> list[int]:
 
 
 def _require_open(study: Study, pool: Pool) -> None:
-    if study.state == Study.State.OPEN or pool == Pool.PREVIEW:
+    if study.state == Study.State.OPEN or (pool == Pool.PREVIEW and not study.imported):
         return
     if study.state != Study.State.CLOSED and pool == Pool.SIMULATED:
         return

@@ -30,6 +30,8 @@ def fill(study: Study, pool: str) -> Fill:
     )
     per_item = finished.values_list("item").annotate(n=Count("pk")).order_by()
     filled = per_item.aggregate(total=Sum(Least("n", study.per_item), default=0))["total"]
+    if study.imported:
+        return Fill(filled, filled)
     items = study.tallies.filter(pool=pool).count() or main_items(study)
     return Fill(filled, items * study.per_item)
 

@@ -1,15 +1,22 @@
 """Putting a file's sentences into a data set."""
 
+import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
+from sensitivity.access import Someone, editable
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
+from sensitivity.importing.results import File, Problem, Reading, Record, listing, quote
 from sensitivity.importing.questions import read_questions
-from sensitivity.importing.results import Problem, Reading, Record
-from sensitivity.models import Dataset, Sentence, Task
+from sensitivity.importing.spelling import text_key
+from sensitivity.importing.treebanks import BY_WORD
+from sensitivity.models import Dataset, Label, Sentence, Task
 from sensitivity.validation import validate
 
 _CHUNK = 2000
@@ -24,20 +31,67 @@ class ImportPlan:
     problems: list[Problem] = field(default_factory=list)
 
 
+def spellings(task: Task) -> dict[str, list[str]]:
+    return {label.name: label.spellings for label in task.labels.all()}
+
+
 def read_for(task: Task, data: bytes, filename: str, options: ReadOptions) -> Reading:
-    labels = {label.name: label.spellings for label in task.labels.all()}
     return read_questions(
-        data, filename, labels=labels, pair=task.is_pair, shape=task.shape, options=options
+        data, filename, labels=spellings(task), pair=task.is_pair, shape=task.shape, options=options
     )
 
 
-def dataset_for(name: str, task: Task) -> Dataset:
+def dataset_for(name: str, task: Task | None, user: Someone = None) -> Dataset:
     """The data set of that name, or an unsaved new one."""
-    dataset = Dataset.objects.filter(name=name).first() or Dataset(name=name, task=task)
-    if dataset.task != task:
+    dataset = editable(user, Dataset).filter(name=name).first()
+    if dataset is None:
+        if task is None:
+            raise FlipwiseError(f"You have no data set “{name}”. To make it, choose its task.")
+        if user and not user.has_perm("sensitivity.add_dataset"):
+            raise FlipwiseError("You may not make data sets.")
+        dataset = Dataset(name=name, task=task, owner_id=user.pk if user else None)
+    if task not in (None, dataset.task):
         raise FlipwiseError(f"The data set “{name}” exists, and its task is “{dataset.task}”.")
     validate(dataset)
     return dataset
+
+
+@contextmanager
+def locked(dataset: Dataset, mode: Mode) -> Iterator[None]:
+    """One import into a data set at a time. A preview holds up nobody."""
+    if mode.dry_run:
+        yield
+        return
+    try:
+        with transaction.atomic():
+            Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).first()
+            yield
+    except IntegrityError as error:  # a new name has no row to lock
+        raise FlipwiseError("Another import took this name just now. Try again.") from error
+
+
+def by_text(
+    dataset: Dataset, keys: Collection[tuple[str, ...]]
+) -> dict[tuple[str, ...], list[Sentence]]:
+    """The stored sentences that have one of these `text_key`s."""
+    found = defaultdict(list)
+    if dataset.pk:
+        for sentence in dataset.sentences.select_related("label").iterator(_CHUNK):
+            if (key := text_key(sentence.strings)) in keys:
+                found[key].append(sentence)
+    return dict(found)
+
+
+def sentence_of(record: Record, dataset: Dataset, labels: Mapping[str, Label]) -> Sentence:
+    return Sentence.from_text(
+        record.text,
+        dataset=dataset,
+        label=labels[record.label] if record.label else None,
+        score=record.score,
+        source_id=record.source_id,
+        split=record.split,
+        extra=record.extra,
+    )
 
 
 def plan_import(dataset: Dataset, reading: Reading) -> ImportPlan:
@@ -65,28 +119,87 @@ def plan_import(dataset: Dataset, reading: Reading) -> ImportPlan:
     return plan
 
 
-@transaction.atomic
-def import_sentences(dataset: Dataset, reading: Reading, *, skip_bad: bool = False) -> ImportPlan:
+def import_sentences(dataset: Dataset, reading: Reading, mode: Mode = Mode()) -> ImportPlan:  # noqa: B008 (frozen)
     """Add the sentences that the data set lacks: all of them, or none if some rows are bad."""
-    if dataset.pk:
-        Dataset.objects.select_for_update(no_key=True).get(pk=dataset.pk)  # one import at a time
-    plan = plan_import(dataset, reading)
-    if (plan.problems and not skip_bad) or not plan.new:
-        return ImportPlan(present=plan.present, problems=plan.problems)
-    if not dataset.pk:
-        dataset.save()
-    labels = {label.name: label for label in dataset.task.labels.all()}
-    for start in range(0, len(plan.new), _CHUNK):
-        Sentence.objects.bulk_create(
-            Sentence.from_text(
-                record.text,
-                dataset=dataset,
-                label=labels[record.label] if record.label else None,
-                score=record.score,
-                source_id=record.source_id,
-                split=record.split,
-                extra=record.extra,
-            )
-            for record in plan.new[start : start + _CHUNK]
-        )
+    with locked(dataset, mode):
+        plan = plan_import(dataset, reading)
+        if mode.stores(plan.problems) and plan.new:
+            if not dataset.pk:
+                dataset.save()
+            labels = {label.name: label for label in dataset.task.labels.all()}
+            for start in range(0, len(plan.new), _CHUNK):
+                chunk = plan.new[start : start + _CHUNK]
+                Sentence.objects.bulk_create(sentence_of(one, dataset, labels) for one in chunk)
     return plan
+
+
+def import_file(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> Outcome:
+    reading = read_for(dataset.task, file.data, file.name, options)
+    return _outcome("sentences", dataset, reading, import_sentences(dataset, reading, mode))
+
+
+def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> Outcome:
+    """Add the file's other columns, such as a tree's constituents, to sentences with its texts."""
+    if not dataset.pk:
+        raise FlipwiseError(f"There is no data set “{dataset}” to add the columns to.")
+    reading = read_for(dataset.task, file.data, file.name, replace(options, label_column=""))
+    keys = [text_key(record.text.strings) for record in reading.records]
+    plan, changed, absent = ImportPlan(problems=list(reading.problems)), {}, []
+    with locked(dataset, mode):
+        stored = by_text(dataset, set(keys))
+        for record, key in zip(reading.records, keys, strict=True):
+            extra = json.loads(json.dumps(record.extra))  # as the database would give it back
+            sentences = stored.get(key, [])
+            if not sentences:
+                absent.append(record.line)
+            elif fault := _misfit(record, extra, sentences):
+                plan.problems.append(Problem(record.line, fault))
+            elif lacking := [one for one in sentences if extra.keys() - one.extra.keys()]:
+                plan.new.append(record)
+                for sentence in lacking:
+                    sentence.extra |= extra
+                    changed[sentence.pk] = sentence
+            else:
+                plan.present.append(record)
+        if mode.stores(plan.problems):
+            Sentence.objects.bulk_update(changed.values(), ["extra"], batch_size=200)
+    plan.problems.sort()
+    notice = f"Texts that the data set lacks, left out: {len(absent):,} (lines {listing(absent)})."
+    reading = replace(reading, notices=[notice] * bool(absent))
+    return _outcome("rows of extra data", dataset, reading, plan)
+
+
+def _misfit(record: Record, extra: Mapping[str, object], sentences: list[Sentence]) -> str | None:
+    for sentence in sentences:
+        for name, value in extra.items():
+            if sentence.extra.get(name, value) != value:
+                return f"The data set already has this text, with another {quote(name)}."
+        if extra.keys() & BY_WORD and len(record.text) != sentence.length:
+            return "The data set splits this text into other words, so their numbers would not fit."
+    return None
+
+
+def _outcome(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) -> Outcome:
+    first_rows = [
+        {
+            "line": record.line,
+            **dict(zip(("text", "second text"), record.text.strings, strict=False)),
+            "label": record.label or "no label",
+            **({"id": record.source_id} if reading.options.id_column else {}),
+            **({"split": record.split} if reading.options.split_column else {}),
+        }
+        for record in reading.records[:PREVIEW_ROWS]
+    ]
+    return Outcome(
+        noun=noun,
+        into=f"“{dataset}”",
+        new=len(plan.new),
+        present=len(plan.present),
+        problems=plan.problems,
+        notices=reading.notices,
+        settled=vars(reading.options),
+        columns=reading.columns,
+        label_mapping=reading.label_mapping,
+        first_rows=first_rows,
+        pk=dataset.pk,
+    )

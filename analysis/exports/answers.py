@@ -1,18 +1,20 @@
 """Tables of what people did."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
-from django.db.models import Count, FilteredRelation, Min, Q, QuerySet
+from django.db.models import FilteredRelation, Min, Q, QuerySet
 
 from analysis.exports.table import Row, Scope, Table, stream
 from annotate.assignment import answers, surplus_ids
 from annotate.design.items import run_for
-from annotate.models import NONSENSE, Assignment, Item, Pool, Review, Rewrite, Study
+from annotate.importing.studies import UNKNOWN
+from annotate.models import NONSENSE, Assignment, Item, Pool, Rewrite, Study
 from annotate.models.people import LEFT_OUT, counted
 from annotate.quality.verdicts import Verdict, verdicts
+from sensitivity.engine.packing import best_packing
 from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import Run
 
@@ -23,6 +25,7 @@ _OF_ASSIGNMENT = {
     "item": "item__sentence",
     "pool": "participant__pool",
     "participant": "participant",
+    "external_id": "participant__person__external_id",
     "seconds": "seconds",
 }
 
@@ -38,7 +41,10 @@ def _answers(
         **{f"{through}participant__study": study, f"{through}item__role": Item.Role.MAIN}
     ).exclude(**{f"{through}participant__pool": Pool.PREVIEW})
     for row in stream(queryset, shared | lookups):
+        pooled = study.imported and row.pop("external_id") == UNKNOWN
         yield row | {
+            "annotator": "" if pooled else row["annotator"],
+            "pooled": pooled,
             "study": study.name,
             "simulated": row["pool"] == Pool.SIMULATED,
             "excluded": row["participant"] in left_out or row.get("review") in LEFT_OUT,
@@ -57,7 +63,8 @@ def rewrite_rows(study: Study) -> Iterator[Row]:
         "target": "assignment__item__label__target",
         "finished_at": "assignment__finished_at",
         **{name: name for name in ("edits", "pasted", "review", "prediction", "flips_model")},
-        "scored_by": "scored_by",
+        **{name: name for name in ("scored_by", "is_flip", "source_id")},
+        "rewritten_label": "given_label",
     }
     judged = verdicts(study)
     standing = Rewrite.objects.filter(withdrawn_at=None)
@@ -75,52 +82,46 @@ def flip_rows(study: Study, run: Run | None) -> Iterator[Row]:
     if not study.is_flip:
         return
     run_id = run.pk if run else None
-    standing = Q(rewrites__withdrawn_at=None)
-    kept = standing & Q(rewrites__review__in=set(Review.values) - set(LEFT_OUT))
-    finished = (
-        answers(study)
-        .annotate(
-            estimate=FilteredRelation(
-                "item__sentence__estimates",
-                condition=Q(item__sentence__estimates__run=run_id or 0),
-            ),
-            saved=Count("rewrites", filter=standing),
-            flips=Count("rewrites", filter=kept),
-            scored=Count("rewrites__flips_model", filter=kept),
-            model_flips=Count("rewrites", filter=kept & Q(rewrites__flips_model=True)),
-        )
-        .order_by("pk")
+    estimate = FilteredRelation(
+        "item__sentence__estimates", condition=Q(item__sentence__estimates__run=run_id or 0)
     )
+    finished = answers(study).annotate(estimate=estimate).order_by("pk")
     lookups = {
         "sensitivity": "estimate__sensitivity",
         "confirmed": "estimate__confirmed",
         "length": "item__sentence__length",
-        **{name: name for name in ("saved", "flips", "scored", "model_flips")},
+        "rewrite": "rewrites",
+        "decision": "rewrites__review",
+        **{
+            name: f"rewrites__{name}"
+            for name in ("withdrawn_at", "is_flip", "edits", "flips_model")
+        },
     }
-    judged, confirmed = _verdicts_by_assignment(study)
-    for row in _answers(study, finished, lookups):
-        flips, assignment = row["flips"], row["assignment"]
-        yield row | {
+    judged = verdicts(study)
+    for _, group in groupby(_answers(study, finished, lookups), itemgetter("assignment")):
+        rows = list(group)
+        saved = [row for row in rows if row["rewrite"] and not row["withdrawn_at"]]
+        kept = [row for row in saved if row["is_flip"] and row["decision"] not in LEFT_OUT]
+        flipping = [row for row in kept if row["flips_model"]]
+        confirmed = [row for row in kept if judged.get(row["rewrite"]) == Verdict.CONFIRMED]
+        all_scored = all(row["flips_model"] is not None for row in kept)
+        all_judged = all(row["rewrite"] in judged for row in kept)
+        yield rows[0] | {
             "task": study.dataset.name,
             "run": run_id,
-            "forced": flips == row["saved"],
-            "model_flips": row["model_flips"] if row["scored"] == flips else None,
-            "confirmed_flips": confirmed[assignment] if judged[assignment] == flips else None,
+            "flips": _most_disjoint(kept),
+            "forced": not study.imported and len(kept) == len(saved),
+            "model_flips": _most_disjoint(flipping) if all_scored else None,
+            "confirmed_flips": _most_disjoint(confirmed) if all_judged else None,
         }
 
 
-def _verdicts_by_assignment(study: Study) -> tuple[Counter[int], Counter[int]]:
-    """How many rewrites have a verdict, and how many are confirmed."""
-    judged: Counter[int] = Counter()
-    confirmed: Counter[int] = Counter()
-    if found := verdicts(study):
-        kept = Rewrite.objects.filter(assignment__participant__study=study)
-        for pk, assignment in (
-            kept.exclude(review__in=LEFT_OUT).values_list("pk", "assignment").iterator()
-        ):
-            judged[assignment] += pk in found
-            confirmed[assignment] += found.get(pk) == Verdict.CONFIRMED
-    return judged, confirmed
+def _most_disjoint(rewrites: Iterable[Row]) -> int:
+    """The editor keeps a person's rewrites disjoint, but imported ones may overlap."""
+    subsets = {frozenset(edited_words(Edit(*edit) for edit in one["edits"])) for one in rewrites}
+    if sum(map(len, subsets)) == len(frozenset().union(*subsets)):
+        return len(subsets)
+    return len(best_packing(dict.fromkeys(subsets, 1.0)).subsets)
 
 
 def judgement_rows(study: Study) -> Iterator[Row]:
@@ -170,14 +171,15 @@ REWRITES = _per_study(
     (
         *("annotator", "item", "words", "text", "rewritten", "text_pair", "rewritten_pair"),
         *("label", "target", "rewrite", "finished", "pasted", "review", "prediction"),
-        *("flips_model", "scored_by", "verdict", *_FLAGS),
+        *("flips_model", "scored_by", "verdict", "rewritten_label", "is_flip", "source_id"),
+        *("pooled", *_FLAGS),
     ),
     rewrite_rows,
 )
 FLIPS = _per_study(
     (
         *("annotator", "item", "task", "sensitivity", "length", "flips", "model_flips"),
-        *("confirmed_flips", "forced", "confirmed", "run", "seconds", *_FLAGS),
+        *("confirmed_flips", "forced", "confirmed", "run", "seconds", "pooled", *_FLAGS),
     ),
     lambda study: flip_rows(study, run_for(study)),
 )

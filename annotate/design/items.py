@@ -126,7 +126,7 @@ def add_new_rewrites(study: Study) -> None:
         return
     finished = answers(study.validates).filter(counted("participant__"))
     new = (
-        Rewrite.objects.filter(assignment__in=finished, withdrawn_at=None)
+        Rewrite.objects.filter(assignment__in=finished, withdrawn_at=None, is_flip=True)
         .exclude(review__in=LEFT_OUT)
         .exclude(items__study=study)
         .values_list("pk", "assignment__item__sentence", "text", "text_pair")

@@ -25,7 +25,7 @@ def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = No
     study.title = study.title or _TITLES.get(study.kind, "")
     validate(study)
     study.save()
-    _copy_wording(study)
+    copy_wording(study)
     Exit.objects.bulk_create(Exit(study=study, reason=reason) for reason in Exit.Reason)
     add_items(study)
     offer_items(study, Pool.REAL)
@@ -45,7 +45,7 @@ def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = No
     return [describe_design(study), *remarks, *warnings(study)]
 
 
-def _copy_wording(study: Study) -> None:
+def copy_wording(study: Study) -> None:
     task = study.dataset.task
     labels = list(task.labels.all())
     for label in labels:
@@ -86,6 +86,8 @@ def main_items(study: Study) -> int:
 
 def describe_design(study: Study) -> str:
     items = main_items(study)
+    if study.imported:
+        return f"Imported rewrites of {items} items. The study admits nobody and pays nothing."
     places = items * study.per_item
     size = min(study.per_participant, items) or study.per_participant
     people = math.ceil(places / size)

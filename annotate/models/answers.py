@@ -54,6 +54,11 @@ class Rewrite(TextOrPair, Reviewed):
     created_at = models.DateTimeField(auto_now_add=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
 
+    # From the file, for an imported rewrite.
+    source_id = models.TextField("id in the file", blank=True)
+    given_label = models.CharField(max_length=100, blank=True)
+    is_flip = models.BooleanField(default=True, help_text="False if it got no other label.")
+
     scored_by = models.CharField(max_length=400, blank=True, help_text="A model and its revision.")
     prediction = models.CharField(max_length=100, blank=True)
     flips_model = models.BooleanField(null=True, help_text="Empty until the model has scored it.")

@@ -74,6 +74,9 @@ class Study(Shared):
         default=State.OPEN,
         help_text="Only an open study admits people. Those admitted can always finish.",
     )
+    imported = models.BooleanField(
+        default=False, editable=False, help_text="Its rewrites were collected elsewhere."
+    )
     key = models.CharField(max_length=32, unique=True, default=new_study_key, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -181,6 +184,12 @@ class Study(Shared):
         ordering = ["-id"]
         permissions = [("pay_study", "Can see recruiter ids, approve and pay")]
         constraints = [
+            models.CheckConstraint(
+                name="imported_studies_admit_and_pay_nobody",
+                condition=models.Q(imported=False)
+                | models.Q(kind="flip", state="closed", recruiter="", reward=0, bonus=0),
+                violation_error_message="An imported study stays closed, and pays nobody.",
+            ),
             models.CheckConstraint(
                 name="flip_studies_show_sentences",
                 condition=models.Q(kind="label") | models.Q(source="sentences"),

@@ -103,6 +103,8 @@ def ledger(study: Study) -> QuerySet[Payment]:
 
 def accounts(study: Study) -> list[Account]:
     """One for each real participant. Simulated people and previews earn nothing."""
+    if study.imported:
+        return []
     work = Assignment.objects.filter(participant__study=study).exclude(item__role__in=LESSONS)
     sizes = work.values_list("participant").annotate(Count("finished_at"), Count("pk"))
     progress = {participant: (done, total) for participant, done, total in sizes}

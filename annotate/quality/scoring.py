@@ -23,7 +23,8 @@ def score_rewrites(study: Study) -> None:
     rewrites = list(unscored(study).select_related("assignment__item__label")[:BATCH])
     if not rewrites:
         return
-    run = run_for(study)
+    if (run := run_for(study)) and run.imported:
+        run = None
     source = run or study.dataset.task
     if not source.task_model:
         raise FlipwiseError("The task has no model, so rewrites are not scored.")

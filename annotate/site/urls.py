@@ -21,5 +21,6 @@ urlpatterns = [
     path("jsi18n/", JavaScriptCatalog.as_view(packages=["annotate"]), name="javascript-catalog"),
     path("api/v1/", include("analysis.api.urls")),
     path("admin/analysis/", include("analysis.urls")),
+    path("admin/import/", include("annotate.admin.uploads")),
     path("admin/", admin.site.urls),
 ]

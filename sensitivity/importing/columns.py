@@ -36,6 +36,18 @@ def find_column(columns: Sequence[str], column: Column) -> int:
     return matches[0]
 
 
+def optional_column(
+    columns: Sequence[str], wish: Column | None, names: Iterable[str]
+) -> int | None:
+    """The column asked for, or with no wish the one that has the first of the known names."""
+    if wish is None:
+        found = _best_named(columns, ([name] for name in names))
+        if len(found) > 1:
+            raise ReadError(f"Choose between the columns {_names(columns, found)}.")
+        return found[0] if found else None
+    return None if wish == "" else find_column(columns, wish)
+
+
 def choose_roles(table: Table, vocabulary: Vocabulary, *, pair: bool) -> Roles:
     options, columns = table.options, table.columns
     if options.pair_column and not pair:

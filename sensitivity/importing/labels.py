@@ -37,6 +37,13 @@ def map_labels(
     return mapping
 
 
+def label_called(value: str, labels: Mapping[str, Sequence[str]]) -> str:
+    for name, aliases in labels.items():
+        if label_key(value) in map(label_key, (name, *aliases)):
+            return name
+    raise ReadError(f"The label {quote(value)} is none of: {listing(labels)}.")
+
+
 def _explicit(label_map: Mapping[str, str], names: Mapping[str, str]) -> dict[str, str]:
     explicit: dict[str, str] = {}
     for value, target in label_map.items():

@@ -1,7 +1,8 @@
 """What the researcher may say about a file. Whatever is left at `None` is guessed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import ClassVar
 
 FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "lines", "labelled-lines", "conllu", "trees")
 
@@ -28,6 +29,14 @@ class ReadOptions:
     """From a value in the file to one of the task's label names, or to "" for no label."""
     segmented: bool | None = None
     """Whether spaces already mark the words of Chinese, Japanese, Thai and the like."""
+
+    UNUSED: ClassVar[tuple[str, ...]] = ()
+    """The fields that a subclass's kind of file has no use for."""
+
+    @classmethod
+    def names(cls) -> list[str]:
+        """Each is an option of the command, and a field of the upload page."""
+        return [field.name for field in fields(cls) if field.name not in cls.UNUSED]
 
     @property
     def columns(self) -> tuple[Column | None, ...]:

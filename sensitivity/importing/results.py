@@ -1,6 +1,7 @@
 """What the readers return, and what they raise."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -13,6 +14,23 @@ from sensitivity.importing.options import ReadOptions
 
 class ReadError(FlipwiseError):
     """The file cannot be read at all, or could be read in more than one way."""
+
+    columns: tuple[str, ...] = ()
+    """The file's, if reading got that far, so that a page can offer them."""
+
+
+@contextmanager
+def offering(columns: tuple[str, ...]) -> Iterator[None]:
+    try:
+        yield
+    except ReadError as error:
+        error.columns = columns
+        raise
+
+
+class File(NamedTuple):
+    name: str
+    data: bytes
 
 
 class Problem(NamedTuple):

@@ -10,7 +10,7 @@ from sensitivity.engine.text import Segment, Text, has_unspaced_script
 from sensitivity.importing.columns import Roles, choose_roles
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.limits import MAX_FILE_BYTES, MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
-from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.options import Column, ReadOptions
 from sensitivity.importing.results import (
     Problem,
     ReadError,
@@ -19,6 +19,7 @@ from sensitivity.importing.results import (
     Row,
     Table,
     listing,
+    offering,
     quote,
     shared,
 )
@@ -39,8 +40,15 @@ def read_sentences(
     options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
 ) -> Reading:
     """Read a file for a task. `labels` has each of the task's label names with its aliases."""
-    vocabulary = _vocabulary(labels, options)
-    table = read_table(data, filename, options, vocabulary=vocabulary)
+    table = read_table(data, filename, options, vocabulary=vocabulary_for(labels, options))
+    with offering(table.columns):
+        return sentences_in(table, labels=labels, pair=pair)
+
+
+def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: bool) -> Reading:
+    """The table's texts, in the columns that its options name or that are guessed."""
+    options = table.options
+    vocabulary = vocabulary_for(labels, options)
     if not table.rows:
         raise ReadError(str(table.problems[0]) if table.problems else "The file has no rows.")
     if any(map(_UNSTORABLE.search, table.columns)):
@@ -100,8 +108,11 @@ def read_sentences(
     return Reading(records, sorted(problems), notices, settled, table.columns, mapping)
 
 
-def _vocabulary(labels: Mapping[str, Sequence[str]], options: ReadOptions) -> Vocabulary:
-    chosen = {name_key(column) for column in options.columns if isinstance(column, str)}
+def vocabulary_for(
+    labels: Mapping[str, Sequence[str]], options: ReadOptions, others: Iterable[Column | None] = ()
+) -> Vocabulary:
+    """What to expect in a file for a task. `others` are further names of columns."""
+    chosen = {name_key(name) for name in (*options.columns, *others) if isinstance(name, str)}
     aliases = [alias for name in labels for alias in labels[name]]
     return Vocabulary(
         names=COLUMN_NAMES | {key for key in chosen if key and not key.isdigit()},

@@ -13,6 +13,8 @@ from sensitivity.importing.results import Entry, Problem, Row, shared
 _LAYERS = ("comments", "lemmas", "upos", "xpos", "feats", "heads", "deprels")
 CONLLU_COLUMNS = ("text", "sent_id", "label", *_LAYERS)
 TREE_COLUMNS = ("text", "label", "constituents")
+BY_WORD = frozenset(("constituents", *_LAYERS[1:]))
+"""The columns that refer to words by their place."""
 
 _spell = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # a multiword token's range, or an empty node

@@ -7,6 +7,8 @@ from sensitivity.models.texts import Sentence
 class Prediction(models.Model):
     """The label that one model gives a sentence."""
 
+    SHARED_THROUGH = "sentence__dataset"
+
     sentence = models.ForeignKey(
         Sentence, models.CASCADE, related_name="predictions", db_index=False
     )

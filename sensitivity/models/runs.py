@@ -46,6 +46,11 @@ class Run(models.Model):
     precision = models.CharField(max_length=20, blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
+    imported = models.BooleanField(
+        default=False,
+        editable=False,
+        help_text="Computed elsewhere. Its models' names are descriptions, and are never loaded.",
+    )
     on_workers = models.BooleanField(default=False)
     error = models.TextField(blank=True, help_text="Why the run stopped.")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,37 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotate.importing.reading import RewriteOptions
+from annotate.importing.studies import import_rewrites, study_for
+from sensitivity import datasets
+from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.management.base import by_name
+from sensitivity.management.importing import ImportCommand, load
+from sensitivity.models import Task
+
+
+class Command(ImportCommand):
+    help = "Import rewrites that were collected elsewhere, as a closed flip study."
+    options_class = RewriteOptions
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("files", nargs="+", metavar="file")
+        add("--study", required=True, help="a new name, or an imported study to add to")
+        add("--dataset", required=True, help="gets the originals that it lacks")
+        add("--task", help="needed if the data set is new")
+        add("--originals", metavar="FILE", help="the originals, in the order of their rewrites")
+        add("--original-label", default="", metavar="LABEL", help="where the files give none")
+        super().add_arguments(parser)
+
+    def run(self, options: RewriteOptions, mode: Mode, **given: Any) -> Outcome:
+        task = by_name(Task, given["task"]) if given["task"] else None
+        dataset = datasets.dataset_for(given["dataset"], task)
+        return import_rewrites(
+            study_for(given["study"], dataset),
+            [load(path) for path in given["files"]],
+            options,
+            mode,
+            originals=load(given["originals"]) if given["originals"] else None,
+            label=given["original_label"],
+        )

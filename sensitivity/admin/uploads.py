@@ -1,0 +1,194 @@
+"""Importing by upload: a preview first, as often as needed, and then the import."""
+
+from collections.abc import Mapping
+from typing import Any, cast
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import URLPattern, path
+
+from sensitivity import access, datasets, imported_results, stash
+from sensitivity.admin.upload_forms import FilesField, UploadForm
+from sensitivity.errors import FlipwiseError
+from sensitivity.importing.delimited import DELIMITERS
+from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.results import ReadError
+from sensitivity.models import Dataset, Task
+from sensitivity.stash import Files
+
+_PROBLEMS_SHOWN = 1000
+
+
+class DatasetForm(UploadForm):
+    """For rows that go into a data set, which is made if it is new."""
+
+    dataset = forms.CharField(
+        label="Data set", max_length=100, help_text="A new name, or one of yours to add to."
+    )
+    task = forms.ModelChoiceField(
+        Task.objects.all(), required=False, help_text="Needed if the data set is new."
+    )
+
+    @classmethod
+    def initial_for(cls, dataset: Dataset) -> dict[str, Any]:
+        return {"dataset": dataset.name, "task": dataset.task}
+
+    def chosen_dataset(self) -> Dataset:
+        return datasets.dataset_for(self.cleaned_data["dataset"], self.cleaned_data["task"], self.user)
+
+
+class SentencesForm(DatasetForm):
+    title = "Import sentences"
+    explanation = (
+        "CSV, TSV, Excel, JSON, JSON Lines, plain or labelled lines, CoNLL-U or bracketed trees."
+    )
+
+    extra_only = forms.BooleanField(
+        required=False,
+        label="Only add columns to the data set's sentences",
+        help_text="Rows are found by their text. This is how SST-2 gets its trees.",
+    )
+
+    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+        action = datasets.import_extra if self.cleaned_data["extra_only"] else datasets.import_file
+        return action(self.chosen_dataset(), files["file"][0], options, mode)
+
+
+class ResultsForm(UploadForm):
+    dataset = forms.ModelChoiceField(Dataset.objects.none(), label="Data set")
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        self.fields["dataset"].queryset = access.editable(user, Dataset)  # type: ignore[attr-defined]
+
+
+class PredictionsForm(ResultsForm):
+    title = "Import predictions"
+    explanation = "A table with a sentence's id or text, and the label that a model gave it."
+    options_class = imported_results.PredictionOptions
+
+    model = forms.CharField(
+        required=False,
+        help_text="What reports call it. If empty: as the file's model column or its name says.",
+    )
+
+    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+        dataset, model = self.cleaned_data["dataset"], self.cleaned_data["model"]
+        return imported_results.import_predictions(
+            dataset, files["file"][0], options, mode, model=model
+        )
+
+
+class SensitivitiesForm(ResultsForm):
+    title = "Import sensitivities"
+    explanation = "A table with a sentence's id or text, and its sensitivity. It becomes a run."
+    options_class = imported_results.SensitivityOptions
+    result_page = "admin:sensitivity_run_change"
+
+    sampler = forms.CharField(required=False, help_text="The one that was used, for the record.")
+    task_model = forms.CharField(required=False, help_text="Likewise.")
+
+    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+        models = {name: self.cleaned_data[name] for name in ("sampler", "task_model")}
+        return imported_results.import_sensitivities(
+            self.cleaned_data["dataset"], files["file"][0], options, mode, **models
+        )
+
+
+def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
+    user = cast(User, request.user)
+    if not user.has_perm(form_class.permission):
+        raise PermissionDenied
+    if request.method != "POST":
+        wanted = request.GET.get("dataset", "")
+        mine = access.editable(user, Dataset)
+        dataset = mine.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
+        return _page(request, form_class(user, initial=dataset and form_class.initial_for(dataset)))
+
+    form = form_class(user, request.POST, request.FILES)
+    form.full_clean()
+    owner = f"{user.pk} {form_class.title}"
+    ticket, files, fresh = _files(form, request.POST.get("ticket", ""), owner)
+    if "file" not in files and "file" not in form.errors:
+        form.add_error("file", "Choose the file again." if ticket else "Choose a file.")
+    if form.errors:
+        return _page(request, form, ticket, files)
+    # Nothing is stored from a file that has not been previewed.
+    mode = Mode(fresh or "import" not in request.POST, form.cleaned_data["skip_bad"])
+    try:
+        outcome = form.run(files, form.options, mode)
+    except FlipwiseError as error:
+        form.add_error(None, str(error))
+        columns = error.columns if isinstance(error, ReadError) else ()
+        return _page(request, form, ticket, files, columns=columns)
+    if mode.stores(outcome.problems) and outcome.pk:
+        stash.forget(ticket, owner)
+        skipped = f" Bad rows skipped: {len(outcome.problems)}." * bool(outcome.problems)
+        messages.success(request, outcome.summary(stored=True) + skipped)
+        return redirect(form.result_page, outcome.pk)
+    if not mode.dry_run:
+        advice = " Correct the bad rows, or choose to skip them." * (not mode.skip_bad)
+        form.add_error(None, f"Nothing was imported.{advice}")
+    return _page(request, form, ticket, files, outcome, columns=outcome.columns)
+
+
+def _files(form: UploadForm, ticket: str, owner: str) -> tuple[str, Files, bool]:
+    """The files of the last preview, with any new ones in their place, and whether there are."""
+    uploaded = {
+        name: form.cleaned_data[name]
+        for name, field in form.fields.items()
+        if isinstance(field, FilesField) and form.cleaned_data.get(name)
+    }
+    files = {**stash.fetch(ticket, owner), **uploaded}
+    if uploaded:
+        stash.forget(ticket, owner)
+        ticket = stash.keep(files, owner)
+    return ticket, files, bool(uploaded)
+
+
+def _page(
+    request: HttpRequest,
+    form: UploadForm,
+    ticket: str = "",
+    files: Files | None = None,
+    outcome: Outcome | None = None,
+    columns: tuple[str, ...] = (),
+) -> HttpResponse:
+    form.offer_columns(columns)
+    for name, group in (files or {}).items():
+        names = ", ".join(file.name for file in group)
+        form.fields[name].help_text = f"Uploaded: {names}. Choose again to replace."
+    context = {"title": form.title, "form": form, "ticket": ticket, "outcome": outcome}
+    if outcome:
+        context |= {
+            "summary": outcome.summary(stored=False),
+            "settled": _in_words(form, outcome.settled),
+            "problems": outcome.problems[:_PROBLEMS_SHOWN],
+            "more_problems": max(len(outcome.problems) - _PROBLEMS_SHOWN, 0),
+        }
+    return render(request, "admin/importing/upload.html", admin.site.each_context(request) | context)
+
+
+def _in_words(form: UploadForm, settled: Mapping[str, Any]) -> dict[object, object]:
+    words = {True: "yes", False: "no"} | {sign: name for name, sign in DELIMITERS.items()}
+    return {
+        form[name].label: words.get(value, value)
+        for name, value in settled.items()
+        if name in form.overrides and isinstance(value, str | bool) and value != ""
+    }
+
+
+def route(what: str, form_class: type[UploadForm]) -> URLPattern:
+    view = admin.site.admin_view(upload)
+    return path(f"{what}/", view, {"form_class": form_class}, name=f"import-{what}")
+
+
+urlpatterns = [
+    route("sentences", SentencesForm),
+    route("predictions", PredictionsForm),
+    route("sensitivities", SensitivitiesForm),
+]

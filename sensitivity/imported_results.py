@@ -1,0 +1,183 @@
+"""Predictions and sensitivities that were computed elsewhere."""
+
+import math
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from sensitivity import datasets
+from sensitivity.importing.labels import map_labels
+from sensitivity.importing.options import Column
+from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
+from sensitivity.importing.results import File, Row, listing, offering, quote
+from sensitivity.importing.vocabulary import is_number, name_key
+from sensitivity.matching import MatchOptions, match_rows, read_sheet
+from sensitivity.models import Dataset, Estimate, Prediction, Run
+from sensitivity.validation import validate
+
+IMPORTED = "imported"
+_PREDICTION = ("prediction", "predictions", "predicted", "predictedlabel", "pred", "label")
+_MODEL = ("model", "modelname")
+_SENSITIVITY = ("sensitivity", "blocksensitivity")
+_CONFIRMED = ("confirmed",)
+_LONGEST_NAME = 300
+_CHUNK = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionOptions(MatchOptions):
+    prediction_column: Column | None = None
+    model_column: Column | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class SensitivityOptions(MatchOptions):
+    sensitivity_column: Column | None = None
+    confirmed_column: Column | None = None
+
+    UNUSED = (*MatchOptions.UNUSED, "label_map")
+
+
+def import_predictions(
+    dataset: Dataset, file: File, options: PredictionOptions, mode: Mode, *, model: str = ""
+) -> Outcome:
+    """Without a `model` or a column of models, the predictions' column or file names it."""
+    known = [*_PREDICTION, *_MODEL, options.prediction_column, options.model_column]
+    sheet = read_sheet(dataset, file, options, known)
+    with offering(sheet.table.columns):
+        column = sheet.required("prediction_column", _PREDICTION)
+        models = sheet.column("model_column", () if model else _MODEL)
+        matched = match_rows(dataset, sheet, options.match)
+        values = {row.cells[column].strip(): row.line for row in reversed(sheet.table.rows)}
+        values.pop("", None)
+        mapping = map_labels(values, datasets.spellings(dataset.task), options.label_map or {})
+    heading = sheet.table.columns[column]
+    telling = name_key(heading) not in _PREDICTION and sheet.table.options.header is not False
+    model = model.strip() or (heading if telling else PurePath(file.name).stem)
+    labels = {label.name: label for label in dataset.task.labels.all()}
+
+    new, present, first_rows = [], 0, list[dict[str, object]]()
+    with datasets.locked(dataset, mode):
+        stored = Prediction.objects.filter(sentence__dataset=dataset)
+        seen = {(pk, name): label for pk, name, label in stored.values_list("sentence", "model", "label__name")}
+        for row, sentence in matched:
+            value = row.cells[column].strip()
+            name = model if models is None else row.cells[models].strip()
+            label, earlier = mapping.get(value), seen.get((sentence.pk, name))
+            if not label:
+                sheet.refuse(row, f"The prediction {quote(value)} is none of: {listing(labels)}.")
+            elif not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
+                sheet.refuse(row, f"A model's name has 1 to {_LONGEST_NAME} printable characters.")
+            elif earlier not in (None, label):
+                sheet.refuse(row, f"{quote(name)} already predicts “{earlier}” for this sentence.")
+            else:
+                seen[sentence.pk, name] = label
+                present += bool(earlier)
+                if not earlier:
+                    new.append(Prediction(sentence_id=sentence.pk, model=name, label=labels[label]))
+                if len(first_rows) < PREVIEW_ROWS:
+                    shown = {"text": sentence.text, "model": name, "prediction": label}
+                    first_rows.append({"line": row.line, **shown})
+        if mode.stores(sheet.problems):
+            Prediction.objects.bulk_create(new, _CHUNK)
+    return Outcome(
+        noun="predictions",
+        into=f"“{dataset}”",
+        new=len(new),
+        present=present,
+        problems=sorted(set(sheet.problems)),
+        notices=sheet.table.notices,
+        settled=sheet.settled,
+        columns=sheet.table.columns,
+        label_mapping=dict(sorted(mapping.items())),
+        first_rows=first_rows,
+        pk=dataset.pk,
+    )
+
+
+def import_sensitivities(
+    dataset: Dataset,
+    file: File,
+    options: SensitivityOptions,
+    mode: Mode,
+    *,
+    sampler: str = "",
+    task_model: str = "",
+) -> Outcome:
+    """Make a finished run of them, unless an imported one has the same models and figures."""
+    known = [*_SENSITIVITY, *_CONFIRMED, options.sensitivity_column, options.confirmed_column]
+    sheet = read_sheet(dataset, file, options, known)
+    with offering(sheet.table.columns):
+        column = sheet.required("sensitivity_column", _SENSITIVITY)
+        confirmed = sheet.column("confirmed_column", _CONFIRMED)
+        matched = match_rows(dataset, sheet, options.match)
+    run = Run(
+        dataset=dataset,
+        imported=True,
+        state=Run.State.FINISHED,
+        preset=IMPORTED,
+        settings={"file": PurePath(file.name).name},
+        sampler=sampler or "not stated",
+        task_model=task_model or "not stated",
+    )
+    validate(run)
+
+    figures: dict[int, tuple[float | None, float | None]] = {}
+    first_rows = []
+    for row, sentence in matched:
+        try:
+            found = _figure(row, column), _figure(row, confirmed)
+        except ValueError as error:
+            sheet.refuse(row, str(error))
+            continue
+        if found[0] is None:
+            sheet.refuse(row, "The sensitivity is missing.")
+        elif figures.setdefault(sentence.pk, found) != found:
+            sheet.refuse(row, "An earlier row gives this sentence another sensitivity.")
+        elif len(first_rows) < PREVIEW_ROWS:
+            first_rows.append({"line": row.line, "text": sentence.text, "sensitivity": found[0]})
+
+    with datasets.locked(dataset, mode):
+        twin = _twin(run, figures)
+        if mode.stores(sheet.problems) and figures and not twin:
+            run.save()
+            done = {"run": run, "state": Estimate.State.DONE}
+            Estimate.objects.bulk_create(
+                (
+                    Estimate(sentence_id=pk, sensitivity=value, confirmed=fresh, **done)
+                    for pk, (value, fresh) in sorted(figures.items())
+                ),
+                _CHUNK,
+            )
+    run = twin or run
+    return Outcome(
+        noun="sensitivities",
+        into=f"run {run.pk}" if run.pk else "a new run",
+        new=0 if twin else len(figures),
+        present=len(figures) if twin else 0,
+        problems=sorted(set(sheet.problems)),
+        notices=sheet.table.notices,
+        settled=sheet.settled,
+        columns=sheet.table.columns,
+        first_rows=first_rows,
+        pk=run.pk,
+    )
+
+
+def _figure(row: Row, column: int | None) -> float | None:
+    """No sensitivity is in the thousands, so a comma is a decimal one."""
+    cell = "" if column is None else row.cells[column].strip()
+    if cell.casefold() in ("", "na", "nan"):
+        return None
+    value = float(cell.replace(",", ".")) if is_number(cell) else math.nan
+    if not 0 <= value < math.inf:
+        raise ValueError(f"{quote(cell)} is no sensitivity, which is a number from 0 up.")
+    return value
+
+
+def _twin(run: Run, figures: dict[int, tuple[float | None, float | None]]) -> Run | None:
+    alike = run.dataset.runs.filter(imported=True, sampler=run.sampler, task_model=run.task_model)
+    for other in alike:
+        stored = other.estimates.values_list("sentence", "sensitivity", "confirmed")
+        if figures == {pk: (value, fresh) for pk, value, fresh in stored}:
+            return other
+    return None

@@ -1,0 +1,40 @@
+"""What an import did or would do, in the form that the commands and the admin both show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+PREVIEW_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Mode:
+    dry_run: bool = False
+    skip_bad: bool = False
+
+    def stores(self, problems: Sequence[object]) -> bool:
+        """An import is all or nothing, unless bad rows may be skipped."""
+        return not self.dry_run and (self.skip_bad or not problems)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    noun: str
+    """What the rows are, in the plural."""
+    into: str
+    new: int
+    present: int
+    problems: Sequence[object]
+    notices: Sequence[str]
+    settled: Mapping[str, Any]
+    """Each option by name, as it was given or guessed."""
+    columns: tuple[str, ...]
+    label_mapping: Mapping[str, str] = field(default_factory=dict)
+    first_rows: Sequence[Mapping[str, object]]
+    pk: int | None
+    """Of the data set, study or run that holds the rows, if it is stored."""
+
+    def summary(self, *, stored: bool) -> str:
+        verb = "Imported" if stored else "Would import"
+        present = f"{self.present} {self.noun} are in {self.into} already. " * bool(self.present)
+        return f"{present}{verb} {self.new} {self.noun} into {self.into}."

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from sensitivity.imported_results import PredictionOptions, import_predictions
+from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.management.base import by_name
+from sensitivity.management.importing import ImportCommand, load
+from sensitivity.models import Dataset
+
+
+class Command(ImportCommand):
+    help = "Import the labels that another model gave a data set's sentences."
+    options_class = PredictionOptions
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file")
+        parser.add_argument("--dataset", required=True)
+        parser.add_argument("--model", default="", metavar="NAME", help="what reports call it")
+        super().add_arguments(parser)
+
+    def run(self, options: PredictionOptions, mode: Mode, **given: Any) -> Outcome:
+        dataset = by_name(Dataset, given["dataset"])
+        return import_predictions(dataset, load(given["file"]), options, mode, model=given["model"])

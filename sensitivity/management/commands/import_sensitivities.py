@@ -1,0 +1,31 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from sensitivity.imported_results import SensitivityOptions, import_sensitivities
+from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.management.base import by_name
+from sensitivity.management.importing import ImportCommand, load
+from sensitivity.models import Dataset
+
+
+class Command(ImportCommand):
+    help = "Import sensitivities that were computed elsewhere, as a finished run."
+    options_class = SensitivityOptions
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("file")
+        add("--dataset", required=True)
+        add("--sampler", default="", metavar="NAME", help="the one that was used, for the record")
+        add("--task-model", default="", metavar="NAME", help="likewise")
+        super().add_arguments(parser)
+
+    def run(self, options: SensitivityOptions, mode: Mode, **given: Any) -> Outcome:
+        return import_sensitivities(
+            by_name(Dataset, given["dataset"]),
+            load(given["file"]),
+            options,
+            mode,
+            sampler=given["sampler"],
+            task_model=given["task_model"],
+        )

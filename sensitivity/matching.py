@@ -1,0 +1,163 @@
+"""Finding the stored sentence that each row of a file is about."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from sensitivity import datasets
+from sensitivity.importing import vocabulary as names
+from sensitivity.importing.columns import optional_column
+from sensitivity.importing.options import Column, ReadOptions
+from sensitivity.importing.results import File, Problem, ReadError, Row, Table, quote
+from sensitivity.importing.sentences import vocabulary_for
+from sensitivity.importing.spelling import text_key
+from sensitivity.importing.tables import read_table
+from sensitivity.models import Dataset
+
+MATCHES = {
+    "item": "the ids in Flipwise's exports",
+    "source-id": "the ids in the data set's own file",
+    "position": "places in the data set, counted from 0",
+    "text": "the texts, whatever their case and tokenisation",
+}
+_ID_NAMES = ("item", *names.ID_NAMES)
+_TEXT_NAMES = (*names.TEXT_NAMES[0], *names.TEXT_NAMES[1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatchOptions(ReadOptions):
+    match: str | None = None
+    """What tells which sentence a row is about: a key of MATCHES."""
+
+    UNUSED: ClassVar[tuple[str, ...]] = ("label_column", "segmented")
+
+
+class Stored(NamedTuple):
+    pk: int
+    source_id: str
+    split: str
+    text: str
+    text_pair: str
+
+    @property
+    def strings(self) -> tuple[str, ...]:
+        return (self.text, self.text_pair) if self.text_pair else (self.text,)
+
+
+@dataclass
+class Sheet:
+    """A file of results for a data set. It records each choice of a column."""
+
+    table: Table
+    settled: dict[str, Any]
+    problems: list[Problem] = field(default_factory=list)
+
+    def column(self, role: str, known: Iterable[str]) -> int | None:
+        index = optional_column(self.table.columns, getattr(self.table.options, role), known)
+        self.settled[role] = "" if index is None else self.table.columns[index]
+        return index
+
+    def required(self, role: str, known: Iterable[str]) -> int:
+        if (index := self.column(role, known)) is None:
+            raise self.missing(role)
+        return index
+
+    def missing(self, role: str) -> ReadError:
+        choices = ", ".join(map(quote, self.table.columns[:20]))
+        return ReadError(f"Choose the {role.replace('_', ' ')}. The columns are {choices}.")
+
+    def refuse(self, row: Row, message: str) -> None:
+        self.problems.append(Problem(row.line, message))
+
+
+def read_sheet(
+    dataset: Dataset, file: File, options: MatchOptions, known: Iterable[Column | None]
+) -> Sheet:
+    """`known` are the names of the columns with the results."""
+    vocabulary = vocabulary_for(datasets.spellings(dataset.task), options, known)
+    table = read_table(file.data, file.name, options, vocabulary=vocabulary)
+    if not table.rows:
+        raise ReadError(str(table.problems[0]) if table.problems else "The file has no rows.")
+    return Sheet(table, dict(vars(table.options)), list(table.problems))
+
+
+def match_rows(dataset: Dataset, sheet: Sheet, match: str | None) -> list[tuple[Row, Stored]]:
+    """Rows with their sentences. Where a file has ids and texts, the texts check the ids."""
+    stored = [Stored(*row) for row in dataset.sentences.values_list(*Stored._fields).iterator()]
+    texts = _text_columns(sheet, pair=dataset.task.is_pair)
+    id_column = None if match == "text" else sheet.column("id_column", _ID_NAMES)
+    split = sheet.column("split_column", names.SPLIT_NAMES)
+    match = sheet.settled["match"] = match or _guess(sheet, stored, id_column, texts)
+    if match == "text" and not texts:
+        raise sheet.missing("text_column")
+    if match != "text" and id_column is None:
+        raise sheet.missing("id_column")
+    index = _index(stored, match)
+    matched = []
+    for row in sheet.table.rows:
+        strings = tuple(row.cells[column] for column in texts)
+        if match == "text" or id_column is None:
+            what, found = "this text", index.get(text_key(strings), [])
+        else:
+            what, found = f"the id {quote(row.cells[id_column])}", _by_id(index, row, id_column)
+        if split is not None and len(found) > 1:
+            found = [one for one in found if one.split == row.cells[split].strip()]
+        agreeing = [one for one in found if not strings or _agree(one.strings, strings)]
+        if not found:
+            sheet.refuse(row, f"No sentence of the data set has {what}.")
+        elif not agreeing:
+            sheet.refuse(row, f"The sentence with {what} is another: {quote(found[0].text)}.")
+        elif len(agreeing) > 1 and not strings:
+            sheet.refuse(row, f"Several sentences have {what}. Add their texts or splits.")
+        else:
+            matched += [(row, one) for one in agreeing]
+    return matched
+
+
+def _agree(stored: Sequence[str], given: Sequence[str]) -> bool:
+    return stored == given or text_key(stored) == text_key(given)
+
+
+def _text_columns(sheet: Sheet, *, pair: bool) -> tuple[int, ...]:
+    if not pair:
+        text = sheet.column("text_column", _TEXT_NAMES)
+        return () if text is None else (text,)
+    for first_name, second_name in names.PAIR_NAMES:
+        first = sheet.column("text_column", [first_name])
+        second = sheet.column("pair_column", [second_name])
+        if first is not None and second is not None:
+            return first, second
+    return ()
+
+
+def _index(stored: Sequence[Stored], match: str) -> dict[object, list[Stored]]:
+    index = defaultdict(list)
+    for position, one in enumerate(stored):
+        ids = {"item": str(one.pk), "source-id": one.source_id, "position": str(position)}
+        if key := text_key(one.strings) if match == "text" else ids[match]:
+            index[key].append(one)
+    return dict(index.items())
+
+
+def _by_id(index: Mapping[object, list[Stored]], row: Row, column: int) -> list[Stored]:
+    cell = row.cells[column].strip()
+    return index.get(cell) or index.get(cell.removesuffix(".0"), [])  # a data frame's float
+
+
+def _guess(sheet: Sheet, stored: Sequence[Stored], column: int | None, texts: Sequence[int]) -> str:
+    """Small whole numbers fit every kind of id, so only the column's name may decide."""
+    if column is None:
+        return "text" if texts else "item"
+    name = sheet.table.columns[column]
+    if names.name_key(name) == "item":
+        items, sources = _index(stored, "item"), _index(stored, "source-id")
+        found = [(_by_id(items, r, column), _by_id(sources, r, column)) for r in sheet.table.rows]
+        if not any(source and source != item for item, source in found):
+            return "item"
+    elif any(one.source_id for one in stored):
+        return "source-id"
+    if texts:
+        return "text"
+    choices = "; ".join(f"{key} ({meaning})" for key, meaning in MATCHES.items() if key != "text")
+    raise ReadError(f"It is not clear what {quote(name)} holds. Choose what to match: {choices}.")
