@@ -12,8 +12,8 @@ from sensitivity.access import Someone, editable
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
-from sensitivity.importing.results import File, Problem, Reading, Record, listing, quote
 from sensitivity.importing.questions import read_questions
+from sensitivity.importing.results import File, Problem, Reading, Record, listing, quote
 from sensitivity.importing.spelling import text_key
 from sensitivity.importing.treebanks import BY_WORD
 from sensitivity.models import Dataset, Label, Sentence, Task
@@ -119,8 +119,11 @@ def plan_import(dataset: Dataset, reading: Reading) -> ImportPlan:
     return plan
 
 
-def import_sentences(dataset: Dataset, reading: Reading, mode: Mode = Mode()) -> ImportPlan:  # noqa: B008 (frozen)
+def import_sentences(
+    dataset: Dataset, reading: Reading, *, skip_bad: bool = False, dry_run: bool = False
+) -> ImportPlan:
     """Add the sentences that the data set lacks: all of them, or none if some rows are bad."""
+    mode = Mode(dry_run, skip_bad)
     with locked(dataset, mode):
         plan = plan_import(dataset, reading)
         if mode.stores(plan.problems) and plan.new:
@@ -135,7 +138,7 @@ def import_sentences(dataset: Dataset, reading: Reading, mode: Mode = Mode()) ->
 
 def import_file(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> Outcome:
     reading = read_for(dataset.task, file.data, file.name, options)
-    return _outcome("sentences", dataset, reading, import_sentences(dataset, reading, mode))
+    return _outcome("sentences", dataset, reading, import_sentences(dataset, reading, **vars(mode)))
 
 
 def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> Outcome:

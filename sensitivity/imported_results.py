@@ -15,7 +15,7 @@ from sensitivity.models import Dataset, Estimate, Prediction, Run
 from sensitivity.validation import validate
 
 IMPORTED = "imported"
-_PREDICTION = ("prediction", "predictions", "predicted", "predictedlabel", "pred", "label")
+_PREDICTION = ("prediction", "predictions", "predicted", "predictedlabel", "pred")
 _MODEL = ("model", "modelname")
 _SENSITIVITY = ("sensitivity", "blocksensitivity")
 _CONFIRMED = ("confirmed",)
@@ -44,21 +44,26 @@ def import_predictions(
     known = [*_PREDICTION, *_MODEL, options.prediction_column, options.model_column]
     sheet = read_sheet(dataset, file, options, known)
     with offering(sheet.table.columns):
-        column = sheet.required("prediction_column", _PREDICTION)
         models = sheet.column("model_column", () if model else _MODEL)
         matched = match_rows(dataset, sheet, options.match)
+        column = sheet.required("prediction_column", _PREDICTION)
         values = {row.cells[column].strip(): row.line for row in reversed(sheet.table.rows)}
         values.pop("", None)
         mapping = map_labels(values, datasets.spellings(dataset.task), options.label_map or {})
     heading = sheet.table.columns[column]
-    telling = name_key(heading) not in _PREDICTION and sheet.table.options.header is not False
+    telling = (
+        name_key(heading) not in (*_PREDICTION, "label") and sheet.table.options.header is not False
+    )
     model = model.strip() or (heading if telling else PurePath(file.name).stem)
     labels = {label.name: label for label in dataset.task.labels.all()}
 
     new, present, first_rows = [], 0, list[dict[str, object]]()
     with datasets.locked(dataset, mode):
         stored = Prediction.objects.filter(sentence__dataset=dataset)
-        seen = {(pk, name): label for pk, name, label in stored.values_list("sentence", "model", "label__name")}
+        seen = {
+            (pk, name): label
+            for pk, name, label in stored.values_list("sentence", "model", "label__name")
+        }
         for row, sentence in matched:
             value = row.cells[column].strip()
             name = model if models is None else row.cells[models].strip()
@@ -107,9 +112,9 @@ def import_sensitivities(
     known = [*_SENSITIVITY, *_CONFIRMED, options.sensitivity_column, options.confirmed_column]
     sheet = read_sheet(dataset, file, options, known)
     with offering(sheet.table.columns):
-        column = sheet.required("sensitivity_column", _SENSITIVITY)
         confirmed = sheet.column("confirmed_column", _CONFIRMED)
         matched = match_rows(dataset, sheet, options.match)
+        column = sheet.required("sensitivity_column", _SENSITIVITY)
     run = Run(
         dataset=dataset,
         imported=True,

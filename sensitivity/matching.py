@@ -59,9 +59,15 @@ class Sheet:
         return index
 
     def required(self, role: str, known: Iterable[str]) -> int:
-        if (index := self.column(role, known)) is None:
+        """Without a known name, the only column that has no role yet."""
+        if (index := self.column(role, known)) is not None:
+            return index
+        taken = [name for key, name in self.settled.items() if key.endswith("_column")]
+        free = [name for name in self.table.columns if name not in taken]
+        if len(free) != 1:
             raise self.missing(role)
-        return index
+        self.settled[role] = free[0]
+        return self.table.columns.index(free[0])
 
     def missing(self, role: str) -> ReadError:
         choices = ", ".join(map(quote, self.table.columns[:20]))

@@ -452,6 +452,12 @@ class Migration(migrations.Migration):
                 ("pasted", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("withdrawn_at", models.DateTimeField(blank=True, null=True)),
+                ("source_id", models.TextField(blank=True, verbose_name="id in the file")),
+                ("given_label", models.CharField(blank=True, max_length=100)),
+                (
+                    "is_flip",
+                    models.BooleanField(default=True, help_text="False if it got no other label."),
+                ),
                 (
                     "scored_by",
                     models.CharField(
@@ -536,6 +542,14 @@ class Migration(migrations.Migration):
                         default="open",
                         help_text="Only an open study admits people. Those admitted can always finish.",
                         max_length=10,
+                    ),
+                ),
+                (
+                    "imported",
+                    models.BooleanField(
+                        default=False,
+                        editable=False,
+                        help_text="Its rewrites were collected elsewhere.",
                     ),
                 ),
                 (
@@ -1150,6 +1164,24 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="rewrite",
             constraint=models.UniqueConstraint(fields=("assignment", "key"), name="rewrite_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="study",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("imported", False),
+                    models.Q(
+                        ("bonus", 0),
+                        ("kind", "flip"),
+                        ("recruiter", ""),
+                        ("reward", 0),
+                        ("state", "closed"),
+                    ),
+                    _connector="OR",
+                ),
+                name="imported_studies_admit_and_pay_nobody",
+                violation_error_message="An imported study stays closed, and pays nobody.",
+            ),
         ),
         migrations.AddConstraint(
             model_name="study",

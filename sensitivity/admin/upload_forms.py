@@ -26,7 +26,9 @@ class FilesField(forms.FileField):
     """Gives a list of files, which is empty when those of the last preview are to be used."""
 
     def __init__(self, *, several: bool = False, **kwargs: Any) -> None:
-        super().__init__(required=False, widget=FilesInput if several else forms.FileInput, **kwargs)
+        super().__init__(
+            required=False, widget=FilesInput if several else forms.FileInput, **kwargs
+        )
 
     def clean(self, data: Any, initial: Any = None) -> list[File]:
         uploads: list[UploadedFile[bytes]] = data if isinstance(data, list) else [data] * bool(data)
@@ -124,7 +126,9 @@ class UploadForm(forms.Form):
             if isinstance(field, ColumnField):
                 chosen = self.data.get(name, _GUESS)
                 choices = {_GUESS: "Guess", _NONE: "None"} | {one: one for one in columns}
-                field.widget.choices = list((choices | {chosen: choices.get(chosen, chosen)}).items())
+                field.widget.choices = list(
+                    (choices | {chosen: choices.get(chosen, chosen)}).items()
+                )
 
     def main_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name not in (*self.overrides, "skip_bad")]

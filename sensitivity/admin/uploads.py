@@ -38,7 +38,9 @@ class DatasetForm(UploadForm):
         return {"dataset": dataset.name, "task": dataset.task}
 
     def chosen_dataset(self) -> Dataset:
-        return datasets.dataset_for(self.cleaned_data["dataset"], self.cleaned_data["task"], self.user)
+        return datasets.dataset_for(
+            self.cleaned_data["dataset"], self.cleaned_data["task"], self.user
+        )
 
 
 class SentencesForm(DatasetForm):
@@ -106,7 +108,9 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
     if request.method != "POST":
         wanted = request.GET.get("dataset", "")
         mine = access.editable(user, Dataset)
-        dataset = mine.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
+        dataset = (
+            mine.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
+        )
         return _page(request, form_class(user, initial=dataset and form_class.initial_for(dataset)))
 
     form = form_class(user, request.POST, request.FILES)
@@ -170,7 +174,9 @@ def _page(
             "problems": outcome.problems[:_PROBLEMS_SHOWN],
             "more_problems": max(len(outcome.problems) - _PROBLEMS_SHOWN, 0),
         }
-    return render(request, "admin/importing/upload.html", admin.site.each_context(request) | context)
+    return render(
+        request, "admin/importing/upload.html", admin.site.each_context(request) | context
+    )
 
 
 def _in_words(form: UploadForm, settled: Mapping[str, Any]) -> dict[object, object]:

@@ -47,7 +47,9 @@ class ImportCommand(FlipwiseCommand):
             add(f"--{name.replace('_', '-')}", **others.get(name, column))
 
     def handle(self, *, dry_run: bool, skip_bad_rows: bool, **given: Any) -> None:
-        options = self.options_class(**{name: given.pop(name) for name in self.options_class.names()})
+        options = self.options_class(
+            **{name: given.pop(name) for name in self.options_class.names()}
+        )
         outcome = self.run(options, Mode(dry_run, skip_bad_rows), **given)
         if dry_run:
             self._preview(outcome)

@@ -299,6 +299,14 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                (
+                    "imported",
+                    models.BooleanField(
+                        default=False,
+                        editable=False,
+                        help_text="Computed elsewhere. Its models' names are descriptions, and are never loaded.",
+                    ),
+                ),
                 ("on_workers", models.BooleanField(default=False)),
                 ("error", models.TextField(blank=True, help_text="Why the run stopped.")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
