@@ -9,13 +9,14 @@ from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, Func, OuterRef, Q, QuerySet, Subquery, Window
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
 from annotate.models import Assignment, Item, Participant, Person, Pool, Rewrite, Study, Tally
 from annotate.models.items import EXAMPLES
 from annotate.models.people import counted
+from sensitivity.queries import count_of
 
 # A Lehmer generator, small enough to step inside an UPDATE.
 _MULTIPLIER, _MODULUS = 48271, 2**31 - 1
@@ -94,8 +95,7 @@ def recount(study: Study, item_ids: Iterable[int]) -> None:
     holders = Assignment.objects.filter(
         _HOLDS_A_PLACE, item=OuterRef("item"), participant__pool=OuterRef("pool")
     )
-    number = holders.order_by().annotate(n=Func("pk", function="COUNT")).values("n")
-    Tally.objects.filter(item__in=item_ids).update(held=Subquery(number))
+    Tally.objects.filter(item__in=item_ids).update(held=count_of(holders))
 
 
 def recount_for(participant: Participant) -> None:

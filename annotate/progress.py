@@ -68,7 +68,9 @@ def close_item(
     if seconds is None and participant.item_shown_at:
         seconds = (now - participant.item_shown_at).total_seconds()
     assignment.finished_at, assignment.seconds, participant.item_shown_at = now, seconds, now
-    assignment.save(update_fields=["finished_at", "seconds", "failed", "problem", "comment"])
+    assignment.save(
+        update_fields=["finished_at", "seconds", "flips", "failed", "problem", "comment"]
+    )
     if participant.study.is_flip:
         move_on(participant)
     else:

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from annotate import progress, tutorial
 from annotate.edit_rules import check_rewrite, editable_words, tidy
 from annotate.errors import Conflict, Refusal
+from annotate.flips import count_flips
 from annotate.models import Assignment, Item, LockedWord, Participant, Rewrite
 from sensitivity.engine.text import Edit
 
@@ -94,4 +95,5 @@ def _finish(participant: Participant, assignment: Assignment, standing: Sequence
     if item.role == Item.Role.ATTENTION:
         typed = " ".join(edit.text for rewrite in standing for edit in rewrite.as_edits)
         assignment.failed = item.expected.casefold() not in typed.casefold()
+    assignment.flips = count_flips(standing)
     progress.close_item(participant, assignment)

@@ -1,5 +1,5 @@
 """Importing these modules registers their pages."""
 
-from analysis.admin import reports, users
+from analysis.admin import reports, sentences, users
 
-__all__ = ["reports", "users"]
+__all__ = ["reports", "sentences", "users"]

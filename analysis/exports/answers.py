@@ -10,11 +10,11 @@ from django.db.models import FilteredRelation, Min, Q, QuerySet
 from analysis.exports.table import Row, Scope, Table, stream
 from annotate.assignment import answers, surplus_ids
 from annotate.design.items import run_for
+from annotate.flips import most_disjoint
 from annotate.importing.studies import UNKNOWN
 from annotate.models import NONSENSE, Assignment, Item, Pool, Rewrite, Study
 from annotate.models.people import LEFT_OUT, counted
 from annotate.quality.verdicts import Verdict, verdicts
-from sensitivity.engine.packing import best_packing
 from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import Run
 
@@ -117,11 +117,7 @@ def flip_rows(study: Study, run: Run | None) -> Iterator[Row]:
 
 
 def _most_disjoint(rewrites: Iterable[Row]) -> int:
-    """The editor keeps a person's rewrites disjoint, but imported ones may overlap."""
-    subsets = {frozenset(edited_words(Edit(*edit) for edit in one["edits"])) for one in rewrites}
-    if sum(map(len, subsets)) == len(frozenset().union(*subsets)):
-        return len(subsets)
-    return len(best_packing(dict.fromkeys(subsets, 1.0)).subsets)
+    return most_disjoint(edited_words(Edit(*edit) for edit in one["edits"]) for one in rewrites)
 
 
 def judgement_rows(study: Study) -> Iterator[Row]:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import Func, OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -19,6 +19,7 @@ from annotate.quality import erasure
 from sensitivity.admin.base import progress_bar
 from sensitivity.admin.runs import run_progress
 from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
+from sensitivity.queries import count_of
 
 _ITEMS = ["kind", "dataset", "run", "source", "validates", "limit", "sampling", "per_block", "seed"]
 _SECTIONS = {
@@ -169,8 +170,7 @@ class StudyAdmin(ScopedAdmin):
         finished = Participant.objects.filter(
             study=OuterRef("pk"), pool=Pool.REAL, stage=Participant.Stage.FINISHED
         )
-        number = finished.order_by().annotate(n=Func("pk", function="COUNT")).values("n")
-        return super().get_queryset(request).annotate(finished=Subquery(number))
+        return super().get_queryset(request).annotate(finished=count_of(finished))
 
     @admin.display(description="people finished", ordering="finished")
     def finished(self, study: Any) -> int:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from annotate.assignment import lock_places
 from annotate.design.studies import copy_wording
+from annotate.flips import recount_flips
 from annotate.importing.alignment import align
 from annotate.importing.reading import Corpus, Original, RewriteOptions, Rewritten, read_rewrites
 from annotate.models import Assignment, Exit, Item, Participant, Person, Pool, Rewrite, Study
@@ -213,6 +214,7 @@ def _store(study: Study, plan: _Plan) -> None:
         ),
         _CHUNK,
     )
+    recount_flips(Assignment.objects.filter(participant__study=study))
     # The quota is whatever the fullest item has, so that no answer is surplus.
     sizes = study.items.annotate(people=Count("assignments"))
     study.per_item = sizes.aggregate(most=Max("people"))["most"]

@@ -160,6 +160,14 @@ class Migration(migrations.Migration):
                 ("finished_at", models.DateTimeField(blank=True, null=True)),
                 ("seconds", models.FloatField(blank=True, null=True)),
                 (
+                    "flips",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="As the flips table counts them. Kept for sorting lists.",
+                        null=True,
+                    ),
+                ),
+                (
                     "failed",
                     models.BooleanField(
                         default=False, help_text="An attention item, answered wrongly."

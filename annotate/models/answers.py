@@ -22,6 +22,9 @@ class Assignment(models.Model):
     item = models.ForeignKey(Item, models.PROTECT, related_name="assignments")
     finished_at = models.DateTimeField(null=True, blank=True)
     seconds = models.FloatField(null=True, blank=True)
+    flips = models.PositiveIntegerField(
+        null=True, blank=True, help_text="As the flips table counts them. Kept for sorting lists."
+    )
     failed = models.BooleanField(default=False, help_text="An attention item, answered wrongly.")
     problem = models.CharField(
         max_length=10, choices=Problem, blank=True, help_text="Reported in place of an answer."

@@ -3,7 +3,8 @@
 from django.db import transaction
 
 from annotate import assignment
-from annotate.models import Participant, Review, Rewrite
+from annotate.flips import recount_flips
+from annotate.models import Assignment, Participant, Review, Rewrite
 from annotate.models.people import LEFT_OUT
 from sensitivity.errors import FlipwiseError
 
@@ -19,3 +20,5 @@ def decide(subject: Participant | Rewrite, review: str, reason: str = "") -> Non
     subject.save(update_fields=["review", "reason"])
     if isinstance(subject, Participant):
         assignment.recount_for(subject)
+    else:
+        recount_flips(Assignment.objects.filter(pk=subject.assignment_id))

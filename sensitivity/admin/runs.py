@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html
@@ -15,6 +15,7 @@ from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Estimate, Run
 from sensitivity.presence import live_workers
+from sensitivity.queries import count_of
 
 NO_WORKER = (
     "No worker is alive, so nothing is being done. Start `flipwise serve` or `flipwise worker`."
@@ -61,7 +62,7 @@ class NewRunForm(forms.ModelForm[Run]):
 
 @admin.register(Run)
 class RunAdmin(StartedAdmin):
-    list_display = ["__str__", "progress", "task_model", "created_at"]
+    list_display = ["__str__", "state", "done", "task_model", "created_at"]
     list_filter = ["state", "dataset"]
     list_select_related = ["dataset"]
     actions = ["stop", "resume"]
@@ -80,6 +81,15 @@ class RunAdmin(StartedAdmin):
         *("sampler_revision", "task_model", "task_model_revision", "label_map", "precision"),
         "created_at",
     )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+        estimates = Estimate.objects.filter(run=OuterRef("pk"))
+        done = estimates.filter(state=Estimate.State.DONE)
+        return super().get_queryset(request).annotate(done=count_of(done), size=count_of(estimates))
+
+    @admin.display(description="estimated")
+    def done(self, run: Any) -> str:
+        return progress_bar(f"run-{run.pk}", run.done, run.size, f"{run.done} of {run.size}")
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self._forecast)

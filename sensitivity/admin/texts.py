@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest
 
-from sensitivity.admin.base import RecordAdmin, list_link
+from sensitivity.admin.base import list_link
 from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
 from sensitivity.models import Dataset, Sentence
 
@@ -25,13 +25,3 @@ class DatasetAdmin(ScopedAdmin):
     @admin.display(ordering="size")
     def sentences(self, dataset: Dataset) -> str:
         return list_link(Sentence, dataset.size, dataset__id__exact=dataset.pk)  # type: ignore[attr-defined]
-
-
-@admin.register(Sentence)
-class SentenceAdmin(RecordAdmin):
-    list_display = ["id", "__str__", "label", "length", "dataset"]
-    list_display_links = ["__str__"]
-    list_filter = ["dataset"]
-    list_select_related = ["label", "dataset"]
-    search_fields = ["text", "text_pair"]
-    fields = ["dataset", "text", "text_pair", "label", "length", "source_id", "split", "extra"]

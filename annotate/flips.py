@@ -1,0 +1,34 @@
+"""How many flips an answer has."""
+
+from collections.abc import Iterable
+
+from django.db.models import QuerySet
+
+from annotate.models import Assignment, Rewrite
+from annotate.models.people import LEFT_OUT
+from sensitivity.engine.packing import best_packing
+
+
+def most_disjoint(rewrites: Iterable[Iterable[int]]) -> int:
+    """Of each rewrite's words. The editor keeps them disjoint, but imported ones may overlap."""
+    subsets = set(map(frozenset, rewrites))
+    if sum(map(len, subsets)) == len(frozenset().union(*subsets)):
+        return len(subsets)
+    return len(best_packing(dict.fromkeys(subsets, 1.0)).subsets)
+
+
+def count_flips(rewrites: Iterable[Rewrite]) -> int:
+    return most_disjoint(
+        one.words
+        for one in rewrites
+        if one.is_flip and not one.withdrawn_at and one.review not in LEFT_OUT
+    )
+
+
+def recount_flips(assignments: QuerySet[Assignment]) -> None:
+    answered = list(
+        assignments.filter(problem="", finished_at__isnull=False).prefetch_related("rewrites")
+    )
+    for assignment in answered:
+        assignment.flips = count_flips(assignment.rewrites.all())
+    Assignment.objects.bulk_update(answered, ["flips"], batch_size=500)
