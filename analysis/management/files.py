@@ -1,20 +1,58 @@
 """The files that the analysis commands read and write."""
 
+import re
+import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
+from analysis.exports.answers import FLIPS
 from sensitivity.errors import FlipwiseError
+from sensitivity.importing.columns import optional_column
+from sensitivity.importing.results import quote
 from sensitivity.importing.sentences import MAX_FILE_BYTES
 from sensitivity.importing.tables import read_table
+from sensitivity.importing.vocabulary import is_number, name_key
 from sensitivity.management.base import read_file
+
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 def read_frame(path: str) -> pd.DataFrame:
+    """A table of flips, however a spreadsheet saved it."""
     table = read_table(read_file(path, MAX_FILE_BYTES), Path(path).name)
     if table.problems:
         raise FlipwiseError(f"{path} cannot be read whole. {table.problems[0]}")
-    return pd.DataFrame([row.cells for row in table.rows], columns=table.columns)
+    frame = pd.DataFrame([row.cells for row in table.rows], columns=table.columns)
+    if table.options.delimiter != ",":
+        frame = frame.apply(_with_decimal_points)
+    for name in FLIPS.columns:  # or a flag called "Excluded" would go unnoticed
+        found = None if name in frame else optional_column(table.columns, None, [name_key(name)])
+        if found is not None:
+            frame[name] = frame[table.columns[found]]
+    if "task" in frame:
+        _check_spelling(frame["task"], [row.line for row in table.rows])
+    return frame
+
+
+def _with_decimal_points(cells: pd.Series) -> pd.Series:
+    """Only where some cell, such as 0,5, shows that the commas do not mark thousands."""
+    with_commas = [cell.strip() for cell in cells if "," in cell]
+    decimal = all(map(is_number, with_commas)) and not all(map(_THOUSANDS.fullmatch, with_commas))
+    return cells.str.replace(",", ".") if decimal and not any("." in c for c in cells) else cells
+
+
+def _check_spelling(tasks: Iterable[str], lines: Iterable[int]) -> None:
+    """A slip in a task's name would be fitted as a task of its own."""
+    spellings: dict[str, str] = {}
+    for task, line in zip(map(str.strip, tasks), lines, strict=True):
+        key = unicodedata.normalize("NFKC", task).casefold().rstrip(".\0")
+        if (first := spellings.setdefault(key, task)) != task:
+            raise FlipwiseError(
+                f"Line {line}: the task {quote(task)} is spelt {quote(first)} before. "
+                "Spell them alike, or name them more differently."
+            )
 
 
 def check_output(path: Path, *suffixes: str) -> None:

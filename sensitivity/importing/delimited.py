@@ -93,9 +93,9 @@ def _count_ragged(rows: Sequence[Row]) -> int:
 
 
 def _split_plain(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
-    separator = delimiter + " " * _is_spaced(lines, delimiter)
+    padded = delimiter + " " * _is_spaced(lines, delimiter)
     for number, line in enumerate(lines, 1):
-        yield Row(number, tuple(line.rstrip("\r\n").split(separator)))
+        yield Row(number, tuple(line.rstrip("\r\n").replace(padded, delimiter).split(delimiter)))
 
 
 def _split_quoted(lines: Sequence[str], delimiter: str) -> Iterator[Entry]:
@@ -124,7 +124,7 @@ def _split_quoted(lines: Sequence[str], delimiter: str) -> Iterator[Entry]:
 
 
 def _is_spaced(lines: Sequence[str], delimiter: str) -> bool:
-    """Whether a space follows every separator, as in a table typed by hand."""
-    bare = _ENCLOSED.sub("x", "".join(lines[:SAMPLE_LINES]))
+    """Whether a space follows every separator that no quote does, as in a table typed by hand."""
+    bare = _ENCLOSED.sub("\n", "".join(lines[:SAMPLE_LINES]))
     following = re.findall(rf"{re.escape(delimiter)}([^\r\n])", bare)
     return len(following) > 1 and set(following) == {" "}

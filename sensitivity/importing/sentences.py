@@ -70,7 +70,11 @@ def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: boo
         segmented = _is_segmented(rows, roles)
 
     taken = {*roles.texts, roles.label, roles.source_id, roles.split}
-    others = {index: name for index, name in enumerate(table.columns) if index not in taken}
+    others = {
+        index: name
+        for index, name in enumerate(table.columns)
+        if index not in taken and not _is_margin(table, index)
+    }
     records = []
     for row in rows:
         value = _cell(row, roles.label)
@@ -123,6 +127,12 @@ def vocabulary_for(
 
 def _cell(row: Row, index: int | None) -> str:
     return "" if index is None else row.cells[index].strip()
+
+
+def _is_margin(table: Table, index: int) -> bool:
+    """A column with neither a name nor a value, such as the one left of a sheet's table."""
+    unnamed = table.columns[index] == f"column {index + 1}"
+    return unnamed and not any(row.cells[index] for row in table.rows)
 
 
 def _fault(row: Row, table: Table, roles: Roles) -> str | None:

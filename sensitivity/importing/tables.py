@@ -18,7 +18,7 @@ from sensitivity.importing.workbooks import read_workbook
 
 __all__ = ["MAX_FILE_BYTES", "Problem", "ReadError", "Row", "Table", "read_table"]
 
-_LABELLED_LINE = re.compile(r"\s*(\S+)[ \t]?(.*)", re.DOTALL)
+_LABELLED_LINE = re.compile(r"\s*(\S+)\s?(.*)", re.DOTALL)
 
 
 def read_table(

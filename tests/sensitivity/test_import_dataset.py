@@ -49,3 +49,15 @@ def test_a_changed_label_is_not_taken_silently(load):
 def test_an_unknown_task_lists_the_known_ones(load):
     with pytest.raises(CommandError, match=r"Choose from: .*sentiment"):
         load(GOOD, task="mood")
+
+
+def test_trees_add_their_constituents_to_sentences_that_are_spelt_otherwise(load):
+    load("sentence\tlabel\n( so ) good \t1\nnot bad\t1\n")
+    trees = "(3 (2 -LRB-) (2 So) (2 -RRB-) (4 good))\n(2 (2 other) (2 words))\n(3 notbad)\n"
+    options = ("--format", "trees", "--extra-only", "--skip-bad-rows")
+    said = load(trees, *options).err
+    assert "left out: 1 (lines 2)" in said
+    assert "Line 3: The data set splits this text into other words" in said
+    first, second = Sentence.objects.all()
+    assert (first.extra["constituents"][-2:], second.extra) == ([["4", 3, 4], ["3", 0, 4]], {})
+    assert "Imported 0" in load(trees, *options).err

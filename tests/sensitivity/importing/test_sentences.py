@@ -224,3 +224,17 @@ def test_a_syntaxgym_suite_has_a_sentence_for_each_condition():
     (record,) = read(json.dumps({"region_meta": {}, "items": [item]}), "a.json").records
     assert (record.text.strings, record.source_id) == (("The author left",), "1-match")
     assert record.extra["regions"] == regions
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id, text, label\na,"good, yes", 1\nb, not good, 0\n',
+        ',id,text,label\n,a,"good, yes",1\n,b,not good,0\n',
+    ],
+)
+def test_padding_and_an_empty_margin_are_not_data(content):
+    labels = {"negative": ["0"], "positive": ["1"]}
+    records = read_sentences(content.encode(), "file.csv", labels=labels, pair=False).records
+    found = [(*record.text.strings, record.extra) for record in records]
+    assert found == [("good, yes", {}), ("not good", {})]

@@ -1,0 +1,25 @@
+import pytest
+
+from analysis.management.files import read_frame
+from sensitivity.errors import FlipwiseError
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "flips.csv").write_text(content)
+        return read_frame(str(tmp_path / "flips.csv"))
+
+    return read
+
+
+def test_headers_in_another_case_and_decimal_commas(read):
+    frame = read("Item;Sensitivity;Length;EXCLUDED\n1;0,403;1,200;1\n2;1,250;7;0\n")
+    assert list(frame["excluded"]) == ["1", "0"]
+    assert list(frame["sensitivity"]) == ["0.403", "1.250"]
+    assert list(frame["length"]) == ["1,200", "7"]  # may be thousands, so the fit refuses it
+
+
+def test_a_task_in_two_spellings_is_not_two_tasks(read):
+    with pytest.raises(FlipwiseError, match="Line 3: the task 'SST' is spelt 'sst' before"):
+        read("item,task\n1,sst\n2,SST\n")

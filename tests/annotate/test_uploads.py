@@ -1,0 +1,99 @@
+import os
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from annotate.models import Study
+from sensitivity import stash
+from sensitivity.importing.results import File
+from sensitivity.models import Dataset, Prediction, Run, Sentence, Task
+from tests.factories import make_dataset, make_user
+
+pytestmark = pytest.mark.django_db
+PAGES = ["sentences", "rewrites", "predictions", "sensitivities"]
+
+
+def file(content, name="file.csv"):
+    return SimpleUploadedFile(name, content.encode())
+
+
+@pytest.fixture
+def user(client):
+    client.force_login(user := make_user())
+    return user
+
+
+@pytest.fixture
+def send(client, user):
+    """Previews, and then imports what was previewed."""
+
+    def send(page, files, **fields):
+        url = reverse(f"import-{page}")
+        preview = client.post(url, files | fields | {"import": ""})
+        assert preview.status_code == 200
+        return client.post(
+            url, fields | {"ticket": preview.context["ticket"], "import": ""}, follow=True
+        )
+
+    return send
+
+
+def sentiment():
+    return Task.objects.get(name="sentiment").pk
+
+
+def test_each_kind_of_file_goes_in_and_belongs_to_the_researcher(send, user):
+    texts = {"file": file("id,text,label\na,good tea,1\n")}
+    send("sentences", texts, dataset="teas", task=sentiment(), label_column=" ")
+    dataset = Dataset.objects.get(owner=user)
+    assert dataset.sentences.get().extra == {"label": "1"}
+
+    files = {
+        "file": [file("bad tea", "x"), file("good riddance", "y")],
+        "originals": file("good tea", "o"),
+    }
+    page = send("rewrites", files, dataset="teas", study="found", original_label="positive")
+    assert "Imported 2 rewrites" in page.text
+    assert Study.objects.get().owner == user
+
+    send("predictions", {"file": file("id,pred\na,0\n")}, dataset=dataset.pk, model="boe")
+    assert Prediction.objects.get().model == "boe"
+    page = send("sensitivities", {"file": file("id,sensitivity\na,0.5\n")}, dataset=dataset.pk)
+    assert page.context["original"] == Run.objects.get()
+
+
+def test_bad_rows_are_listed_and_stop_the_import(send):
+    content = "text,label\n<b>good</b>,1\n,0\n"
+    page = send("sentences", {"file": file(content)}, dataset="teas", task=sentiment())
+    assert "Line 3: The text" in page.text
+    assert "&lt;b&gt;good" in page.text
+    assert not Dataset.objects.exists()
+    send("sentences", {"file": file(content)}, dataset="teas", task=sentiment(), skip_bad="on")
+    assert Sentence.objects.count() == 1
+
+
+def test_other_peoples_data_sets_are_out_of_reach(send, client):
+    theirs = make_dataset(["good tea"], name="theirs")
+    content = "text,rewritten,sensitivity,prediction\ngood tea,bad tea,1,1\n"
+    for page, dataset in zip(PAGES, ["theirs", "theirs", theirs.pk, theirs.pk], strict=True):
+        assert "theirs" not in client.get(reverse(f"import-{page}"), {"dataset": theirs.pk}).text
+        sent = send(page, {"file": file(content)}, dataset=dataset, task=sentiment(), study="s")
+        assert sent.context["form"].errors
+    assert [model.objects.count() for model in (Sentence, Study, Prediction, Run)] == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_viewer_imports_nothing(client, page):
+    client.force_login(make_user("Viewers"))
+    assert client.post(reverse(f"import-{page}")).status_code == 403
+
+
+def test_an_upload_waits_for_its_owner_alone_and_for_a_day(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    files = {"file": [File("../a.csv", b"text")]}
+    ticket = stash.keep(files, "ann")
+    assert (stash.fetch(ticket, "ann"), stash.fetch(ticket, "bo")) == (files, {})
+    os.utime(next(tmp_path.glob("uploads/*")), (0, 0))
+    stash.keep(files, "bo")
+    assert stash.fetch(ticket, "ann") == {}
