@@ -4,6 +4,7 @@ It downloads nothing. Random weights give every subset a variance near 0, so the
 almost none, and the times are for its worst case.
 """
 
+import argparse
 import tempfile
 import time
 from itertools import islice, product
@@ -69,7 +70,33 @@ def check_task_model(name: str, device: str) -> None:
         print(f"task model, {precision}: f off by {abs(scores - expected).max():.1e}")
 
 
+def time_everything(sampler: str, task: str, folder: Path, device: str) -> None:
+    for preset, count, words in (("fast", 32, 19), ("paper", 32, 19), ("fast", 2, 200)):
+        estimator = common.estimator_for(preset, sampler, task)
+        common.estimate_all(estimator, random_texts(1, 3))  # the device's first call is slow
+        start = time.perf_counter()
+        common.estimate_all(estimator, random_texts(count, words))
+        seconds = (time.perf_counter() - start) / count
+        print(f"{preset}, {words} words: {seconds:.2f} s a text", flush=True)
+    if device == "cuda":
+        print(f"Peak on the device: {torch.cuda.max_memory_allocated() // 10**6} MB")
+    start = time.perf_counter()
+    tuned = fine_tune_sampler(
+        *(find_checkpoint(sampler, "", "sampler"), random_texts(2000, 19), folder / "tuned"),
+        prefix="",
+        epochs=1,
+        seed=0,
+        report=lambda done, steps: None,
+    )
+    print(f"Fine-tuning took {time.perf_counter() - start:.1f} s: {tuned}")
+
+
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--check-only", action="store_true", help="on a CPU the timing takes an hour"
+    )
+    options = parser.parse_args()
     device = hardware.best_device()
     print(torch.cuda.get_device_name() if device == "cuda" else device, common.hardware())
     torch.manual_seed(0)
@@ -83,24 +110,8 @@ def main() -> None:
         check_sampler(sampler, device)
         check_sampler(xlnet, device)
         check_task_model(task, device)
-        for preset, count, words in (("fast", 32, 19), ("paper", 32, 19), ("fast", 2, 200)):
-            estimator = common.estimator_for(preset, sampler, task)
-            common.estimate_all(estimator, random_texts(1, 3))  # the device's first call is slow
-            start = time.perf_counter()
-            common.estimate_all(estimator, random_texts(count, words))
-            seconds = (time.perf_counter() - start) / count
-            print(f"{preset}, {words} words: {seconds:.2f} s a text", flush=True)
-        if device == "cuda":
-            print(f"Peak on the device: {torch.cuda.max_memory_allocated() // 10**6} MB")
-        start = time.perf_counter()
-        tuned = fine_tune_sampler(
-            *(find_checkpoint(sampler, "", "sampler"), random_texts(2000, 19), folder / "tuned"),
-            prefix="",
-            epochs=1,
-            seed=0,
-            report=lambda done, steps: None,
-        )
-        print(f"Fine-tuning took {time.perf_counter() - start:.1f} s: {tuned}")
+        if not options.check_only:
+            time_everything(sampler, task, folder, device)
 
 
 if __name__ == "__main__":

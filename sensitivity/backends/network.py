@@ -11,7 +11,7 @@ from sensitivity.backends.checkpoint import Checkpoint
 from sensitivity.backends.encoder import make_lean
 from sensitivity.backends.rows import Row, Tokenizer
 
-BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 32768}
+BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 16384}
 PADDING_TOKENS = 48
 """The padding allowed in a whole batch: roughly the fixed cost of one more forward pass."""
 
