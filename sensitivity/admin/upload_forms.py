@@ -1,5 +1,6 @@
 """The fields of the upload pages: files, and an override for each guess."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -120,6 +121,15 @@ class UploadForm(forms.Form):
             if value == _GUESS and not isinstance(self.fields[name], ColumnField):
                 given[name] = None
         return self.options_class(**given)
+
+    def fingerprint(self) -> str:
+        """Of the choices that a preview depends on."""
+        choices = [
+            self.cleaned_data[name]
+            for name, field in self.fields.items()
+            if name != "skip_bad" and not isinstance(field, FilesField)
+        ]
+        return hashlib.sha256(ascii(choices).encode()).hexdigest()
 
     def offer_columns(self, columns: Sequence[str]) -> None:
         for name, field in self.fields.items():

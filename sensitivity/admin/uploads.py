@@ -121,8 +121,11 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
         form.add_error("file", "Choose the file again." if ticket else "Choose a file.")
     if form.errors:
         return _page(request, form, ticket, files)
-    # Nothing is stored from a file that has not been previewed.
-    mode = Mode(fresh or "import" not in request.POST, form.cleaned_data["skip_bad"])
+    # Nothing is stored from files, or with choices, that have not been previewed.
+    previewed = not fresh and request.POST.get("previewed") == form.fingerprint()
+    mode = Mode(not (previewed and "import" in request.POST), form.cleaned_data["skip_bad"])
+    if "import" in request.POST and not previewed:
+        messages.info(request, "Something has changed, so here is a new preview.")
     try:
         outcome = form.run(files, form.options, mode)
     except FlipwiseError as error:
@@ -165,7 +168,7 @@ def _page(
     form.offer_columns(columns)
     for name, group in (files or {}).items():
         names = ", ".join(file.name for file in group)
-        form.fields[name].help_text = f"Uploaded: {names}. Choose again to replace."
+        form[name].help_text = f"Uploaded: {names}. Choose again to replace."
     context = {"title": form.title, "form": form, "ticket": ticket, "outcome": outcome}
     if outcome:
         context |= {

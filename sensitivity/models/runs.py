@@ -71,9 +71,9 @@ class Run(models.Model):
         )
 
     def mean(self, figure: str = "sensitivity") -> Mean | None:
-        """Of one of the estimates' figures, over the sentences that are done, if any are."""
+        """Of one of the estimates' figures, over the sentences that have it, if any do."""
         done = self.estimates.filter(state=Estimate.State.DONE)
-        values = list(done.values_list(figure, flat=True))
+        values = list(done.exclude(**{figure: None}).values_list(figure, flat=True))
         return mean_with_interval(values) if values else None
 
 

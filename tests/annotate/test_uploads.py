@@ -1,13 +1,14 @@
 import os
+import re
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from annotate.models import Study
+from annotate.models import Rewrite, Study
 from sensitivity import stash
 from sensitivity.importing.results import File
-from sensitivity.models import Dataset, Prediction, Run, Sentence, Task
+from sensitivity.models import Dataset, Estimate, Prediction, Run, Sentence, Task
 from tests.factories import make_dataset, make_user
 
 pytestmark = pytest.mark.django_db
@@ -28,13 +29,12 @@ def user(client):
 def send(client, user):
     """Previews, and then imports what was previewed."""
 
-    def send(page, files, **fields):
+    def send(page, files, afterwards=(), **fields):
         url = reverse(f"import-{page}")
         preview = client.post(url, files | fields | {"import": ""})
         assert preview.status_code == 200
-        return client.post(
-            url, fields | {"ticket": preview.context["ticket"], "import": ""}, follow=True
-        )
+        hidden = dict(re.findall(r'name="(ticket|previewed)" value="(.*?)"', preview.text))
+        return client.post(url, fields | hidden | dict(afterwards) | {"import": ""}, follow=True)
 
     return send
 
@@ -43,7 +43,7 @@ def sentiment():
     return Task.objects.get(name="sentiment").pk
 
 
-def test_each_kind_of_file_goes_in_and_belongs_to_the_researcher(send, user):
+def test_each_kind_of_file_goes_in_and_belongs_to_the_researcher(send, user, client):
     texts = {"file": file("id,text,label\na,good tea,1\n")}
     send("sentences", texts, dataset="teas", task=sentiment(), label_column=" ")
     dataset = Dataset.objects.get(owner=user)
@@ -61,6 +61,9 @@ def test_each_kind_of_file_goes_in_and_belongs_to_the_researcher(send, user):
     assert Prediction.objects.get().model == "boe"
     page = send("sensitivities", {"file": file("id,sensitivity\na,0.5\n")}, dataset=dataset.pk)
     assert page.context["original"] == Run.objects.get()
+    for row in (Sentence.objects.get(), Estimate.objects.get(), Rewrite.objects.first()):
+        page = f"admin:{row._meta.app_label}_{row._meta.model_name}_change"
+        assert "tea" in client.get(reverse(page, args=[row.pk]), follow=True).text
 
 
 def test_bad_rows_are_listed_and_stop_the_import(send):
@@ -71,6 +74,14 @@ def test_bad_rows_are_listed_and_stop_the_import(send):
     assert not Dataset.objects.exists()
     send("sentences", {"file": file(content)}, dataset="teas", task=sentiment(), skip_bad="on")
     assert Sentence.objects.count() == 1
+
+
+def test_a_choice_that_changes_after_the_preview_gets_a_new_one(send):
+    files, swap = {"file": file("text,label\ngood,1\n")}, {"label_map": "1=negative"}
+    page = send("sentences", files, swap, dataset="teas", task=sentiment())
+    assert "1 → negative" in page.text
+    assert "Uploaded: file.csv" in page.text
+    assert not Dataset.objects.exists()
 
 
 def test_other_peoples_data_sets_are_out_of_reach(send, client):

@@ -31,12 +31,7 @@ def test_a_researcher_overrides_the_guesses_and_imports(live_server, page, clien
 
     for shown in ("windows-1252", "semicolon", "5 → positive", "a warm café", "Line 4: The text"):
         expect(page.get_by_text(shown).last).to_be_visible()
-    page.screenshot(path="/tmp/imp_1.png", full_page=True)  # SHOT
-    page.get_by_text("Override a guess").click()  # SHOT
-    page.screenshot(path="/tmp/imp_2.png", full_page=True)  # SHOT
-    page.get_by_text("Override a guess").click()  # SHOT
     page.set_viewport_size({"width": 360, "height": 740})
-    page.screenshot(path="/tmp/imp_3.png", full_page=True)  # SHOT
     audit(page)
     page.get_by_label("Skip the bad rows").check()
     page.get_by_role("button", name="Import").click()

@@ -13,6 +13,7 @@ from annotate.errors import Refusal
 from annotate.models import Pool, Rewrite, Study
 from annotate.pay import earnings
 from annotate.quality import scoring
+from sensitivity.estimator import load_task
 from sensitivity.models import Dataset, Sentence, Task
 from tests.factories import make_dataset, make_participant, make_study, work
 
@@ -170,12 +171,14 @@ def bad_is_negative(texts):
     return [[1, 0] if "bad" in text else [0, 1] for text in texts]
 
 
-def test_it_is_scored_and_validated_like_any_other(load, table, flipwise, settings, tmp_path):
+def test_it_is_scored_and_validated_like_any_other(load, table, flipwise, monkeypatch, tmp_path):
     load("a", a=BESIDE)
     (tmp_path / "values.csv").write_text("text,sensitivity\ngood food and kind staff,1.5\n")
     flipwise("import_sensitivities", tmp_path / "values.csv", "--dataset", "texts")
-    settings.TASK_FUNCTIONS = {"bad": f"{__name__}.bad_is_negative"}
-    Task.objects.update(task_model="function:bad")
+    models = {Task.objects.get(name="sentiment").task_model: bad_is_negative}
+    monkeypatch.setattr(
+        scoring, "load_task", lambda name, **given: load_task(models[name], **given)
+    )
     scoring.score_rewrites(Study.objects.get())
     document = {"name": "check", "validates": "found", "tutorial": False, "per_item": 1}
     check, _ = create_from(document, "open")
