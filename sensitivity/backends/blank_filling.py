@@ -13,6 +13,8 @@ from sensitivity.engine.errors import ModelError
 def load_language_model(checkpoint: Checkpoint, device: str, precision: str) -> tuple[Any, Any]:
     permuted = load_config(checkpoint).model_type == "xlnet"
     auto_class = AutoModelForCausalLM if permuted else AutoModelForMaskedLM
+    if permuted:
+        precision = "fp32"  # transformers makes some of its tensors in fp32, whatever the weights
     model, tokenizer = load_pretrained(
         checkpoint, auto_class, "masked language model", device, precision
     )

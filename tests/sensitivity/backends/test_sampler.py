@@ -16,9 +16,9 @@ from sensitivity.engine.text import Text
 from sensitivity.estimator import DEFAULT_SAMPLER
 
 
-def sampler(name, **settings):
+def sampler(name, precision="fp32", **settings):
     settings = Settings(**{"top_k": 0} | settings)
-    return load_sampler(find_checkpoint(name, "", "sampler"), "cpu", "fp32", settings)
+    return load_sampler(find_checkpoint(name, "", "sampler"), "cpu", precision, settings)
 
 
 def request(*strings, words, count=10):
@@ -148,7 +148,8 @@ def test_a_long_segment_is_read_only_around_the_blank(tiny_bert, monkeypatch):
     ]
 
 
-def test_xlnet_fills_with_its_chain_of_conditional_probabilities(tiny_xlnet):
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_xlnet_fills_with_its_chain_of_conditional_probabilities(tiny_xlnet, precision):
     """The reference hides the blanks by the permutation alone, over the true subwords."""
     model = AutoModelForCausalLM.from_pretrained(tiny_xlnet)
     words = {9: "good", 10: "bad", 11: "film"}
@@ -164,6 +165,8 @@ def test_xlnet_fills_with_its_chain_of_conditional_probabilities(tiny_xlnet):
         for first, p in chances([9, 10, 11, 4, 3], [1, 2]).items()
         for second, q in chances([9, first, 11, 4, 3], [2]).items()
     }
-    counts = Counter(fills_of(sampler(tiny_xlnet), "Good bad film", words=(1, 2), count=4000))
+    counts = Counter(
+        fills_of(sampler(tiny_xlnet, precision), "Good bad film", words=(1, 2), count=4000)
+    )
     assert max(expected.values()) > 0.2  # so that even chances would fail
     assert {fill: counts[fill] / 4000 for fill in expected} == pytest.approx(expected, abs=0.025)
