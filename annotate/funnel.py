@@ -32,7 +32,7 @@ def fill(study: Study, pool: str) -> Fill:
     filled = per_item.aggregate(total=Sum(Least("n", study.per_item), default=0))["total"]
     if study.imported:
         return Fill(filled, filled)
-    items = study.tallies.filter(pool=pool).count() or main_items(study)
+    items = study.tallies.filter(pool=pool).count() if study.validates_id else main_items(study)
     return Fill(filled, items * study.per_item)
 
 

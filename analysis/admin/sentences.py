@@ -126,6 +126,11 @@ class SentenceAdmin(RecordAdmin):
             )
         )
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        simulated = request.GET.get("pool") == Pool.SIMULATED
+        title = {"title": "Sentences, with simulated participants' flips"} if simulated else {}
+        return super().changelist_view(request, title)
+
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return _MissingLast
 

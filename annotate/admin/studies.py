@@ -41,7 +41,6 @@ def study_progress(study: Study, pool: str = Pool.REAL) -> str:
 @admin.register(Study)
 class StudyAdmin(ScopedAdmin):
     form = study_forms.StudyForm
-    view_on_site = False
     list_display = ["name", "kind_name", "state", "dataset", "finished", "created_at"]
     list_select_related = ["dataset"]
     list_filter = ["state", "kind", "dataset"]

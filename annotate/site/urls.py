@@ -6,10 +6,6 @@ from django.views.i18n import JavaScriptCatalog
 from annotate.site import health
 from annotate.site.guards import problems
 
-admin.site.site_header = admin.site.site_title = "Flipwise"
-admin.site.index_title = "Home"
-admin.site.site_url = None
-
 handler404 = problems.not_found
 handler500 = problems.server_error
 

@@ -41,7 +41,7 @@ class StartedAdmin(ScopedAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """A row's own page posts the list's actions, and is returned to."""
-        response = super().changelist_view(request, extra_context)
+        response: HttpResponse = super().changelist_view(request, extra_context)
         if (pk := request.POST.get("back_to", "")).isdecimal():
             return self._page_of(pk)
         return response

@@ -7,6 +7,7 @@ from django.contrib.admin.utils import get_fields_from_path
 from django.db.models import QuerySet
 from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest
+from django.utils.text import capfirst
 
 from sensitivity import access
 
@@ -23,6 +24,7 @@ class VisibleFilter(admin.RelatedFieldListFilter):
 
 
 class ScopedAdmin(admin.ModelAdmin[Any]):
+    view_on_site = False
     show_facets = admin.ShowFacets.NEVER
     show_full_result_count = False
 
@@ -38,6 +40,10 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
 
     def may_edit(self, request: HttpRequest, obj: Any) -> bool:
         return obj is None or access.may_edit(request.user, obj)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        title = {"title": capfirst(self.opts.verbose_name_plural)}
+        return super().changelist_view(request, title | (extra_context or {}))
 
     def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
         editable = access.editable(request.user, self.model)

@@ -166,7 +166,7 @@ function showAssignment({ progress: { done, total }, bonus }) {
 
 /** @param {NonNullable<Assignment["lesson"]>} lesson */
 function showLesson({ say, steps }) {
-  const step = say ? gettext("Step %(number)s of %(steps)s") : gettext("Well done.");
+  const step = say ? gettext("Step %(number)s of %(steps)s.") : gettext("Well done.");
   const number = assignment.rewrites.length + 1;
   byId("lesson-step").textContent = interpolate(step, { number, steps }, true);
   byId("lesson-say").textContent =
