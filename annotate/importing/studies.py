@@ -17,7 +17,7 @@ from annotate.importing.reading import Corpus, Original, RewriteOptions, Rewritt
 from annotate.models import Assignment, Exit, Item, Participant, Person, Pool, Rewrite, Study
 from sensitivity import datasets
 from sensitivity.access import Someone, editable
-from sensitivity.engine.text import Edit, edited_words
+from sensitivity.engine.text import Edit, Text, edited_words
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.labels import label_called
 from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
@@ -94,8 +94,14 @@ def import_rewrites(
     labels = datasets.spellings(task)
     label = label and label_called(label, labels)
     corpus = read_rewrites(files, originals, labels=labels, pair=task.is_pair, options=options)
+    # The slow part comes before the lock, which on SQLite holds up participants' answers too.
+    diffs = {
+        (original.record.text, one.strings): align(original.record.text, one.strings)
+        for original in corpus.originals
+        for one in original.rewrites
+    }
     with datasets.locked(study.dataset, mode):
-        plan = _plan(study, corpus, label)
+        plan = _plan(study, corpus, label, diffs)
         if mode.stores(corpus.problems) and plan.new:
             _store(study, plan)
     return Outcome(
@@ -113,7 +119,12 @@ def import_rewrites(
     )
 
 
-def _plan(study: Study, corpus: Corpus, default: str) -> _Plan:
+def _plan(
+    study: Study,
+    corpus: Corpus,
+    default: str,
+    diffs: Mapping[tuple[Text, tuple[str, ...]], list[Edit]],
+) -> _Plan:
     plan = _Plan()
     stored: defaultdict[tuple[object, ...], list[str | None]] = defaultdict(list)
     shown: dict[int | None, str | None] = {}
@@ -134,7 +145,8 @@ def _plan(study: Study, corpus: Corpus, default: str) -> _Plan:
         label = original.record.label or known
         label = label or ("" if original.has_label_value else default)
         for one in original.rewrites:
-            edits = align(sentence.as_text, one.strings)
+            text = sentence.as_text  # a stored one may be tokenised otherwise
+            edits = diffs.get((text, one.strings)) or align(text, one.strings)
             twins = stored[(sentence.pk, one.annotator, *one.strings, "")[:4]]
             if not label and original.has_label_value:
                 plan.unlabelled.append(one)

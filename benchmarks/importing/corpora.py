@@ -121,7 +121,7 @@ CASES = [
     Case({"qnli/dev.tsv": 5463}, tabs(3, 1, 2), ENTAILMENT),
     Case(
         {"qqp/train_sample.tsv": 5000, "qqp/heldout_sample.tsv": 2000},
-        tabs(5, 3, 4, skip=0, width=6),
+        tabs(5, 3, 4, skip=0, width=6, quoted=True),  # unlike GLUE's own files
     ),
     Case({"mnli/mnli_matched": 1000, "mnli/mnli_mismatched": 1000}, tabs(0, 1, 2, skip=0), NLI),
     Case({f"syntaxgym/reflexive_{kind}_masc.json": 76 for kind in ("prep", "src", "orc")}, suite),

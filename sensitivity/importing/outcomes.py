@@ -1,6 +1,6 @@
 """What an import did or would do, in the form that the commands and the admin both show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ class Mode:
     dry_run: bool = False
     skip_bad: bool = False
 
-    def stores(self, problems: Sequence[object]) -> bool:
+    def stores(self, problems: Sized) -> bool:
         """An import is all or nothing, unless bad rows may be skipped."""
         return not self.dry_run and (self.skip_bad or not problems)
 

@@ -81,7 +81,7 @@ class Sentence(TextOrPair):
             spans=[segment.spans for segment in text.segments],
             protected=sorted(text.protected),
             marks=text.marks,
-            length=len(text),
+            length=sum(len(segment.spans) for segment in text.segments),  # len() keeps the words
             **fields,
         )
 

@@ -47,6 +47,7 @@ def test_each_kind_of_file_goes_in_and_belongs_to_the_researcher(send, user, cli
     texts = {"file": file("id,text,label\na,good tea,1\n")}
     send("sentences", texts, dataset="teas", task=sentiment(), label_column=" ")
     dataset = Dataset.objects.get(owner=user)
+    assert 'value="teas"' in client.get(reverse("import-rewrites"), {"dataset": dataset.pk}).text
     assert dataset.sentences.get().extra == {"label": "1"}
 
     files = {
