@@ -8,11 +8,11 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from sensitivity import claims, forecast, runs
+from sensitivity import claims, forecast, runs, task_models
 from sensitivity.engine import results
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
-from sensitivity.estimator import Estimator, ModelError, TextError, load_estimator
+from sensitivity.estimator import Estimator, ModelError, TextError, with_sampler
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
 
@@ -28,9 +28,10 @@ def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
     labels = list(run.dataset.task.labels.all())
     try:
         with claims.heartbeat(mine):
-            estimator = _pinned_estimator(run, labels)
+            _pin(run)
+            _load(run, 0)  # before the clock starts
             started = time.monotonic()
-            outcomes = _estimate(estimator, [one.sentence.as_text for one in estimates])
+            outcomes = _estimate_unseen(run, [one.sentence.as_text for one in estimates])
     except ModelError as error:
         runs.stop_run(run, str(error))
         return
@@ -44,30 +45,41 @@ def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
             _store(mine, estimate, outcome, labels)
 
 
-def _pinned_estimator(run: Run, labels: list[Label]) -> Estimator:
+def _pin(run: Run) -> None:
     """The first worker's revisions and precision bind all others, whatever their hardware."""
     if not run.precision:
-        found = _load(run, labels).provenance
+        found = _load(run, 0).provenance
         Run.objects.filter(pk=run.pk, precision="").update(
             sampler_revision=found.sampler_revision,
             task_model_revision=found.task_model_revision,
             precision=found.precision,
         )
         run.refresh_from_db()
-    return _load(run, labels)
 
 
-def _load(run: Run, labels: list[Label]) -> Estimator:
+def _load(run: Run, fold: int) -> Estimator:
     settings = Settings(**run.settings)
-    return load_estimator(
-        task_model=run.task_model,
-        sampler=run.sampler,
-        settings=replace(settings, precision=run.precision or settings.precision),
-        labels=[label.name for label in labels],
-        label_map=run.label_map,
-        task_model_revision=run.task_model_revision,
-        sampler_revision=run.sampler_revision,
+    settings = replace(settings, precision=run.precision or settings.precision)
+    task, provenance = task_models.load(
+        run.dataset.task,
+        run.task_model,
+        run.label_map,
+        revision=run.task_model_revision,
+        precision=settings.precision,
+        fold=fold,
     )
+    return with_sampler(task, provenance, run.sampler, settings, run.sampler_revision)
+
+
+def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | TextError]:
+    """Each text goes to a model that was not trained on it."""
+    outcomes: dict[int, results.Estimate | TextError] = {}
+    for fold, indices in task_models.by_fold(run.task_model, texts).items():
+        if fold is not None:
+            found = _estimate(_load(run, fold), [texts[index] for index in indices])
+            outcomes.update(zip(indices, found, strict=True))
+    seen = TextError("The task model was trained on this text.")
+    return [outcomes.get(index, seen) for index in range(len(texts))]
 
 
 def _estimate(estimator: Estimator, texts: list[Text]) -> list[results.Estimate | TextError]:

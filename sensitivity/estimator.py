@@ -3,15 +3,19 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from sensitivity.backends.function import FunctionTask, TaskFunction
+from sensitivity.backends.function import FunctionTask, TaskFunction, function_scores
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
 from sensitivity.engine.search import Task, estimate_texts
 from sensitivity.engine.settings import DEFAULT_PRESET, Settings, preset_settings
+from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
+from sensitivity.held_out import fold_folder, record_of
 
 __all__ = [
     "DEFAULT_SAMPLER",
@@ -24,6 +28,7 @@ __all__ = [
     "block_sensitivity",
     "load_estimator",
     "load_task",
+    "with_sampler",
 ]
 
 DEFAULT_SAMPLER = "distilbert/distilroberta-base"
@@ -92,6 +97,16 @@ def load_estimator(
         revision=task_model_revision,
         precision=settings.precision,
     )
+    return with_sampler(task, provenance, sampler, settings, sampler_revision)
+
+
+def with_sampler(
+    task: Task,
+    provenance: Provenance,
+    sampler: ModelName | Sampler,
+    settings: Settings,
+    sampler_revision: str = "",
+) -> Estimator:
     if isinstance(sampler, str | os.PathLike):
         from sensitivity.backends import checkpoint
         from sensitivity.backends.sampler import load_sampler
@@ -116,21 +131,39 @@ def load_task(
     label_map: Mapping[str, str] | None = None,
     revision: str = "",
     precision: str = "auto",
+    shape: Shape = Shape(),  # noqa: B008 (frozen)
+    fold: int = 0,
 ) -> tuple[Task, Provenance]:
-    """The task model alone, as the function f."""
+    """The task model alone, as the function f. A cross-validated one has a model for each fold."""
     if isinstance(task_model, str | os.PathLike):
-        from sensitivity.backends import checkpoint, classifier
+        from sensitivity.backends.checkpoint import find_checkpoint
+        from sensitivity.backends.task_models import load_task_model
 
         device, precision = _hardware(precision)
-        found = checkpoint.find_checkpoint(os.fspath(task_model), revision, "task model")
-        network = classifier.load_classifier(found, device, precision)
-        task = classifier.ClassifierTask(network, labels, label_map or {})
-        return task, Provenance(found.revision, "", precision, device, task.label_map)
-    if not callable(task_model):
+        found = one = find_checkpoint(os.fspath(task_model), revision, "task model")
+        if (record := record_of(found.name)) and record.folds:
+            folder = fold_folder(Path(found.name), fold)
+            one = find_checkpoint(str(folder), record.folds[fold], "task model")
+        task, matches = load_task_model(one, labels, label_map or {}, shape, device, precision)
+        provenance = Provenance(found.revision, "", precision, device, matches)
+    else:
+        task, provenance = _function_task(task_model, labels, label_map, shape), Provenance()
+    return hardened(task) if shape.hard_labels else task, provenance
+
+
+def _function_task(
+    function: TaskFunction,
+    labels: Sequence[str] | None,
+    label_map: Mapping[str, str] | None,
+    shape: Shape,
+) -> Task:
+    if not callable(function):
         raise ModelError("The task model must be a Hugging Face name, a folder or a function.")
     if label_map:
         raise ModelError("A function has no labels to map. Return its classes in the task's order.")
-    return FunctionTask(task_model, None if labels is None else len(labels)), Provenance()
+    if shape.scale:
+        return partial(function_scores, function, shape.scale)
+    return FunctionTask(function, None if labels is None else len(labels))
 
 
 def _hardware(precision: str) -> tuple[str, str]:

@@ -11,7 +11,9 @@ from django.db.models import Count
 from sensitivity import claims, scheduling
 from sensitivity.engine.settings import DEFAULT_PRESET, preset_settings
 from sensitivity.errors import FlipwiseError
+from sensitivity.held_out import record_of
 from sensitivity.models import Dataset, Estimate, Run
+from sensitivity.task_models import function_path
 from sensitivity.validation import validate
 
 
@@ -31,18 +33,40 @@ def plan_run(
         raise FlipwiseError(f"The task “{task}” has no default model. Name a task model.")
     if not dataset.sentences.exists():
         raise FlipwiseError(f"The data set “{dataset}” has no sentences.")
+    function_path(task_model)  # refuses one that is not registered
+    defaults = {"prefix": task.sampler_prefix, "window": task.window}
     given = {name: value for name, value in settings.items() if value is not None}
     run = Run(
         dataset=dataset,
         preset=preset,
-        settings=asdict(preset_settings(preset, **{"prefix": task.sampler_prefix} | given)),
+        settings=asdict(preset_settings(preset, **defaults | given)),
         sampler=locate_model(sampler or task.sampler),
         task_model=locate_model(task_model),
         # The task's map describes its default model. On another model it could swap labels.
         label_map=label_map or (task.label_map if task_model == task.task_model else {}),
     )
     validate(run)
+    if len(trained_on(run)) == dataset.sentences.count():
+        raise FlipwiseError(
+            f"The task model was trained on every sentence of “{dataset}”. Estimate other "
+            "sentences, or train it with cross-validation."
+        )
     return run
+
+
+def trained_on(run: Run) -> set[int]:
+    """The ids of the sentences that the run's task model has seen, and so must not judge."""
+    if not (record := record_of(run.task_model)) or record.folds:
+        return set()
+    sentences = run.dataset.sentences.defer("extra").iterator()
+    return {sentence.pk for sentence in sentences if record.fold_for(sentence.as_text) is None}
+
+
+def _sentence_ids(run: Run, limit: int | None) -> list[int]:
+    seen = trained_on(run)
+    return [pk for pk in run.dataset.sentences.values_list("pk", flat=True) if pk not in seen][
+        :limit
+    ]
 
 
 def locate_model(model: str) -> str:
@@ -56,9 +80,8 @@ def start_run(run: Run, *, limit: int | None = None, on_workers: bool = True) ->
     """Save a planned run over the data set's first `limit` sentences."""
     run.on_workers = on_workers
     run.save()
-    sentence_ids = run.dataset.sentences.values_list("pk", flat=True)[:limit]
     Estimate.objects.bulk_create(
-        (Estimate(run=run, sentence_id=pk) for pk in sentence_ids), batch_size=2000
+        (Estimate(run=run, sentence_id=pk) for pk in _sentence_ids(run, limit)), batch_size=2000
     )
     scheduling.advance(run)
     return run
@@ -68,7 +91,7 @@ def unfinished_twin(plan: Run, limit: int | None) -> Run | None:
     """An earlier run that was to do exactly what `plan` would, and did not get to the end."""
     same = ("preset", "settings", "sampler", "task_model", "label_map")
     unfinished = plan.dataset.runs.exclude(state=Run.State.FINISHED)
-    size = plan.dataset.sentences.all()[:limit].count()
+    size = len(_sentence_ids(plan, limit))
     for run in unfinished.annotate(size=Count("estimates")).filter(size=size).order_by("-pk"):
         if all(getattr(run, field) == getattr(plan, field) for field in same):
             return run

@@ -1,19 +1,68 @@
-"""The tasks that every installation starts with."""
+"""A task as one TOML file, and the tasks that every installation starts with."""
 
-import tomllib
 from importlib.resources import files
 
+import tomli_w
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Task
+from sensitivity.task_models import function_path
+from sensitivity.toml_files import Document, checked, parse
+from sensitivity.validation import validate
+
+MAX_TASK_BYTES = 2**20
+_TASK = ("name", *Task.SHAPE, *Task.WORDING, *Task.MODELS)
+_LABEL = ("name", "aliases", "statement", "request")
+
+
+def builtin_definitions() -> list[Document]:
+    paths = sorted(files("sensitivity").joinpath("builtin_tasks").iterdir(), key=str)
+    return [parse(path.read_bytes()) for path in paths]
 
 
 @transaction.atomic
 def install_builtin_tasks() -> None:
     """Add the missing ones. A task that exists is the researcher's, and is left as it is."""
-    for path in sorted(files("sensitivity").joinpath("builtin_tasks").iterdir(), key=str):
-        fields = tomllib.loads(path.read_text(encoding="utf-8"))
-        labels = fields.pop("labels")
-        task, created = Task.objects.get_or_create(name=fields.pop("name"), defaults=fields)
-        if created:
-            Label.objects.bulk_create(Label(task=task, **label) for label in labels)
+    present = set(Task.objects.values_list("name", flat=True))
+    for document in builtin_definitions():
+        if document["name"] not in present:
+            _save(*_read(document))
+
+
+def create_task(document: Document) -> Task:
+    task, labels = _read(document)
+    validate(task)
+    function_path(task.task_model)  # refuses one that is not registered
+    try:
+        for label in labels:
+            label.full_clean(exclude=["task"])
+        task.check_labels([label.name for label in labels])
+    except ValidationError as error:
+        raise FlipwiseError(f"The labels cannot be saved. {' '.join(error.messages)}") from error
+    return _save(task, labels)
+
+
+def _read(document: Document) -> tuple[Task, list[Label]]:
+    fields = checked(document, "the task", Task, _TASK, {"labels": list, "label_map": dict})
+    tables = [{"name": one} if isinstance(one, str) else one for one in fields.pop("labels", [])]
+    labels = [checked(one, f"label {n}", Label, _LABEL) for n, one in enumerate(tables, 1)]
+    return Task(**fields), [Label(**label) for label in labels]
+
+
+@transaction.atomic
+def _save(task: Task, labels: list[Label]) -> Task:
+    task.save()
+    for label in labels:
+        label.task = task
+    Label.objects.bulk_create(labels)
+    return task
+
+
+def as_toml(task: Task) -> str:
+    def values(row: Task | Label, names: tuple[str, ...]) -> Document:
+        return {name: value for name in names if (value := getattr(row, name)) not in (None, "")}
+
+    labels = [values(label, _LABEL) for label in task.labels.all()]
+    return tomli_w.dumps(values(task, _TASK) | {"labels": labels}, multiline_strings=True)

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from sensitivity import claims
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Training
+from sensitivity.held_out import record_of
+from sensitivity.models import Dataset, Prediction, Training
 from sensitivity.queueing import hint
 from sensitivity.runs import locate_model
-from sensitivity.trainers import TRAINERS
+from sensitivity.trainers import MODEL_NAMES, TRAINERS, Outcome
 from sensitivity.validation import validate
 
 logger = logging.getLogger(__name__)
@@ -31,11 +32,36 @@ class _ClaimLost(Exception):
 def plan_training(training: Training) -> None:
     """Check an unsaved training, and fill in its defaults."""
     validate(training)
-    default = TRAINERS[training.kind].base_model(training.dataset.task)
-    training.base_model = locate_model(training.base_model or default)
+    trainer, task = TRAINERS[training.kind], training.dataset.task
+    if trainer.base_model:
+        training.base_model = locate_model(training.base_model or trainer.base_model(task))
+    elif training.base_model:
+        raise FlipwiseError("A baseline has no pretraining, so it takes no base model.")
+    if record_of(training.base_model):
+        raise FlipwiseError("Start from a pretrained model: this one may have seen held-out texts.")
+    training.epochs = training.epochs or trainer.epochs
+    if training.learning_rate is None:
+        training.learning_rate = trainer.learning_rate
+    if not 0 < training.learning_rate <= 1:
+        raise FlipwiseError("The learning rate must be above 0 and at most 1.")
+    if training.kind == Training.Kind.HYPOTHESIS_ONLY and not task.is_pair:
+        raise FlipwiseError(f"The task “{task}” is not about pairs, so it has no hypothesis.")
+    if training.test_dataset:
+        _check_test_dataset(training, training.test_dataset)
     if not training.sentences.exists():
         where = f" in the split “{training.split}”" if training.split else ""
         raise FlipwiseError(f"The data set “{training.dataset}” has no sentences{where}.")
+
+
+def _check_test_dataset(training: Training, test: Dataset) -> None:
+    if training.kind == Training.Kind.SAMPLER:
+        raise FlipwiseError("A sampler predicts no labels, so it takes no test data set.")
+    if test == training.dataset:
+        raise FlipwiseError("To test within one data set, name a split to train on, or none.")
+    if test.task != training.dataset.task:
+        raise FlipwiseError(f"The data set “{test}” has another task, “{test.task}”.")
+    if not test.sentences.exists():
+        raise FlipwiseError(f"The data set “{test}” has no sentences.")
 
 
 @transaction.atomic
@@ -91,9 +117,8 @@ def work_on(training_id: int, watch: Callable[[int, int], None] | None = None) -
     try:
         with claims.heartbeat(mine):
             folder.mkdir(parents=True)
-            revision, results = TRAINERS[training.kind].train(training, folder, report)
-        done = {"output": output, "base_revision": revision, "results": results}
-        kept = bool(mine.update(state=State.DONE, claim=None, **done))
+            outcome = TRAINERS[training.kind].train(training, folder, report)
+        kept = _store(mine, training.kind, output, outcome)
     except _ClaimLost:
         pass
     except FlipwiseError as error:
@@ -104,3 +129,22 @@ def work_on(training_id: int, watch: Callable[[int, int], None] | None = None) -
     finally:
         if not kept:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@transaction.atomic
+def _store(claimed: QuerySet[Training], kind: str, output: str, outcome: Outcome) -> bool:
+    """The predictions replace those of an earlier model of this kind."""
+    done = {"output": output, "base_revision": outcome.base_revision, "results": outcome.results}
+    if not claimed.update(state=State.DONE, claim=None, steps_done=F("steps"), **done):
+        return False
+    Prediction.objects.bulk_create(
+        (
+            Prediction(sentence_id=pk, model=MODEL_NAMES[kind], label=label)
+            for pk, label in outcome.predictions.items()
+        ),
+        batch_size=2000,
+        update_conflicts=True,
+        unique_fields=["sentence", "model"],
+        update_fields=["label"],
+    )
+    return True

@@ -11,7 +11,7 @@ from analysis.api.base import ERRORS, Exported, Resource
 from annotate.api.bodies import validated
 from annotate.design import files, studies
 from annotate.models import Study
-from sensitivity import access, datasets, runs
+from sensitivity import access, datasets, runs, toml_files
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.sentences import MAX_FILE_BYTES
@@ -120,7 +120,7 @@ class Studies(Exported):
     def create(self, request: Request) -> Response:
         """Create a study from the text of a study file."""
         given = validated(shapes.NewStudySerializer, request)
-        document = files.parse(given["toml"].encode())
+        document = toml_files.parse(given["toml"].encode())
         study, _remarks = files.create_from(document, given["state"], request.user)
         return Response(self.get_serializer(study).data, 201)
 

@@ -12,7 +12,7 @@ from annotate.design import files, studies
 from annotate.models import Pool, Study
 from annotate.quality import erasure, verdicts
 from annotate.views import VISITOR_COOKIE
-from sensitivity import access
+from sensitivity import access, toml_files
 from sensitivity.admin.files import attachment
 from sensitivity.errors import FlipwiseError
 
@@ -33,7 +33,7 @@ def upload(request: HttpRequest) -> HttpResponse:
         try:
             if file.size > files.MAX_STUDY_BYTES:
                 raise FlipwiseError("The file is larger than the limit of 1 MiB.")
-            document = files.parse(file.read()) | ({"name": name} if name else {})
+            document = toml_files.parse(file.read()) | ({"name": name} if name else {})
             study, remarks = files.create_from(document, Study.State.DRAFT, request.user)
         except FlipwiseError as error:
             form.add_error("file", str(error))

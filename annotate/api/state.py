@@ -46,11 +46,16 @@ def bonus_line(participant: Participant) -> str:
 
 
 def _segments(study: Study, item: Item) -> list[State]:
-    segments = item.as_text.segments
-    names = study.dataset.task.segment_names if len(segments) > 1 else [""]
+    text = item.as_text
+    names = study.dataset.task.segment_names if len(text.segments) > 1 else [""]
     return [
         {"name": name, "words": segment.words, "gaps": segment.gaps}
-        for name, segment in zip(names, segments, strict=True)
+        | (
+            {"marked": [n for n, word in enumerate(words) if word in text.marked]}
+            if text.marks
+            else {}
+        )
+        for name, segment, words in zip(names, text.segments, text.ranges, strict=True)
     ]
 
 

@@ -48,6 +48,8 @@ def check_example(study: Study, item: Item) -> None:
         raise FlipwiseError("It needs a text.")
     if item.text_pair and not study.dataset.task.is_pair:
         raise FlipwiseError("It has a second text, but the task is not about pairs.")
+    if not item.prompt and len(item.as_text.marks) != (marks := study.dataset.task.marks):
+        raise FlipwiseError(f"It needs {marks} run(s) of words marked [[like this]].")
     if not item.label and not (study.is_flip and item.prompt):
         raise FlipwiseError(f"It needs a label{' or a prompt' if study.is_flip else ''}.")
     if item.role == Role.PRACTICE and not item.explanation:

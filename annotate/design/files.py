@@ -1,11 +1,6 @@
 """A study as one TOML file. docs/studies.md describes the format."""
 
-import difflib
-import re
-import tomllib
-from collections.abc import Collection, Mapping
-from decimal import Decimal
-from typing import Any
+from collections.abc import Collection
 
 import tomli_w
 from django.db import models, transaction
@@ -15,9 +10,9 @@ from annotate.models import Exit, Item, Question, Study, StudyLabel
 from annotate.models.items import EXAMPLES
 from sensitivity.access import Someone
 from sensitivity.errors import FlipwiseError
-from sensitivity.importing.decoding import decode
 from sensitivity.management.base import by_name, run_by_id
 from sensitivity.models import Dataset
+from sensitivity.toml_files import Document, checked
 from sensitivity.validation import validate
 
 MAX_STUDY_BYTES = 2**20
@@ -31,31 +26,13 @@ _LABEL = ("target", "statement", "request")
 _EXIT = ("code", "url")
 _QUESTION = ("name", "prompt", "required")
 _EXAMPLE = ("role", "text", "text_pair", "prompt", "explanation", "expected", "steps")
-_KINDS: dict[type, str] = {
-    str: "a text in quotes",
-    int: "a whole number",
-    bool: "true or false",
-    Decimal: "an amount, such as 0.15",
-    list: "a list",
-    dict: "a table",
-}
-
-Document = dict[str, Any]
-
-
-def parse(data: bytes) -> Document:
-    try:
-        content = re.sub(r"\r\n?", "\n", decode(data, None)[0])
-        return tomllib.loads(content + "\n", parse_float=Decimal)
-    except (ValueError, ArithmeticError, RecursionError) as error:
-        raise FlipwiseError(f"The study file is not valid TOML: {error}") from error
 
 
 @transaction.atomic
 def create_from(document: Document, state: str, user: Someone = None) -> tuple[Study, list[str]]:
     """Create the study that a parsed file describes. Returns it with remarks on the design."""
     sections = dict(zip(_SECTIONS, (dict, dict, list, list), strict=True))
-    fields = _checked(document, "the study", Study, _SETTINGS, _REFERENCES | sections)
+    fields = checked(document, "the study", Study, _SETTINGS, _REFERENCES | sections)
     labels, exits, questions, examples = (fields.pop(name, None) for name in _SECTIONS)
     if "validates" in fields:
         source = fields["validates"] = by_name(Study, fields["validates"], user)
@@ -71,20 +48,20 @@ def create_from(document: Document, state: str, user: Someone = None) -> tuple[S
         fields["run"] = run_by_id(fields["run"], user)
     if examples is not None:
         examples = [
-            _checked(example, f"example {number}", Item, _EXAMPLE, {"label": str})
+            checked(example, f"example {number}", Item, _EXAMPLE, {"label": str})
             for number, example in enumerate(examples, 1)
         ]
     study = Study(state=state, owner_id=user.pk if user else None, **fields)
     remarks = create_study(study, examples)
 
     for name, wording in (labels or {}).items():
-        _reword(study, name, _checked(wording, f"labels.{name}", StudyLabel, _LABEL))
-    for reason, given in _checked(
+        _reword(study, name, checked(wording, f"labels.{name}", StudyLabel, _LABEL))
+    for reason, given in checked(
         exits or {}, "exits", Exit, (), dict.fromkeys(Exit.Reason, dict)
     ).items():
-        _save(study.exits.get(reason=reason), _checked(given, f"exits.{reason}", Exit, _EXIT))
+        _save(study.exits.get(reason=reason), checked(given, f"exits.{reason}", Exit, _EXIT))
     for number, given in enumerate(questions or [], 1):
-        question = _checked(given, f"question {number}", Question, _QUESTION, {"choices": list})
+        question = checked(given, f"question {number}", Question, _QUESTION, {"choices": list})
         question["choices"] = "\n".join(map(str, question.get("choices", [])))
         _save(Question(study=study), question)
     return study, remarks
@@ -102,44 +79,6 @@ def _save(instance: models.Model, fields: Document) -> None:
     vars(instance).update(fields)
     validate(instance)
     instance.save()
-
-
-def _checked(
-    table: object,
-    where: str,
-    model: type[models.Model],
-    fields: Collection[str],
-    others: Mapping[Any, type] | None = None,
-) -> Document:
-    """A copy of the table, if it has only known keys, and values of the right kinds."""
-    if not isinstance(table, dict):
-        raise FlipwiseError(f"In the study file, {where} must be a table.")
-    kinds = {name: _kind(model._meta.get_field(name)) for name in fields} | dict(others or {})
-    checked = {}
-    for key, value in table.items():
-        if key not in kinds:
-            close = difflib.get_close_matches(key.lower(), kinds, n=1)
-            hint = f"Did you mean “{close[0]}”?" if close else f"Choose from: {', '.join(kinds)}."
-            raise FlipwiseError(f"“{key}” is not a setting of {where}. {hint}")
-        checked[key] = Decimal(value) if kinds[key] is Decimal and type(value) is int else value
-        if type(checked[key]) is not kinds[key]:
-            raise FlipwiseError(f"“{key}” of {where} must be {_KINDS[kinds[key]]}.")
-        if "\\x00" in ascii(value).replace("\\\\", ""):
-            raise FlipwiseError(f"“{key}” of {where} contains a NUL character.")
-    return checked
-
-
-def _kind(field: object) -> type:
-    match field:
-        case models.BooleanField():
-            return bool
-        case models.IntegerField():
-            return int
-        case models.DecimalField():
-            return Decimal
-        case models.JSONField():
-            return list
-    return str
 
 
 def as_document(study: Study) -> Document:

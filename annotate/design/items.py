@@ -129,12 +129,16 @@ def add_new_rewrites(study: Study) -> None:
         Rewrite.objects.filter(assignment__in=finished, withdrawn_at=None, is_flip=True)
         .exclude(review__in=LEFT_OUT)
         .exclude(items__study=study)
-        .values_list("pk", "assignment__item__sentence", "text", "text_pair")
+        .select_related("assignment__item__sentence")
+        .defer("assignment__item__sentence__extra")
     )
-    Item.objects.bulk_create(
-        (
-            Item(study=study, rewrite_id=pk, sentence_id=sentence, text=text, text_pair=pair)
-            for pk, sentence, text, pair in new
-        ),
-        batch_size=_CHUNK,
+    Item.objects.bulk_create((_item_for(study, one) for one in new), batch_size=_CHUNK)
+
+
+def _item_for(study: Study, rewrite: Rewrite) -> Item:
+    original = rewrite.assignment.item
+    marked = original.sentence and original.sentence.marks
+    text, *pair = original.as_text.written(rewrite.as_edits) if marked else rewrite.strings
+    return Item(
+        study=study, rewrite=rewrite, sentence=original.sentence, text=text, text_pair="".join(pair)
     )

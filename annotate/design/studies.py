@@ -14,6 +14,7 @@ from sensitivity.errors import FlipwiseError
 from sensitivity.models import Editable
 from sensitivity.validation import validate
 
+_OPEN_REQUEST = "Can you change the text so this is NO LONGER SO?"
 _TITLES: dict[str, str] = {Study.Kind.FLIP: "Flip the text", Study.Kind.LABEL: "Label the text"}
 
 
@@ -24,6 +25,7 @@ def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = No
     study.editable = (study.editable or task.editable) if task.is_pair else Editable.ALL
     study.title = study.title or _TITLES.get(study.kind, "")
     validate(study)
+    _check_suitable(study)
     study.save()
     copy_wording(study)
     Exit.objects.bulk_create(Exit(study=study, reason=reason) for reason in Exit.Reason)
@@ -45,6 +47,23 @@ def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = No
     return [describe_design(study), *remarks, *warnings(study)]
 
 
+def _check_suitable(study: Study) -> None:
+    """Refuse a study that could not be put to people, or whose answers would mean nothing."""
+    task = study.dataset.task
+    labels = list(task.labels.all())
+    for label in labels:
+        if not label.statement or (study.is_flip and len(labels) == 2 and not label.request):
+            raise FlipwiseError(
+                f"The task “{task}” has no wording for participants. Give its label “{label}”, "
+                f"and every other, a statement{' and a request' if study.is_flip else ''}."
+            )
+    if task.shape.scale and not study.is_flip and study.source != Study.Source.REWRITES:
+        raise FlipwiseError(
+            f"The answer to “{task}” is a score, and a label study collects none. It can only "
+            "check whether a flip study's rewrites reach the other half of the scale."
+        )
+
+
 def copy_wording(study: Study) -> None:
     task = study.dataset.task
     labels = list(task.labels.all())
@@ -54,7 +73,7 @@ def copy_wording(study: Study) -> None:
         if study.is_flip and len(others) == 1:
             copy.target, copy.request = others[0].name, others[0].request
         elif study.is_flip:
-            copy.request = task.open_request
+            copy.request = task.open_request or _OPEN_REQUEST
         copy.save()
 
 

@@ -68,7 +68,10 @@ class Item(models.Model):
     def as_text(self) -> Text:
         if self.sentence and not self.text and not self.rewrite_id:
             return self.sentence.as_text
-        return Text.split(self.text, self.text_pair) if self.text_pair else Text.split(self.text)
+        strings = (self.text, self.text_pair) if self.text_pair else (self.text,)
+        if not self.sentence:
+            return Text.parse_typed(*strings)
+        return Text.parse(*strings) if self.sentence.marks else Text.split(*strings)
 
     @property
     def is_lesson(self) -> bool:

@@ -18,6 +18,7 @@ DATA_DIR = environment.data_dir()
 PUBLIC_URL = environment.public_url()
 SECRET_KEY = environment.secret_key(DATA_DIR)
 DEBUG = False
+TASK_FUNCTIONS = os.environ.get("FLIPWISE_TASK_FUNCTIONS", "")  # name=module.function,...
 PROLIFIC_API_TOKEN = os.environ.get("PROLIFIC_API_TOKEN", "").strip()
 PROLIFIC_API_URL = os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1"
 

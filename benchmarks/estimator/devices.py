@@ -20,10 +20,11 @@ from benchmarks.estimator import common
 from sensitivity.backends import hardware
 from sensitivity.backends.blank_filling import load_language_model, logits_at
 from sensitivity.backends.checkpoint import find_checkpoint, save_pretrained
-from sensitivity.backends.classifier import ClassifierTask, load_classifier
 from sensitivity.backends.network import Network
 from sensitivity.backends.rows import Tokenizer
 from sensitivity.backends.sampler_training import fine_tune_sampler
+from sensitivity.backends.task_models import load_task_model
+from sensitivity.engine.shapes import Shape
 from sensitivity.engine.text import Text
 
 SPECIAL = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]"]
@@ -64,9 +65,9 @@ def check_sampler(name: str, device: str) -> None:
 def check_task_model(name: str, device: str) -> None:
     found = find_checkpoint(name, "", "task model")
     texts = [text.strings for length in (5, 19, 60) for text in random_texts(8, length)]
-    expected = ClassifierTask(load_classifier(found, "cpu", "fp32"), None, {})(texts)
+    expected = load_task_model(found, None, {}, Shape(), "cpu", "fp32")[0](texts)
     for precision in hardware.DTYPES:
-        scores = ClassifierTask(load_classifier(found, device, precision), None, {})(texts)
+        scores = load_task_model(found, None, {}, Shape(), device, precision)[0](texts)
         print(f"task model, {precision}: f off by {abs(scores - expected).max():.1e}")
 
 
@@ -85,6 +86,7 @@ def time_everything(sampler: str, task: str, folder: Path, device: str) -> None:
         *(find_checkpoint(sampler, "", "sampler"), random_texts(2000, 19), folder / "tuned"),
         prefix="",
         epochs=1,
+        rate=1e-4,
         seed=0,
         report=lambda done, steps: None,
     )

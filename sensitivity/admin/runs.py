@@ -6,9 +6,9 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
-from sensitivity import forecast, runs
+from sensitivity import diagnostics, forecast, runs
 from sensitivity.admin.base import StartedAdmin, list_link, progress_bar
 from sensitivity.admin.pictures import histogram
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
@@ -72,6 +72,7 @@ class RunAdmin(StartedAdmin):
             "dataset",
             "progress",
             "means",
+            "checks",
             "distribution",
             "estimates",
             "preset",
@@ -121,6 +122,10 @@ class RunAdmin(StartedAdmin):
         value = run.mean()
         said = f"Sensitivity {value}, confirmed {run.mean('confirmed')}" if value else "-"
         return format_html('<span data-live="means">{}</span>', said)
+
+    def checks(self, run: Run) -> str:
+        said = format_html_join("", "{}<br>", ((remark,) for remark in diagnostics.remarks(run)))
+        return format_html('<span data-live="checks">{}</span>', said or "-")
 
     def distribution(self, run: Run) -> str:
         done = run.estimates.filter(state=Estimate.State.DONE)

@@ -1,9 +1,15 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
+from django.db import models
 from django.http import HttpRequest
 
+from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Task
+from sensitivity.task_models import function_path
+
+_SHORT: Any = {"widget": forms.Textarea({"rows": 2, "cols": 40})}
 
 
 def _in_use(task: Task | None) -> bool:
@@ -16,8 +22,31 @@ def _is_theirs(request: HttpRequest, task: Task | None) -> bool:
     return task is None or request.user.is_superuser or task.owner == request.user
 
 
+class TaskForm(forms.ModelForm[Task]):
+    def clean_task_model(self) -> str:
+        model: str = self.cleaned_data["task_model"]
+        try:
+            function_path(model)
+        except FlipwiseError as error:
+            raise forms.ValidationError(str(error)) from error
+        return model
+
+    def clean_label_map(self) -> Any:
+        return self.cleaned_data["label_map"] or {}
+
+
+class LabelFormSet(forms.BaseInlineFormSet[Label, Task, Any]):
+    def clean(self) -> None:
+        super().clean()
+        if not any(self.errors):
+            kept = [form for form in self.forms if not form.cleaned_data.get("DELETE")]
+            self.instance.check_labels([form.instance.name for form in kept if form.instance.name])
+
+
 class LabelInline(admin.TabularInline[Label, Task]):
     model = Label
+    formset = LabelFormSet
+    formfield_overrides = {models.TextField: _SHORT}
     extra = 0
     min_num = 2
 
@@ -36,7 +65,14 @@ class LabelInline(admin.TabularInline[Label, Task]):
 
 @admin.register(Task)
 class TaskAdmin(admin.ModelAdmin[Task]):
-    list_display = ["name", "task_model", "sampler"]
+    list_display = ["name", "kind", "task_model", "sampler"]
+    form = TaskForm
+    formfield_overrides = {models.TextField: _SHORT, models.JSONField: _SHORT}
+    fieldsets = [
+        (None, {"fields": ["name", *Task.SHAPE]}),
+        ("In flip studies", {"fields": Task.WORDING}),
+        ("Estimates", {"fields": Task.MODELS}),
+    ]
     inlines = [LabelInline]
 
     def has_change_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
@@ -51,4 +87,4 @@ class TaskAdmin(admin.ModelAdmin[Task]):
         obj.save()
 
     def get_readonly_fields(self, request: HttpRequest, obj: Task | None = None) -> list[str]:
-        return ["first_segment", "second_segment"] if _in_use(obj) else []
+        return list(Task.SHAPE) if _in_use(obj) else []

@@ -9,7 +9,9 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 
 from sensitivity import trainings
+from sensitivity.accuracy import Accuracy
 from sensitivity.admin.base import StartedAdmin, progress_bar
+from sensitivity.diagnostics import chance_warning
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Training
 
@@ -17,7 +19,7 @@ from sensitivity.models import Training
 class NewTrainingForm(forms.ModelForm[Training]):
     class Meta:
         model = Training
-        fields = ["dataset", "kind", "split", "base_model", "epochs", "seed"]
+        fields = Training.OPTIONS
         widgets = {"split": forms.TextInput}
 
     def clean(self) -> None:
@@ -27,7 +29,7 @@ class NewTrainingForm(forms.ModelForm[Training]):
                 trainings.plan_training(plan)
             except FlipwiseError as error:
                 raise forms.ValidationError(str(error)) from error
-            self.cleaned_data["base_model"] = plan.base_model
+            self.cleaned_data |= {name: getattr(plan, name) for name in Training.OPTIONS}
 
 
 @admin.register(Training)
@@ -38,8 +40,8 @@ class TrainingAdmin(StartedAdmin):
     actions = ["stop", "retry"]
     start_form = NewTrainingForm
     shown = (
-        *("dataset", "kind", "progress", "result", "split", "base_model", "base_revision"),
-        *("epochs", "seed", "created_at"),
+        *("dataset", "kind", "progress", "result", "split", "held_out", "limit"),
+        *("base_model", "base_revision", "epochs", "learning_rate", "seed", "created_at"),
     )
 
     def save_model(self, request: HttpRequest, obj: Training, form: Any, change: bool) -> None:
@@ -50,13 +52,26 @@ class TrainingAdmin(StartedAdmin):
         name, steps = f"training-{training.pk}", max(training.steps, 1)
         return progress_bar(name, training.steps_done, steps, caption)
 
+    def held_out(self, training: Training) -> str:
+        if training.kind == Training.Kind.SAMPLER:
+            return "A random part of the texts"
+        if training.cross_validates:
+            return f"Each of {training.folds} folds in turn"
+        return str(training.test_dataset or "The other splits")
+
     def result(self, training: Training) -> str:
         shown = "-"
         if training.folder:
-            query = urlencode({"sampler": str(training.folder)})
+            role = "sampler" if training.kind == Training.Kind.SAMPLER else "task_model"
+            # A sampler is for other sentences than it learnt from, so no data set is suggested.
+            dataset = "" if role == "sampler" else training.test_dataset_id or training.dataset_id
+            query = urlencode({"dataset": dataset, role: str(training.folder)})
             shown = format_html(
-                '{}<br><code>{}</code><br><a href="{}?{}">Estimate with this sampler</a>',
-                *(training.summary, training.folder, reverse("admin:sensitivity_run_add"), query),
+                "{}. <strong>{}</strong><br><code>{}</code><br>"
+                '<a href="{}?{}">Estimate with this {}</a>',
+                *(training.summary, chance_warning(Accuracy.from_results(training.results))),
+                *(training.folder, reverse("admin:sensitivity_run_add"), query),
+                role.replace("_", " "),
             )
         return format_html('<span class="result" data-live="result">{}</span>', shown)
 

@@ -1,7 +1,7 @@
 """Find a model on the hub or in a folder, name its exact revision, and load it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -76,20 +76,42 @@ def load_config(checkpoint: Checkpoint) -> Any:
 
 
 def load_pretrained(
-    checkpoint: Checkpoint, auto_class: Any, kind: str, device: str, precision: str
+    checkpoint: Checkpoint,
+    auto_class: Any,
+    kind: str,
+    device: str,
+    precision: str,
+    new_labels: Sequence[str] = (),
 ) -> tuple[Any, Any]:
-    """The model and its tokenizer. Refuses a checkpoint that lacks any weights of this `kind`."""
+    """The model and its tokenizer. Refuses a checkpoint that lacks any weights of this `kind`.
+
+    With `new_labels` it is about to be trained for them, so its head may be new.
+    """
     options = _options(checkpoint)
+    head = {
+        "id2label": dict(enumerate(new_labels)),
+        "label2id": {label: number for number, label in enumerate(new_labels)},
+        "problem_type": "single_label_classification",
+        "ignore_mismatched_sizes": True,
+    }
     with _quiet(), _explained(f"The {checkpoint} could not be loaded as a {kind}"):
         model, report = auto_class.from_pretrained(
-            checkpoint.name, dtype=DTYPES[precision], output_loading_info=True, **options
+            checkpoint.name,
+            dtype=DTYPES[precision],
+            output_loading_info=True,
+            **options,
+            **(head if new_labels else {}),
         )
         # "</s>" in somebody's text is text.
         tokenizer = AutoTokenizer.from_pretrained(
             checkpoint.name, split_special_tokens=True, **options
         )
         model.to(device).eval()
-    if missing := sorted(report["missing_keys"]):
+    missing = sorted(report["missing_keys"])
+    if new_labels:
+        body = model.base_model_prefix
+        missing = [key for key in missing if key.startswith(body) and ".pooler." not in key]
+    if missing:
         raise ModelError(
             f"The {checkpoint} is not a trained {kind}: it has no weights for {missing[0]}, "
             "which would be random."

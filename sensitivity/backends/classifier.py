@@ -1,58 +1,91 @@
-"""A Hugging Face sequence classifier as the task model."""
+"""A Hugging Face classifier, tagger or scorer as the task model."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from transformers import AutoModelForSequenceClassification
+from scipy.special import expit, softmax
+from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
-from sensitivity.backends.checkpoint import Checkpoint, load_pretrained
+from sensitivity.backends.checkpoint import Checkpoint, load_config, load_pretrained
+from sensitivity.backends.marks import for_classifier, for_tagger
 from sensitivity.backends.network import Network
 from sensitivity.engine.errors import ModelError, TextError
-from sensitivity.engine.labels import match_labels
+from sensitivity.engine.labels import relabelled
 from sensitivity.engine.sampling import Strings
+from sensitivity.engine.search import Task
+from sensitivity.engine.shapes import Shape, two_sided
 from sensitivity.engine.variance import Scores
+
+RAW_SCORE = "score"
+"""In a label map: the model's one output is the score itself."""
+
+
+def is_trained_for(config: Any, head: str) -> bool:
+    return any(name.endswith(head) for name in config.architectures or [])
+
+
+class Classifier:
+    """Texts in, logits out."""
+
+    def __init__(self, network: Network, *, tagger: bool) -> None:
+        self.network, self._tagger = network, tagger
+        self.config = network.model.config
+        self.labels = [str(self.config.id2label[n]) for n in range(self.config.num_labels)]
+
+    def __call__(self, texts: Sequence[Strings]) -> Scores:
+        encode = for_tagger if self._tagger else for_classifier
+        inputs = [encode(self.network.tokenizer, strings) for strings in texts]
+        # Texts that differ only in what the tokenizer ignores, such as case, share a row.
+        numbers = {one: number for number, one in enumerate(dict.fromkeys(inputs))}
+        positions = [position for _, position in numbers] if self._tagger else None
+        outputs = np.empty((len(numbers), len(self.labels)))
+        for batch, logits in self.network.logits([row for row, _ in numbers], positions):
+            outputs[batch] = logits.cpu().numpy()
+        if not np.isfinite(outputs).all():
+            raise TextError(f"The {self.network.checkpoint} gave a score that is not a number.")
+        return outputs[[numbers[one] for one in inputs]]
 
 
 @lru_cache(maxsize=2)
-def load_classifier(checkpoint: Checkpoint, device: str, precision: str) -> Network:
-    model, tokenizer = load_pretrained(
-        checkpoint, AutoModelForSequenceClassification, "sequence classifier", device, precision
-    )
-    config = model.config
+def load_classifier(checkpoint: Checkpoint, device: str, precision: str, marks: int) -> Classifier:
+    tagger = marks > 0 and is_trained_for(load_config(checkpoint), "ForTokenClassification")
+    auto_class = AutoModelForTokenClassification if tagger else AutoModelForSequenceClassification
+    kind = "tagger" if tagger else "sequence classifier"
+    model, tokenizer = load_pretrained(checkpoint, auto_class, kind, device, precision)
     # A tagger's head has the same name and shape as a classifier's, so it loads without a word.
-    trained_as = config.architectures or []
-    if trained_as and not any(name.endswith("ForSequenceClassification") for name in trained_as):
+    trained_as = model.config.architectures
+    if trained_as and not (tagger or is_trained_for(model.config, "ForSequenceClassification")):
         raise ModelError(f"The {checkpoint} is a {trained_as[0]}, not a sequence classifier.")
-    if config.num_labels < 2 or config.problem_type not in (None, "single_label_classification"):
-        raise ModelError(f"The {checkpoint} does not choose one of two or more classes.")
-    return Network(checkpoint, model, tokenizer)
+    return Classifier(Network(checkpoint, model, tokenizer), tagger=tagger)
 
 
-class ClassifierTask:
-    """f = 2p - 1 for each task label, where p sums the model labels that stand for it."""
+def classifier_task(
+    model: Classifier, labels: Sequence[str] | None, label_map: Mapping[str, str], shape: Shape
+) -> tuple[Task, dict[str, str]]:
+    """f, and the task's label for each of the model's."""
+    if len(model.labels) == 1:
+        return _one_output(model, labels or (), label_map, shape)
+    if model.config.problem_type not in (None, "single_label_classification"):
+        name = model.network.checkpoint
+        raise ModelError(f"The {name} does not choose one of two or more classes.")
+    return relabelled(lambda texts: softmax(model(texts), axis=1), model.labels, labels, label_map)
 
-    def __init__(
-        self, network: Network, labels: Sequence[str] | None, label_map: Mapping[str, str]
-    ) -> None:
-        config = network.model.config
-        own = [str(config.id2label[index]) for index in range(config.num_labels)]
-        if labels is None:
-            labels = list(dict.fromkeys(label_map.values())) or own
-        self.label_map = match_labels(own, labels, label_map)
-        self._network = network
-        self._stands_for = np.array(
-            [[self.label_map[name] == label for label in labels] for name in own], dtype=np.float64
-        )
 
-    def __call__(self, texts: Sequence[Strings]) -> Scores:
-        rows = [self._network.tokenizer.encode(strings)[0] for strings in texts]
-        # Texts that differ only in what the tokenizer ignores, such as case, share a row.
-        numbers = {row: number for number, row in enumerate(dict.fromkeys(rows))}
-        probabilities = np.empty((len(numbers), len(self._stands_for)))
-        for batch, logits in self._network.logits(list(numbers)):
-            probabilities[batch] = logits.cpu().double().softmax(dim=-1).numpy()
-        if not np.isfinite(probabilities).all():
-            raise TextError(f"The {self._network.checkpoint} gave a score that is not a number.")
-        merged = probabilities[[numbers[row] for row in rows]] @ self._stands_for
-        return np.clip(2 * merged - 1, -1, 1)
+def _one_output(
+    model: Classifier, labels: Sequence[str], label_map: Mapping[str, str], shape: Shape
+) -> tuple[Task, dict[str, str]]:
+    """Nothing in a checkpoint tells a logit from a score for certain, so the map has to."""
+    (own,), scale = model.labels, shape.scale
+    meaning = label_map.get(own, RAW_SCORE if model.config.problem_type == "regression" else "")
+    if scale and meaning == RAW_SCORE:
+        return lambda texts: two_sided(scale.share(model(texts)[:, 0])), {own: meaning}
+    if len(labels) == 2 and meaning in labels:
+        sign = 1 if meaning == labels[1] else -1
+        return lambda texts: two_sided(expit(sign * model(texts)[:, 0])), {own: meaning}
+    raise ModelError(
+        f"The {model.network.checkpoint} does not choose one of two or more classes: it has one "
+        f"output. For a task with two labels, map {own!r} to the label whose logit it is"
+        + (f", or to {RAW_SCORE!r} if it is the score itself." if scale else ".")
+    )

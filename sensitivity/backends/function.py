@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from sensitivity.engine.errors import ModelError
 from sensitivity.engine.sampling import Strings
+from sensitivity.engine.shapes import Scale, two_sided
 from sensitivity.engine.variance import Scores
 
 TaskFunction = Callable[[list[Any]], ArrayLike]
@@ -17,6 +18,22 @@ _ROUNDING = 0.01
 """How far probabilities computed in half precision may be off."""
 
 
+def _call(function: TaskFunction, texts: Sequence[Strings]) -> Scores:
+    answer = function([text[0] if len(text) == 1 else text for text in texts])
+    try:
+        return np.asarray(answer, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise ModelError(f"The task function must return rows of numbers: {error}") from error
+
+
+def function_scores(function: TaskFunction, scale: Scale, texts: Sequence[Strings]) -> Scores:
+    """f from a function that gives each text a score on the scale."""
+    scores = _call(function, texts)
+    if scores.shape not in ((len(texts),), (len(texts), 1)) or not np.isfinite(scores).all():
+        raise ModelError("The task function must return one finite score for each text.")
+    return two_sided(scale.share(scores.ravel()))
+
+
 class FunctionTask:
     """f from a function's class probabilities, which come in the order of the task's labels."""
 
@@ -24,11 +41,7 @@ class FunctionTask:
         self._function, self._classes = function, classes
 
     def __call__(self, texts: Sequence[Strings]) -> Scores:
-        answer = self._function([text[0] if len(text) == 1 else text for text in texts])
-        try:
-            rows = np.asarray(answer, dtype=np.float64)
-        except (TypeError, ValueError) as error:
-            raise ModelError(f"The task function must return rows of numbers: {error}") from error
+        rows = _call(self._function, texts)
         if self._classes is None and rows.ndim == 2 and rows.shape[1] >= 2:
             self._classes = rows.shape[1]
         if rows.shape != (len(texts), self._classes):

@@ -1,8 +1,7 @@
 """Fine-tune a sampler on a task's text, on the same kind of blanks as it will have to fill."""
 
 import math
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,7 +13,8 @@ import torch
 from sensitivity.backends.blank_filling import load_language_model, logits_at
 from sensitivity.backends.blanks import Passage
 from sensitivity.backends.checkpoint import Checkpoint, save_pretrained
-from sensitivity.backends.hardware import best_device, resolve_precision
+from sensitivity.backends.hardware import best_device
+from sensitivity.backends.learning import Report, Tuner, seeded
 from sensitivity.backends.network import PADDING_TOKENS, batches
 from sensitivity.backends.rows import Row, Tokenizer
 from sensitivity.engine.errors import ModelError, TextError
@@ -24,7 +24,6 @@ from sensitivity.engine.text import Text
 MIN_TEXTS = 10
 _HELD_OUT_SHARE, _MOST_HELD_OUT = 0.1, 300
 _BATCH_ROWS, _PASS_TOKENS = 32, 1024
-_LEARNING_RATE, _WARM_UP = 1e-4, 0.1
 _WORDS_PER_BLANK, _MEAN_RUN = 12, 3
 _UNSCORED = -100
 
@@ -52,8 +51,9 @@ def fine_tune_sampler(
     *,
     prefix: str,
     epochs: int,
+    rate: float,
     seed: int,
-    report: Callable[[int, int], None],
+    report: Report,
 ) -> Tuned:
     device = best_device()
     model, saved_tokenizer = load_language_model(checkpoint, device, "fp32")
@@ -68,10 +68,11 @@ def fine_tune_sampler(
         )
     cut = min(math.ceil(len(passages) * _HELD_OUT_SHARE), _MOST_HELD_OUT)
     held_out = [_example(passage, tokenizer.mask_id, rng) for passage in passages[:cut]]
-    learner = _Learner(model, tokenizer, epochs * math.ceil((len(passages) - cut) / _BATCH_ROWS))
+    learner = _Learner(
+        model, tokenizer, rate, epochs * math.ceil((len(passages) - cut) / _BATCH_ROWS)
+    )
     before, done = learner.loss(held_out), 0
-    with torch.random.fork_rng():
-        torch.manual_seed(seed)  # for dropout
+    with seeded(seed):  # for dropout
         for _ in range(epochs):
             order = cut + rng.permutation(len(passages) - cut)
             for start in range(0, len(order), _BATCH_ROWS):
@@ -109,25 +110,14 @@ def _example(passage: Passage, mask_id: int, rng: np.random.Generator) -> _Examp
 
 
 class _Learner:
-    def __init__(self, model: Any, tokenizer: Tokenizer, steps: int) -> None:
+    def __init__(self, model: Any, tokenizer: Tokenizer, rate: float, steps: int) -> None:
         self._model, self._tokenizer, self.steps = model, tokenizer, steps
-        self._bf16 = resolve_precision("auto", model.device.type) == "bf16"
-        # The embeddings are half of a small model, and a few thousand texts teach them little.
-        model.get_input_embeddings().requires_grad_(False)
-        self._weights = [weight for weight in model.parameters() if weight.requires_grad]
-        self._optimiser = torch.optim.AdamW(self._weights, lr=_LEARNING_RATE, fused=True)
-        warm_up = math.ceil(steps * _WARM_UP)
-        self._schedule = torch.optim.lr_scheduler.LambdaLR(
-            self._optimiser, lambda step: min((step + 1) / warm_up, 1 - step / steps)
-        )
+        self._tuner = Tuner(model, rate, steps)
 
     def step(self, examples: Sequence[_Example]) -> None:
         self._model.train()
         self._pass(examples)
-        torch.nn.utils.clip_grad_norm_(self._weights, 1.0)
-        self._optimiser.step()
-        self._optimiser.zero_grad()
-        self._schedule.step()
+        self._tuner.step()
 
     def loss(self, examples: Sequence[_Example]) -> float:
         self._model.eval()
@@ -154,7 +144,7 @@ class _Learner:
         ]
         positions, answers = torch.tensor(slots, device=device).unbind(-1)
         inputs = self._tokenizer.inputs([one.row for one in examples], device)
-        with torch.autocast(device.type, torch.bfloat16) if self._bf16 else nullcontext():
+        with self._tuner.autocast():
             logits = logits_at(self._model, inputs, positions, self._tokenizer.mask_id)
         return torch.nn.functional.cross_entropy(
             logits.flatten(0, 1).float(), answers.flatten(), ignore_index=_UNSCORED, reduction="sum"

@@ -1,9 +1,28 @@
 """Match a model's labels to a task's, by name or by an explicit map, and never by position."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import numpy as np
 
 from sensitivity.engine.errors import ModelError
+from sensitivity.engine.sampling import Strings
+from sensitivity.engine.search import Task
+from sensitivity.engine.variance import Scores
+
+
+def relabelled(
+    probabilities: Callable[[Sequence[Strings]], Scores],
+    model_labels: Sequence[str],
+    labels: Sequence[str] | None,
+    label_map: Mapping[str, str],
+) -> tuple[Task, dict[str, str]]:
+    """f = 2p - 1 for each task label, where p sums the model labels that stand for it."""
+    if labels is None:
+        labels = list(dict.fromkeys(label_map.values())) or model_labels
+    matches = match_labels(model_labels, labels, label_map)
+    stands_for = np.array([[matches[own] == label for label in labels] for own in model_labels])
+    return lambda texts: np.clip(2 * probabilities(texts) @ stands_for - 1, -1, 1), matches
 
 
 def match_labels(

@@ -14,6 +14,7 @@ Span = tuple[int, int]
 OPEN, CLOSE = "⟦", "⟧"
 """Stand around marked words wherever a text travels as strings alone."""
 MARK = regex.compile(rf"{OPEN}(\s*[^\s{OPEN}{CLOSE}][^{OPEN}{CLOSE}]*){CLOSE}")
+_TYPED_MARK = regex.compile(r"\[\[([^\[\]]+)\]\]")
 _NO_MARKS = str.maketrans(OPEN + CLOSE, "[]")
 
 _UNSPACED = (
@@ -100,6 +101,11 @@ class Text:
     def __post_init__(self) -> None:
         if self.marks:
             object.__setattr__(self, "protected", self.protected | self.marked)
+
+    @classmethod
+    def parse_typed(cls, *strings: str) -> Self:
+        """As `parse`, for texts that a researcher marks [[like this]]."""
+        return cls.parse(*(_TYPED_MARK.sub(rf"{OPEN}\1{CLOSE}", string) for string in strings))
 
     @classmethod
     def parse(cls, *strings: str) -> Self:

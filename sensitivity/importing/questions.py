@@ -17,7 +17,6 @@ from sensitivity.importing.sentences import read_sentences
 from sensitivity.importing.vocabulary import is_number, label_key, name_key
 
 _SCORE_NAMES = ("score", "label", "similarity", "similarityscore", "relatednessscore", "rating")
-_TYPED_MARK = re.compile(r"\[\[([^\[\]]+)\]\]")
 _COMPARISON = re.compile(r"%([^%]+)%\s*\)\s*([<>])\s*\([^%()]*%([^%]+)%")
 _NEAR = 3
 """A head further away than this is only "far"."""
@@ -102,8 +101,7 @@ def _marked(count: int, record: Record) -> Record:
     if isinstance(target := record.extra.get("target"), dict):
         text = replace(record.text, marks=_target_spans(target, record.text))
     else:
-        typed = (_TYPED_MARK.sub(rf"{OPEN}\1{CLOSE}", string) for string in record.text.strings)
-        text = Text.parse(*typed)
+        text = Text.parse_typed(*record.text.strings)
     if len(text.marks) != count:
         raise _BadRow(
             f"The task asks about {count} marked run(s) of words, and this text has "

@@ -8,6 +8,7 @@ from django.db import models
 
 from sensitivity.engine.settings import MAX_WINDOW
 from sensitivity.engine.shapes import Scale, Shape
+from sensitivity.estimator import DEFAULT_SAMPLER
 from sensitivity.importing.vocabulary import label_key
 
 
@@ -41,6 +42,8 @@ class Task(models.Model):
         *("kind", "first_segment", "second_segment", "lowest_score", "highest_score"),
         *("marks", "treebank_layer", "hard_labels"),
     )
+    WORDING = ("editable", "open_request")
+    MODELS = ("task_model", "label_map", "sampler", "sampler_prefix", "window")
 
     name = models.SlugField(unique=True)
     kind = models.CharField("the answer is", max_length=20, choices=Kind, default=Kind.CLASSES)
@@ -78,7 +81,9 @@ class Task(models.Model):
     open_request = models.TextField(
         blank=True, help_text="With more than two labels: how to ask for any other label."
     )
-    sampler = models.CharField(max_length=300, help_text="A Hugging Face name or a folder.")
+    sampler = models.CharField(
+        max_length=300, default=DEFAULT_SAMPLER, help_text="A Hugging Face name or a folder."
+    )
     sampler_prefix = models.CharField(
         max_length=200,
         blank=True,

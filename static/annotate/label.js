@@ -122,9 +122,12 @@ function show() {
 
 /** @param {Segment} segment */
 function paragraphs(segment) {
-  const text = segment.words.map((word, index) => (index ? segment.gaps[index] : "") + word);
+  const text = segment.words.flatMap((word, index) => [
+    index ? segment.gaps[index] : "",
+    segment.marked?.includes(index) ? element("mark", {}, word) : word,
+  ]);
   const attributes = { class: "shown", translate: "no", dir: direction(segment) };
-  const paragraph = element("p", attributes, text.join(""));
+  const paragraph = element("p", attributes, ...text);
   return segment.name ? [element("p", { class: "label" }, segment.name), paragraph] : [paragraph];
 }
 

@@ -12,6 +12,8 @@ interface Segment {
   words: string[];
   /** What stands before each word, and after the last. */
   gaps: string[];
+  /** The words that the question is about, numbered within this segment. */
+  marked?: number[];
 }
 
 interface Rewrite {

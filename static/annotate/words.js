@@ -94,7 +94,9 @@ export class Words {
     const text = element("p", { class: "text", translate: "no", dir: direction(segment) });
     text.classList.toggle("unspaced", gaps.slice(1, -1).includes(""));
     words.forEach((word, index) => {
-      const span = element("span", { class: "word", "data-word": String(start + index) }, word);
+      const attributes = { class: "word", "data-word": String(start + index) };
+      const span = element(segment.marked?.includes(index) ? "mark" : "span", attributes, word);
+      if (span.matches("mark")) span.title = gettext("Marked words stay as they are");
       this.spans.push(span);
       text.append(index ? gaps[index] : "", span);
     });

@@ -10,6 +10,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from sensitivity import claims, estimating, jobs, runs, scheduling
+from sensitivity.engine.settings import Settings
 from sensitivity.estimator import ModelError, load_estimator
 from sensitivity.models import Block, Estimate, Run
 from tests.factories import make_dataset, reviews
@@ -33,13 +34,13 @@ def by_first_word(texts):
 
 @pytest.fixture(autouse=True)
 def known_models(monkeypatch):
-    def load(*, settings, labels, **_):
+    def load(run, fold):
         estimator = load_estimator(
-            task_model=by_first_word, sampler=Alternating(), settings=settings, labels=labels
+            task_model=by_first_word, sampler=Alternating(), settings=Settings(**run.settings)
         )
         return replace(estimator, provenance=replace(estimator.provenance, precision="fp32"))
 
-    monkeypatch.setattr(estimating, "load_estimator", load)
+    monkeypatch.setattr(estimating, "_load", load)
 
 
 @pytest.fixture
@@ -113,12 +114,12 @@ def test_a_failed_sentence_keeps_its_reason_and_the_rest_go_on(flipwise):
 
 
 def test_a_model_that_cannot_be_had_stops_the_run_and_the_command_resumes_it(flipwise, monkeypatch):
-    def offline(**_):
+    def offline(*_):
         raise ModelError("The sampler cannot be downloaded.")
 
     dataset = make_dataset(reviews(3))
     with monkeypatch.context() as patch:
-        patch.setattr(estimating, "load_estimator", offline)
+        patch.setattr(estimating, "_load", offline)
         with pytest.raises(CommandError, match="cannot be downloaded"):
             flipwise("estimate", dataset)
     assert "Resuming run" in flipwise("estimate", dataset).err

@@ -43,7 +43,7 @@ def start(tiny_bert):
 @pytest.fixture
 def train_with(monkeypatch):
     return lambda train: monkeypatch.setitem(
-        trainers.TRAINERS, "sampler", trainers.Trainer(lambda task: "", train)
+        trainers.TRAINERS, "sampler", trainers.Trainer(train, 1, 0.1, lambda task: "")
     )
 
 
@@ -114,14 +114,14 @@ def test_a_stopped_training_keeps_nothing(start, messages, train_with, data_fold
         if reports:
             report(1, 2)
             pytest.fail("The training went on.")
-        return "", {}
+        return trainers.Outcome()
 
     train_with(train)
     jobs.train(start().pk)
     assert Training.objects.get().error == "It was stopped."
     assert list(data_folder.glob("models/*")) == []
 
-    train_with(lambda *_: ("", {}))
+    train_with(lambda *_: trainers.Outcome())
     trainings.retry_trainings(Training.objects.all())
     jobs.train(messages[-1])
     assert Training.objects.get(error="").folder.is_dir()
@@ -134,12 +134,12 @@ def test_an_unforeseen_error_is_recorded(start, messages, train_with):
 
 
 def test_the_admin_starts_a_training_and_offers_its_result(admin_client, messages, train_with):
-    form = {"dataset": make_dataset(TEXTS).pk, "kind": "sampler", "epochs": 1, "seed": 0}
+    form = {"dataset": make_dataset(TEXTS).pk, "kind": "sampler", "folds": 5, "seed": 0}
     refused = admin_client.post("/admin/sensitivity/training/add/", form | {"split": "dev"})
     assert "no sentences in the split" in refused.text
     page = admin_client.post("/admin/sensitivity/training/add/", form).url
     assert Training.objects.get().base_model == "distilbert/distilroberta-base"
-    train_with(lambda *_: ("abc", {"loss_after": 2.5}))
+    train_with(lambda *_: trainers.Outcome("abc", {"loss_after": 2.5}))
     jobs.train(*messages)
     assert "loss after: 2.5" in admin_client.get(page).text
     assert "Estimate with this sampler" in admin_client.get(page).text

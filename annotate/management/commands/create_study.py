@@ -4,6 +4,7 @@ from typing import Any
 from annotate.design import files
 from annotate.models import Study
 from annotate.recruiters import entrance
+from sensitivity import toml_files
 from sensitivity.management.base import FlipwiseCommand, read_file, whole_number
 
 _SETTINGS = (
@@ -35,7 +36,7 @@ class Command(FlipwiseCommand):
         add("--draft", action="store_true", help="do not open it yet")
 
     def handle(self, *, file: str | None, draft: bool, **options: Any) -> None:
-        document = files.parse(read_file(file, files.MAX_STUDY_BYTES)) if file else {}
+        document = toml_files.parse(read_file(file, files.MAX_STUDY_BYTES)) if file else {}
         document |= {name: options[name] for name in _SETTINGS if options[name] is not None}
         state = Study.State.DRAFT if draft else Study.State.OPEN
         study, remarks = files.create_from(document, state)

@@ -3,7 +3,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from sensitivity import estimating, runs, scheduling
+from sensitivity import diagnostics, estimating, runs, scheduling
 from sensitivity.engine.settings import DEFAULT_PRESET, PRECISIONS, PRESETS
 from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import FlipwiseCommand, by_name, mapping, whole_number
@@ -39,6 +39,8 @@ class Command(FlipwiseCommand):
         )
         chosen += ("prefix", "top_k", "top_p")
         plan = runs.plan_run(by_name(Dataset, dataset), **{name: options[name] for name in chosen})
+        if seen := len(runs.trained_on(plan)):
+            self.say(f"{seen} sentences are left out, because the task model was trained on them.")
         if run := runs.unfinished_twin(plan, limit):
             self.say(f"Resuming run {run.pk}: {run.progress()}.")
             runs.resume_run(run, on_workers=queue)
@@ -78,3 +80,5 @@ class Command(FlipwiseCommand):
             f"Run {run.pk}: {progress}. "
             f"Mean sensitivity {run.mean()}, confirmed {run.mean('confirmed')}."
         )
+        for remark in diagnostics.remarks(run):
+            self.say(remark)

@@ -3,7 +3,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from sensitivity import trainings
+from sensitivity import diagnostics, trainings
+from sensitivity.accuracy import Accuracy
 from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import FlipwiseCommand, by_name, whole_number
 from sensitivity.models import Dataset, Training
@@ -16,15 +17,20 @@ class Command(FlipwiseCommand):
         add = parser.add_argument
         add("dataset")
         add("--kind", choices=Training.Kind.values, required=True)
-        add("--base-model", default="", metavar="MODEL", help="default: the task's")
-        add("--split", default="", help="only the sentences of this split")
-        add("--epochs", type=whole_number(1), default=1, metavar="N")
+        add("--base-model", default="", metavar="MODEL", help="what to fine-tune")
+        add("--split", default="", help="train only on this split, and hold out the others")
+        add("--test", metavar="DATASET", help="hold out and predict this data set instead")
+        add("--folds", type=whole_number(2), default=5, metavar="N", help="if nothing is held out")
+        add("--limit", type=whole_number(1), metavar="N", help="train on N random sentences")
+        add("--epochs", type=whole_number(1), metavar="N")
+        add("--learning-rate", type=float, metavar="RATE")
         add("--seed", type=whole_number(0), default=0, metavar="N")
         add("--queue", action="store_true", help="leave the work to the Celery workers")
 
-    def handle(self, *, dataset: str, queue: bool, **options: Any) -> None:
-        chosen = {name: options[name] for name in ("kind", "base_model", "split", "epochs", "seed")}
-        training = Training(dataset=by_name(Dataset, dataset), **chosen)
+    def handle(self, *, test: str | None, queue: bool, **options: Any) -> None:
+        options["dataset"] = by_name(Dataset, options["dataset"])
+        options["test_dataset"] = by_name(Dataset, test) if test else None
+        training = Training(**{name: options[name] for name in Training.OPTIONS})
         trainings.plan_training(training)
         trainings.start_training(training, on_workers=queue)
         if queue:
@@ -38,6 +44,8 @@ class Command(FlipwiseCommand):
         if not training.folder:
             raise FlipwiseError(f"Training {training.pk} did not finish. {training.error}")
         self.say(f"Training {training.pk} is done ({training.summary}).")
+        if warning := diagnostics.chance_warning(Accuracy.from_results(training.results)):
+            self.say(warning)
         self.stdout.write(str(training.folder))
 
     def _work(self, training: Training) -> None:

@@ -19,6 +19,7 @@ def tune(base, folder, texts=TEXTS, epochs=2, seed=0):
         find_checkpoint(base, "", "sampler"),
         texts,
         folder,
+        rate=1e-4,
         prefix="",
         epochs=epochs,
         seed=seed,

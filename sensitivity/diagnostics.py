@@ -1,0 +1,58 @@
+"""Whether a run says something about its task: the model's accuracy, and spurious cues."""
+
+from contextlib import suppress
+from statistics import fmean
+
+from sensitivity.accuracy import Accuracy
+from sensitivity.engine.errors import ModelError
+from sensitivity.held_out import record_of
+from sensitivity.models import Estimate, Prediction, Run, Training
+from sensitivity.trainers import MODEL_NAMES
+
+
+def accuracy_of(run: Run) -> Accuracy | None:
+    """On the run's labelled sentences, or on those held out in training if they are more."""
+    found = [Accuracy.of(run.estimates.values_list("sentence__label", "prediction"))]
+    with suppress(ModelError):  # the run itself reports a damaged folder
+        if record := record_of(run.task_model):
+            found.append(Accuracy.from_results(record.results))
+    return max(filter(None, found), key=lambda one: one.count, default=None)
+
+
+def first_share(run: Run) -> float | None:
+    """The part of a run's summed sensitivity that lies in the first texts of its pairs."""
+    done = run.estimates.filter(state=Estimate.State.DONE, sensitivity__gt=0)
+    rows = [row for row in done.values_list("segment_shares", "sensitivity") if row[0]]
+    return fmean([shares[0] for shares, _ in rows], [w or 0 for _, w in rows]) if rows else None
+
+
+def chance_warning(accuracy: Accuracy | None) -> str:
+    if not (accuracy and accuracy.near_chance):
+        return ""
+    return (
+        "Warning: the model's accuracy is near chance, so estimates with it as the task model "
+        "may say nothing about the task."
+    )
+
+
+def remarks(run: Run) -> list[str]:
+    said = []
+    if accuracy := accuracy_of(run):
+        said.append(f"The task model is right on {accuracy}.")
+    if warning := chance_warning(accuracy):
+        said.append(warning)
+    if run.dataset.task.is_pair and (share := first_share(run)) is not None:
+        said += [f"The first text has {share:.0%} of the sensitivity.", _second_text_alone(run)]
+    return said
+
+
+def _second_text_alone(run: Run) -> str:
+    predictions = Prediction.objects.filter(
+        sentence__dataset=run.dataset, model=MODEL_NAMES[Training.Kind.HYPOTHESIS_ONLY]
+    )
+    if not (blind := Accuracy.of(predictions.values_list("sentence__label", "label"))):
+        return "To check for spurious cues, train a hypothesis-only baseline."
+    said = f"A model that reads only the second text is right on {blind}."
+    if blind.beats_chance:
+        return f"{said} So the second text gives cues to the label by itself."
+    return said

@@ -1,0 +1,16 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from sensitivity.management.base import FlipwiseCommand, by_name
+from sensitivity.models import Task
+from sensitivity.task_definitions import as_toml
+
+
+class Command(FlipwiseCommand):
+    help = "Write a task as the TOML that `create_task` reads."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("task")
+
+    def handle(self, *, task: str, **options: Any) -> None:
+        self.stdout.write(as_toml(by_name(Task, task)))

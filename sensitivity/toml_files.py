@@ -1,0 +1,74 @@
+"""Reading the TOML files that describe tasks and studies."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+from typing import Any
+
+from django.db import models
+
+from sensitivity.errors import FlipwiseError
+from sensitivity.importing.decoding import decode
+
+_KINDS: dict[type, str] = {
+    str: "a text in quotes",
+    int: "a whole number",
+    bool: "true or false",
+    Decimal: "an amount, such as 0.15",
+    float: "a number",
+    list: "a list",
+    dict: "a table",
+}
+
+Document = dict[str, Any]
+
+
+def parse(data: bytes) -> Document:
+    try:
+        content = re.sub(r"\r\n?", "\n", decode(data, None)[0])
+        return tomllib.loads(content + "\n", parse_float=Decimal)
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise FlipwiseError(f"The file is not valid TOML: {error}") from error
+
+
+def checked(
+    table: object,
+    where: str,
+    model: type[models.Model],
+    fields: Collection[str],
+    others: Mapping[Any, type] | None = None,
+) -> Document:
+    """A copy of the table, if it has only known keys, and values of the right kinds."""
+    if not isinstance(table, dict):
+        raise FlipwiseError(f"In the file, {where} must be a table.")
+    kinds = {name: _kind(model._meta.get_field(name)) for name in fields} | dict(others or {})
+    copy = {}
+    for key, value in table.items():
+        if key not in kinds:
+            close = difflib.get_close_matches(key.lower(), kinds, n=1)
+            hint = f"Did you mean “{close[0]}”?" if close else f"Choose from: {', '.join(kinds)}."
+            raise FlipwiseError(f"“{key}” is not a setting of {where}. {hint}")
+        is_number = kinds[key] in (Decimal, float) and type(value) in (int, Decimal)
+        copy[key] = kinds[key](Decimal(value)) if is_number else value
+        if type(copy[key]) is not kinds[key]:
+            raise FlipwiseError(f"“{key}” of {where} must be {_KINDS[kinds[key]]}.")
+        if "\\x00" in ascii(value).replace("\\\\", ""):
+            raise FlipwiseError(f"“{key}” of {where} contains a NUL character.")
+    return copy
+
+
+def _kind(field: object) -> type:
+    match field:
+        case models.BooleanField():
+            return bool
+        case models.IntegerField():
+            return int
+        case models.DecimalField():
+            return Decimal
+        case models.FloatField():
+            return float
+        case models.JSONField():
+            return list
+    return str
