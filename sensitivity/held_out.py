@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import unicodedata
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -11,16 +10,14 @@ import regex
 
 from sensitivity.engine.errors import ModelError
 from sensitivity.engine.text import Text
+from sensitivity.importing.spelling import text_key
 
 _FILE = "training.json"
 
 
-def text_key(text: Text) -> str:
+def fingerprint(text: Text) -> str:
     """The same whatever the case, spacing, punctuation, marks or a pair's order."""
-    letters = (
-        regex.sub(r"[\p{P}\p{Cf}\s`]", "", unicodedata.normalize("NFKC", string)).casefold()
-        for string in text.strings
-    )
+    letters = (regex.sub(r"\p{P}", "", key) for key in text_key(text.strings))
     return hashlib.sha256(json.dumps(sorted(letters)).encode()).hexdigest()[:16]
 
 
@@ -52,7 +49,7 @@ class Record:
 
     def fold_for(self, text: Text) -> int | None:
         """Which of the models has not seen the text, if any."""
-        key = text_key(text)
+        key = fingerprint(text)
         if self.folds:
             return fold_of(key, self.seed, len(self.folds))
         return None if key in self._seen else 0

@@ -13,7 +13,7 @@ from sensitivity import task_models
 from sensitivity.accuracy import Accuracy
 from sensitivity.engine.shapes import Scale
 from sensitivity.errors import FlipwiseError
-from sensitivity.held_out import Record, fold_folder, fold_of, text_key
+from sensitivity.held_out import Record, fingerprint, fold_folder, fold_of
 from sensitivity.importing.questions import label_names, word_labels
 from sensitivity.importing.vocabulary import label_key
 from sensitivity.models import Label, Sentence, Task, Training
@@ -39,13 +39,13 @@ def train(
 ) -> tuple[dict[str, float], dict[int, Label]]:
     """The figures, and the label predicted for each held-out sentence, by its id."""
     task, labels = training.dataset.task, list(training.dataset.task.labels.all())
-    pool = [(text_key(sentence.as_text), sentence) for sentence in training.sentences.iterator()]
+    pool = [(fingerprint(sentence.as_text), sentence) for sentence in training.sentences.iterator()]
     random.Random(training.seed).shuffle(pool)
     results: dict[str, float] = {"repeated": len(pool) - len(dict(pool))}
     if training.cross_validates:
         parts = list(_folds(training, pool, folder))
     else:
-        held_out = [(text_key(one.as_text), one) for one in training.test_sentences.iterator()]
+        held_out = [(fingerprint(one.as_text), one) for one in training.test_sentences.iterator()]
         tested = dict(held_out)
         parts = [_Part(folder, [(key, one) for key, one in pool if key not in tested], held_out)]
         results["also_held_out"] = len(pool) - len(parts[0].taught)

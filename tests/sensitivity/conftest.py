@@ -9,7 +9,7 @@ WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "[unused0]", "good", "bad
 def tiny_bert(tmp_path):
     """Saves a BERT of the given class, with random weights and 16 positions, to a folder."""
 
-    def save(kind, *, words=(), tokenizer=True, **config):
+    def save(kind, *, words=(), tokenizer=True, initializer_range=0.5, **config):
         vocabulary = {word: token for token, word in enumerate([*WORDS, *words])}
         config = transformers.BertConfig(
             vocab_size=len(vocabulary),
@@ -18,7 +18,7 @@ def tiny_bert(tmp_path):
             num_attention_heads=1,
             intermediate_size=8,
             max_position_embeddings=16,
-            initializer_range=0.5,
+            initializer_range=initializer_range,
             **config,
         )
         torch.manual_seed(0)

@@ -8,7 +8,7 @@ from django.core.management import CommandError
 
 from sensitivity import diagnostics, estimating, runs, supervised, task_models, trainings
 from sensitivity.engine.text import Text
-from sensitivity.held_out import record_of, text_key
+from sensitivity.held_out import fingerprint, record_of
 from sensitivity.models import Dataset, Prediction, Run, Sentence, Task, Training
 
 pytestmark = pytest.mark.django_db
@@ -107,7 +107,7 @@ def test_a_held_out_text_is_not_learnt_however_it_is_written():
     ]
     training = train(dataset_of("sentiment", rows), "majority")
     assert (training.results["also_held_out"], training.results["trained_on"]) == (1, 24)
-    assert text_key(Text.split("so good")) not in record_of(str(training.folder)).trained_on
+    assert fingerprint(Text.split("so good")) not in record_of(str(training.folder)).trained_on
 
 
 def test_in_cross_validation_no_text_meets_a_model_that_saw_it(monkeypatch):
@@ -197,12 +197,10 @@ def test_an_encoder_is_fine_tuned_into_an_ordinary_checkpoint(flipwise, tiny_ber
         return f"[[film]] {fillers} {('[[bad]] good', 'bad [[good]]')[label]}"
 
     rows = rows_of(write if marked else by_word)
-    rows += [
-        ("[[good]] " * 2 + "film " * 20, 0, {"split": "dev"})
-    ]
+    rows += [("[[good]] " * 2 + "film " * 20, 0, {"split": "dev"})]
     dataset = dataset_of("coreference" if marked else "sentiment", rows)
-    base = tiny_bert("BertForMaskedLM", hidden_dropout_prob=0, attention_probs_dropout_prob=0)
-    options = ("--base-model", base, "--split", "train", "--epochs", 8, "--learning-rate", 0.02)
+    base = tiny_bert("BertForMaskedLM", initializer_range=0.1)
+    options = ("--base-model", base, "--split", "train", "--epochs", 40, "--learning-rate", 0.02)
     said = flipwise("train", dataset, "--kind", "encoder", *options)
     assert "accuracy: 1.0" in said.err
     assert "too long: 1" in said.err

@@ -19,7 +19,7 @@ def tune(base, folder, texts=TEXTS, epochs=2, seed=0):
         find_checkpoint(base, "", "sampler"),
         texts,
         folder,
-        rate=1e-4,
+        rate=0.02,
         prefix="",
         epochs=epochs,
         seed=seed,
@@ -28,13 +28,12 @@ def tune(base, folder, texts=TEXTS, epochs=2, seed=0):
 
 
 @pytest.mark.parametrize("family", ["bert", "xlnet"])
-def test_a_tuned_sampler_writes_like_its_data(family, tiny_bert, tiny_xlnet, tmp_path, monkeypatch):
+def test_a_tuned_sampler_writes_like_its_data(family, tiny_bert, tiny_xlnet, tmp_path):
     def share_of_bad(folder):
         sampler = load_sampler(find_checkpoint(folder, "", "sampler"), "cpu", "fp32", Settings())
         (fills,) = sampler.sample([Request(TEXTS[0], (2,), 300, np.random.default_rng(0))])
         return Counter(fill for (fill,) in fills)["bad"] / 300
 
-    monkeypatch.setattr(sampler_training, "_LEARNING_RATE", 0.02)
     base = tiny_bert("BertForMaskedLM") if family == "bert" else tiny_xlnet
     tuned = tune(base, tmp_path / "tuned", epochs=40)
     assert tuned.loss_after < tuned.loss_before
