@@ -547,7 +547,11 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "sampler",
-                    models.CharField(help_text="A Hugging Face name or a folder.", max_length=300),
+                    models.CharField(
+                        default="distilbert/distilroberta-base",
+                        help_text="A Hugging Face name or a folder.",
+                        max_length=300,
+                    ),
                 ),
                 (
                     "sampler_prefix",
@@ -647,7 +651,14 @@ class Migration(migrations.Migration):
                 (
                     "kind",
                     models.CharField(
-                        choices=[("sampler", "a sampler, fine-tuned on the texts")],
+                        choices=[
+                            ("sampler", "a sampler, fine-tuned on the texts"),
+                            ("encoder", "a task model: a fine-tuned encoder"),
+                            ("majority", "a baseline: the majority class"),
+                            ("boe", "a baseline: a bag of embeddings"),
+                            ("bilstm", "a baseline: a BiLSTM without pretraining"),
+                            ("hypothesis_only", "a baseline for pairs: the second text alone"),
+                        ],
                         default="sampler",
                         max_length=20,
                     ),
@@ -655,14 +666,34 @@ class Migration(migrations.Migration):
                 (
                     "split",
                     models.TextField(
-                        blank=True, help_text="Only the sentences of this split, if given."
+                        blank=True, help_text="Train only on this split, and hold out the others."
+                    ),
+                ),
+                (
+                    "folds",
+                    models.PositiveSmallIntegerField(
+                        default=5,
+                        help_text="For cross-validation, which is used when nothing is held out.",
+                        validators=[
+                            django.core.validators.MinValueValidator(2),
+                            django.core.validators.MaxValueValidator(20),
+                        ],
+                    ),
+                ),
+                (
+                    "limit",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="Train on no more sentences than this, chosen at random.",
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(1)],
                     ),
                 ),
                 (
                     "base_model",
                     models.CharField(
                         blank=True,
-                        help_text="A Hugging Face name or a folder to start from. If empty: the task's.",
+                        help_text="A Hugging Face name or a folder to start from. If empty: the default.",
                         max_length=300,
                     ),
                 ),
@@ -670,11 +701,19 @@ class Migration(migrations.Migration):
                 (
                     "epochs",
                     models.PositiveSmallIntegerField(
-                        default=1,
+                        blank=True,
+                        help_text="If empty: the default for this kind.",
+                        null=True,
                         validators=[
                             django.core.validators.MinValueValidator(1),
                             django.core.validators.MaxValueValidator(1000),
                         ],
+                    ),
+                ),
+                (
+                    "learning_rate",
+                    models.FloatField(
+                        blank=True, help_text="If empty: the default for this kind.", null=True
                     ),
                 ),
                 ("seed", models.PositiveIntegerField(default=0)),
@@ -699,6 +738,18 @@ class Migration(migrations.Migration):
                         related_name="trainings",
                         to="sensitivity.dataset",
                         verbose_name="data set",
+                    ),
+                ),
+                (
+                    "test_dataset",
+                    models.ForeignKey(
+                        blank=True,
+                        help_text="Hold out and predict this data set instead.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="sensitivity.dataset",
+                        verbose_name="test data set",
                     ),
                 ),
             ],

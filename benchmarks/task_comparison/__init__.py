@@ -1,0 +1,1 @@
+"""The paper's comparison across tasks. docs/task-comparison.md has the method and the results."""

@@ -1,0 +1,146 @@
+"""Import, train and estimate one task. The database says what is done, so each step resumes."""
+
+import random
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from benchmarks.task_comparison.sources import ANSWERING, Source
+from sensitivity import datasets, estimating, runs, scheduling, task_models, trainings
+from sensitivity.accuracy import Accuracy
+from sensitivity.diagnostics import first_share
+from sensitivity.errors import FlipwiseError
+from sensitivity.importing.results import Reading
+from sensitivity.management.base import read_file
+from sensitivity.models import Dataset, Estimate, Prediction, Run, Task, Training
+from sensitivity.models.tasks import likeliest
+from sensitivity.task_definitions import create_task
+from sensitivity.trainers import MODEL_NAMES
+
+Kind = Training.Kind
+_READY = "ready-made model"
+_TREEBANK_SHARE = 0.1
+"""Of the baselines' training sentences: each word of a treebank's is an example."""
+
+
+def measure(source: Source, sizes: Namespace) -> None:
+    task = Task.objects.filter(name=source.task).first() or create_task(ANSWERING)
+    test, train = _import(source, task, sizes)
+    limit = round(sizes.baseline_training * (_TREEBANK_SHARE if task.treebank_layer else 1))
+    for kind in (Kind.BOE, Kind.BILSTM, *([Kind.HYPOTHESIS_ONLY] if task.is_pair else [])):
+        _trained(train, test, kind, limit=limit)
+    if source.ready:
+        model = task.task_model
+        _predict(test)
+    else:
+        model = _trained(
+            *(train, test, Kind.ENCODER),
+            base_model=source.encoder or sizes.encoder,
+            limit=sizes.training,
+            epochs=sizes.epochs,
+            learning_rate=None if source.encoder else sizes.learning_rate,
+        )
+    _estimate(test, model, sizes)
+
+
+def _import(source: Source, task: Task, sizes: Namespace) -> tuple[Dataset, Dataset]:
+    """The test sentences are in a random order, with those short enough to estimate first."""
+    test, train = (datasets.dataset_for(source.name + end, task) for end in ("", " train"))
+    if not test.pk:
+        whole = _read(source, task, sizes.corpora / source.test)
+        records = random.Random(0).sample(whole.records, len(whole.records))
+        held_out, rest = records[: sizes.test], replace(whole, records=records[sizes.test :])
+        if source.train:
+            rest = _read(source, task, sizes.corpora / source.train)
+        datasets.import_sentences(train, rest, skip_bad=True)
+        held_out.sort(key=lambda record: max(len(record.text), sizes.most_words))
+        datasets.import_sentences(test, replace(whole, records=held_out), skip_bad=True)
+    return test, train if train.pk else test
+
+
+def _read(source: Source, task: Task, path: Path) -> Reading:
+    reading = datasets.read_for(task, read_file(str(path), 2**30), path.name, source.options)
+    if reading.problems:
+        print(f"{path}: {len(reading.problems)} bad row(s) left out.", file=sys.stderr)
+    return reading
+
+
+def _trained(train: Dataset, test: Dataset, kind: str, **options: Any) -> str:
+    training = train.trainings.filter(kind=kind, state=Training.State.DONE).first()
+    if not training:
+        held_out = None if test == train else test
+        training = Training(dataset=train, test_dataset=held_out, kind=kind, **options)
+        trainings.plan_training(training)
+        trainings.start_training(training, on_workers=False)
+        trainings.work_on(training.pk)
+        training.refresh_from_db()
+        if not training.folder:
+            raise FlipwiseError(f"{training} failed. {training.error}")
+        print(f"{training}: {training.summary}", file=sys.stderr)
+    return str(training.folder)
+
+
+def _predict(test: Dataset) -> None:
+    if Prediction.objects.filter(sentence__dataset=test, model=_READY).exists():
+        return
+    task, sentences = test.task, list(test.sentences.all())
+    f, _ = task_models.load(task, task.task_model, task.label_map)
+    rows = task_models.scores_of(f, [sentence.as_text.written() for sentence in sentences])
+    labels = list(task.labels.all())
+    Prediction.objects.bulk_create(
+        Prediction(sentence=sentence, model=_READY, label=likeliest(labels, row))
+        for sentence, row in zip(sentences, rows, strict=True)
+        if row
+    )
+
+
+def _estimate(test: Dataset, model: str, sizes: Namespace) -> None:
+    # The comparison is with the paper's figure, which fresh neighbours play no part in.
+    run = test.runs.first() or runs.start_run(
+        runs.plan_run(test, preset=sizes.preset, task_model=model, fresh_samples=2),
+        limit=sizes.sentences,
+        on_workers=False,
+    )
+    wanted = (Estimate(run=run, sentence=one) for one in test.sentences.all()[: sizes.sentences])
+    Estimate.objects.bulk_create(wanted, ignore_conflicts=True)
+    runs.resume_run(run, on_workers=False)
+    while batches := scheduling.next_batches(run, scheduling.BATCH):
+        estimating.work_on(run, batches[0])
+        run.refresh_from_db()
+        if run.error:
+            raise FlipwiseError(run.error)
+    scheduling.advance(run)
+
+
+def figures(source: Source) -> dict[str, Any] | None:
+    """A row of the table, once the task's run has finished."""
+    run = Run.objects.filter(dataset__name=source.name, state=Run.State.FINISHED).first()
+    if not run or not (mean := run.mean()):
+        return None
+
+    def accuracy(model: str) -> Accuracy | None:
+        predictions = Prediction.objects.filter(sentence__dataset=run.dataset, model=model)
+        return Accuracy.of(predictions.values_list("sentence__label", "label"))
+
+    done = run.estimates.filter(state=Estimate.State.DONE)
+    own = accuracy(_READY if source.ready else MODEL_NAMES[Kind.ENCODER])
+    baselines = {
+        kind: accuracy(MODEL_NAMES[kind]) for kind in (Kind.BOE, Kind.BILSTM, Kind.HYPOTHESIS_ONLY)
+    }
+    return {
+        "task": source.name,
+        "family": source.family,
+        "sentences": mean.count,
+        "words": sum(done.values_list("sentence__length", flat=True)) / mean.count,
+        "sensitivity": mean.value,
+        "low": mean.low,
+        "high": mean.high,
+        "first_share": first_share(run) if run.dataset.task.is_pair else None,
+        "held_out": own and own.count,
+        "accuracy": own and own.share,
+        "majority": own and own.majority,
+        "near_chance": own and own.near_chance,
+        **{str(kind): found and found.error_reduction for kind, found in baselines.items()},
+    }
