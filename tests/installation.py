@@ -7,37 +7,41 @@ import re
 import signal
 import subprocess
 import sys
+from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests import services
 
 
 class Installation:
-    def __init__(self, folder, **variables):
+    def __init__(self, folder: Path, **variables: str) -> None:
         self.folder = folder
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("DJANGO_")}
         embedded = {"DATABASE_URL": "", "CELERY_BROKER_URL": ""}
         self.env = inherited | embedded | {"FLIPWISE_DATA_DIR": str(folder / "data")} | variables
 
-    def command(self, *arguments):
+    def command(self, *arguments: object) -> list[str]:
         return [sys.executable, "-P", "-m", "annotate.site", *map(str, arguments)]
 
-    def run(self, *arguments, fails=False):
-        done = subprocess.run(
+    def run(self, *arguments: object, fails: bool = False) -> "subprocess.CompletedProcess[str]":
+        raw = subprocess.run(
             self.command(*arguments), env=self.env, cwd=self.folder, capture_output=True
         )
-        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        # Decoded here, since text mode would change an export's line ends.
+        output = raw.stdout.decode(), raw.stderr.decode()
+        done = subprocess.CompletedProcess(raw.args, raw.returncode, *output)
         assert "Traceback" not in done.stderr, done.stderr
         assert bool(done.returncode) == fails, done.stderr
         return done
 
-    def table(self, name, *scope):
+    def table(self, name: str, *scope: object) -> list[dict[str, str]]:
         return list(
             csv.DictReader(io.StringIO(self.run("export", name, *scope).stdout, newline=""))
         )
 
     @contextmanager
-    def serving(self, command="serve", *arguments):
+    def serving(self, command: str = "serve", *arguments: object) -> Iterator[dict[str, str]]:
         """Yields what the command printed, by heading. Ends as Ctrl-C would."""
         with services.running(
             self.command(command, "--port", 0, *arguments),
@@ -48,7 +52,7 @@ class Installation:
             text=True,
         ) as process:
             printed = {}
-            for line in process.stdout:
+            for line in process.stdout or ():
                 heading, value = re.split(r":\s+", line.strip(), maxsplit=1)
                 printed[heading] = value
                 if heading == "Data folder":

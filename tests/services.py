@@ -1,4 +1,4 @@
-"""Throwaway servers for the tests, on loopback, where their programs are installed."""
+"""Throwaway servers for tests and benchmarks, on loopback, where their programs are installed."""
 
 import os
 import pwd
@@ -8,19 +8,24 @@ import socket
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Self, TypeVar
 
+import httpx
 import pytest
 
+T = TypeVar("T")
 
-def free_port():
+
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+        return int(probe.getsockname()[1])
 
 
-def wait_for(condition, what, seconds=120):
+def wait_for(condition: Callable[[], T], what: str, seconds: float = 120) -> T:
     """Poll until `condition` gives something true. The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -29,57 +34,103 @@ def wait_for(condition, what, seconds=120):
     return result
 
 
-def listening(port):
+def listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def find_postgres():
+def answers(url: str) -> bool:
+    try:
+        return httpx.get(url, trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def find_postgres() -> Path | None:
     """The folder of PostgreSQL's server programs. Debian keeps them off the PATH."""
     found = shutil.which("initdb") or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
     )
-    return found and Path(found).resolve().parent
+    return Path(found).resolve().parent if found else None
 
 
-def require(*names):
+def require(*names: str) -> str:
     for name in names:
         if path := shutil.which(name):
             return path
     pytest.skip(f"{names[0]} is not installed")
 
 
-@contextmanager
-def running(command, *, stop=signal.SIGTERM, **options):
-    process = subprocess.Popen([str(part) for part in command], **options)
-    try:
-        yield process
-    finally:
-        process.send_signal(stop)
-        process.wait(60)
+class Server:
+    """A process that runs for the length of a `with`, and can be stopped and started within it."""
+
+    def __init__(
+        self,
+        command: Sequence[object],
+        *,
+        ready: Callable[[], object] = lambda: True,
+        stop: signal.Signals = signal.SIGTERM,
+        **options: Any,
+    ) -> None:
+        self.command, self.options = [str(part) for part in command], options
+        self.ready, self.stop_signal = ready, stop
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(self.command, **self.options)
+        try:
+            wait_for(lambda: self.ready() or self.process.poll() is not None, self.command[0])
+            assert not self.process.poll(), f"{self.command} did not start"
+        except BaseException:
+            self.stop()
+            raise
+
+    def stop(self, how: signal.Signals | None = None) -> None:
+        self.process.send_signal(how or self.stop_signal)
+        self.process.wait(60)
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.stop()
 
 
 @contextmanager
-def postgres_server(port):
-    programs = find_postgres()
-    with tempfile.TemporaryDirectory(prefix="flipwise-postgres-") as folder:
-        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+def running(command: Sequence[object], **options: Any) -> "Iterator[subprocess.Popen[Any]]":
+    with Server(command, **options) as server:
+        yield server.process
+
+
+@contextmanager
+def postgres_server(
+    port: int, *, durable: bool = False, within: Path | None = None
+) -> Iterator[Server]:
+    programs = find_postgres() or pytest.skip("PostgreSQL is not installed")
+    with tempfile.TemporaryDirectory(prefix="flipwise-postgres-", dir=within) as folder:
+        options: dict[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
             options["user"] = pwd.getpwnam("nobody").pw_uid
             os.chown(folder, options["user"], -1)
-        initdb = [programs / "initdb", "-D", folder, "-U", "flipwise", "-A", "trust", "-N"]
-        subprocess.run([*initdb, "-E", "UTF8", "--locale", "C"], check=True, **options)
-        server = [programs / "postgres", "-D", folder, "-k", folder, "-h", "127.0.0.1", "-F"]
-        with running([*server, "-p", port], stop=signal.SIGINT, **options):
-            ready = [programs / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(port)]
-            wait_for(lambda: subprocess.run(ready, check=False).returncode == 0, "PostgreSQL")
-            yield
+        initdb = [f"{programs}/initdb", "-D", folder, "-U", "flipwise", "-A", "trust", "-N"]
+        subprocess.run([*initdb, "-E", "UTF8", "--locale", "C"], check=True, cwd=folder, **options)
+        address = ["-h", "127.0.0.1", "-p", str(port)]
+        with Server(
+            [programs / "postgres", "-D", folder, "-k", folder, *address, f"--fsync={durable}"],
+            ready=lambda: subprocess.call([programs / "pg_isready", "-q", *address]) == 0,
+            stop=signal.SIGINT,
+            cwd=folder,
+            **options,
+        ) as server:
+            yield server
+
+
+def redis_at(port: int) -> Server:
+    command = [require("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    return Server(command, ready=lambda: listening(port), stdout=subprocess.DEVNULL)
 
 
 @contextmanager
-def redis_server():
-    port = free_port()
-    command = [require("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with running(command, stdout=subprocess.DEVNULL):
-        wait_for(lambda: listening(port), "Redis")
+def redis_server() -> Iterator[str]:
+    with redis_at(port := free_port()):
         yield f"redis://127.0.0.1:{port}/0"
