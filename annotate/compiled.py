@@ -1,13 +1,14 @@
-"""Querysets whose SQL is written once. Writing it costs Django more than running it costs.
+"""Querysets whose SQL is written and planned once, for the few queries behind every save.
 
-Only the queries behind every save need this. They stay ordinary querysets, so they follow the
-models, and give the same rows as they would without it.
+Django takes longer to write such a query, and PostgreSQL to plan it, than it takes to run. They
+remain ordinary querysets, which follow the models and give the rows that they always would.
 """
 
 from collections.abc import Callable
 from copy import copy
-from functools import cache, wraps
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+from weakref import WeakSet
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, QuerySet
@@ -19,26 +20,43 @@ class _Slot(Expression):
     """Stands where the value will go."""
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
-        return "%s", (_Slot,)
+        return ("$1", ()) if connection.vendor == "postgresql" else ("%s", (_Slot,))
 
 
-def compiled(build: Callable[[Any], QuerySet[Any, Row]]) -> Callable[[int | str], list[Row]]:
-    """Decorates a function from one value to a queryset, which it may only use in filters."""
+class Compiled(Generic[Row]):
+    """Decorates a function from one value to a queryset. It may only use the value in filters."""
 
-    @cache
-    def template() -> tuple[Any, Any, str, tuple[Any, ...]]:
-        queryset = build(_Slot(Field()))
-        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        return queryset, compiler, *compiler.as_sql()
+    def __init__(self, build: Callable[[Any], QuerySet[Any, Row]]) -> None:
+        self._build = build
+        self._name = f"compiled_{id(self)}"
+        self._prepared_on: WeakSet[Any] = WeakSet()
 
-    @wraps(build)
-    def rows(value: int | str) -> list[Row]:
-        model_queryset, model_compiler, sql, parameters = template()
+    @cached_property
+    def _template(self) -> tuple[Any, Any, str, tuple[Any, ...]]:
+        queryset = self._build(_Slot(Field()))
+        compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        compiler.get_converters = lambda _columns: converters
+        return queryset, compiler, sql, parameters
+
+    def __call__(self, value: int | str) -> list[Row]:
         # Copies, since threads share the template and each has a connection of its own.
-        queryset, compiler = model_queryset.all(), copy(model_compiler)
+        queryset, compiler = self._template[0].all(), copy(self._template[1])
         compiler.connection = connections[DEFAULT_DB_ALIAS]
-        compiler.as_sql = lambda: (sql, [value if one is _Slot else one for one in parameters])
+        compiler.as_sql = lambda: self._statement(compiler.connection, value)
         queryset.query.get_compiler = lambda *_, **__: compiler
         return list(queryset)
 
-    return rows
+    def first(self, value: int | str) -> Row | None:
+        return next(iter(self(value)), None)
+
+    def _statement(self, connection: Any, value: int | str) -> tuple[str, list[Any]]:
+        sql, parameters = self._template[2:]
+        if connection.vendor != "postgresql":
+            return sql, [value if one is _Slot else one for one in parameters]
+        with connection.cursor() as cursor:  # which connects, or replaces a broken connection
+            if connection.connection not in self._prepared_on:
+                cursor.execute(f"PREPARE {self._name} AS {sql}", parameters)  # outlasts a rollback
+                self._prepared_on.add(connection.connection)
+        return f"EXECUTE {self._name}(%s)", [value]

@@ -1,10 +1,17 @@
 """What a participant does in a label study."""
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotate import progress
+from annotate.compiled import Compiled
 from annotate.errors import Refusal
-from annotate.models import Assignment, Item, Judgement, Participant
+from annotate.models import Assignment, Item, Judgement, Participant, StudyLabel
+
+
+@Compiled
+def _labels_of(study_id: int) -> QuerySet[StudyLabel]:
+    return StudyLabel.objects.filter(study=study_id)
 
 
 def save_judgement(
@@ -19,7 +26,7 @@ def save_judgement(
 
     Each correction has a higher `revision`, so a delayed copy of an older answer changes nothing.
     """
-    chosen = participant.study.labels.filter(name=label or "").first()
+    chosen = next((one for one in _labels_of(participant.study_id) if one.name == label), None)
     if label is not None and not chosen:
         raise Refusal("bad_label", _("This is not one of the possible answers."))
     with progress.turn(participant):

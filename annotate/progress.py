@@ -2,17 +2,64 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate import assignment as places
+from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
 from annotate.models import Assignment, Item, Participant
+from annotate.models.items import LESSONS
 
 Stage = Participant.Stage
 _CHANGING = ("stage", "questionnaire", "last_seen_at", "item_shown_at", "ended_at", "released")
+
+
+@Compiled
+def _lock(participant_id: int) -> QuerySet[Participant, Any]:
+    return (
+        Participant.objects.filter(pk=participant_id)
+        .select_for_update(no_key=True)
+        .values(*_CHANGING)
+    )
+
+
+@Compiled
+def _first_unfinished(participant_id: int) -> QuerySet[Assignment]:
+    unfinished = Assignment.objects.filter(participant=participant_id, finished_at=None)
+    return unfinished.select_related("item__sentence", "item__label")[:1]
+
+
+@Compiled
+def _whole_set(participant_id: int) -> QuerySet[Assignment, Any]:
+    theirs = Assignment.objects.filter(participant=participant_id)
+    return theirs.values_list("pk", "item__role", Q(finished_at__isnull=False), "failed")
+
+
+@dataclass(frozen=True)
+class Outline:
+    """How far someone has come. `done` and `total` leave out the lessons."""
+
+    done: int
+    total: int
+    has_unfinished: bool
+    failed: set[int]
+
+
+def outline(participant: Participant) -> Outline:
+    rows = _whole_set(participant.pk)
+    work = [finished for _pk, role, finished, _failed in rows if role not in LESSONS]
+    return Outline(
+        done=sum(work),
+        total=len(work),
+        has_unfinished=not all(finished for _pk, _role, finished, _failed in rows),
+        failed={pk for pk, _role, _finished, failed in rows if failed},
+    )
 
 
 @contextmanager
@@ -21,12 +68,14 @@ def turn(participant: Participant) -> Iterator[None]:
 
     It renews their lease. If that had run out, they take their places back, even over the quota.
     """
-    row = Participant.objects.filter(pk=participant.pk)
     with transaction.atomic():
-        before = row.select_for_update(no_key=True).values(*_CHANGING).get()
+        if not (before := _lock.first(participant.pk)):
+            raise Refusal("erased", _("This link is not valid."))
         vars(participant).update(before, last_seen_at=timezone.now(), released=False)
         yield
-        row.update(**{name: getattr(participant, name) for name in _CHANGING})
+        after = {name: getattr(participant, name) for name in _CHANGING}
+        changed = {name: value for name, value in after.items() if value != before[name]}
+        Participant.objects.filter(pk=participant.pk).update(**changed)
         screened_out = participant.stage == Stage.SCREENED_OUT != before["stage"]
         if before["released"] or screened_out:
             places.recount_for(participant)
@@ -40,10 +89,7 @@ def begin(participant: Participant) -> None:
 
 
 def current(participant: Participant) -> Assignment | None:
-    if participant.stage != Stage.ITEMS:
-        return None
-    unfinished = participant.assignments.filter(finished_at=None)
-    return unfinished.select_related("item__sentence", "item__label").first()
+    return _first_unfinished.first(participant.pk) if participant.stage == Stage.ITEMS else None
 
 
 def find(participant: Participant, assignment_id: int) -> tuple[Assignment, bool]:
@@ -74,15 +120,14 @@ def close_item(
     if participant.study.is_flip:
         move_on(participant)
     else:
-        _screen(participant, except_for=assignment)  # it may still be corrected
+        _screen(participant, outline(participant).failed - {assignment.pk})  # it may be corrected
 
 
 def move_on(participant: Participant) -> None:
     """Leave the items if that is due, with every answer so far taken as final."""
-    _screen(participant)
-    if participant.stage != Stage.ITEMS:
-        return
-    if not participant.assignments.filter(finished_at=None).exists():
+    so_far = outline(participant)
+    _screen(participant, so_far.failed)
+    if participant.stage == Stage.ITEMS and not so_far.has_unfinished:
         if participant.study.questions.exists():
             participant.stage = Stage.QUESTIONNAIRE
         else:
@@ -122,14 +167,10 @@ def answer_questionnaire(participant: Participant, answers: Mapping[str, str]) -
             _end(participant, Stage.FINISHED)
 
 
-def _screen(participant: Participant, except_for: Assignment | None = None) -> None:
+def _screen(participant: Participant, failed: set[int]) -> None:
     study = participant.study
-    if study.attention_checks and study.screen_out_after:
-        failures = participant.assignments.filter(failed=True)
-        if except_for:
-            failures = failures.exclude(pk=except_for.pk)
-        if failures.count() >= study.screen_out_after:
-            _end(participant, Stage.SCREENED_OUT)
+    if study.attention_checks and 0 < study.screen_out_after <= len(failed):
+        _end(participant, Stage.SCREENED_OUT)
 
 
 def _end(participant: Participant, stage: Participant.Stage) -> None:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate import progress, tutorial
+from annotate.compiled import Compiled
 from annotate.edit_rules import check_rewrite, editable_words, tidy
 from annotate.errors import Conflict, Refusal
 from annotate.flips import count_flips
@@ -15,8 +16,13 @@ from annotate.models import Assignment, Item, LockedWord, Participant, Rewrite
 from sensitivity.engine.text import Edit
 
 
-def standing_rewrites(assignment: Assignment) -> QuerySet[Rewrite]:
-    return assignment.rewrites.filter(withdrawn_at=None)
+@Compiled
+def _rewrites_of(assignment_id: int) -> QuerySet[Rewrite]:
+    return Rewrite.objects.filter(assignment=assignment_id)
+
+
+def standing_rewrites(assignment: Assignment) -> list[Rewrite]:
+    return [rewrite for rewrite in _rewrites_of(assignment.pk) if rewrite.withdrawn_at is None]
 
 
 def save_rewrite(
@@ -31,7 +37,7 @@ def save_rewrite(
     edits = tidy(edits)
     with progress.turn(participant):
         assignment, is_current = progress.find(participant, assignment_id)
-        saved = list(assignment.rewrites.all())
+        saved = _rewrites_of(assignment.pk)
         standing = [rewrite for rewrite in saved if rewrite.withdrawn_at is None]
         if repeat := next((rewrite for rewrite in saved if rewrite.key == key), None):
             if repeat.as_edits != edits:
@@ -67,7 +73,7 @@ def _check(
 def withdraw_rewrite(participant: Participant, assignment_id: int, key: UUID) -> None:
     with progress.turn(participant):
         assignment, is_current = progress.find(participant, assignment_id)
-        if rewrite := standing_rewrites(assignment).filter(key=key).first():
+        if rewrite := assignment.rewrites.filter(key=key, withdrawn_at=None).first():
             if not is_current:
                 raise progress.not_current(assignment)
             rewrite.withdrawn_at = timezone.now()
@@ -79,7 +85,7 @@ def finish_item(participant: Participant, assignment_id: int) -> None:
     with progress.turn(participant):
         assignment, is_current = progress.find(participant, assignment_id)
         if is_current:
-            _finish(participant, assignment, list(standing_rewrites(assignment)))
+            _finish(participant, assignment, standing_rewrites(assignment))
         elif not assignment.finished_at:
             raise progress.not_current(assignment)
 

@@ -5,13 +5,11 @@ No model score and no other person appears here, and an attention item looks lik
 
 from typing import Any
 
-from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from annotate import progress, tutorial
 from annotate.edit_rules import editable_words
 from annotate.models import Assignment, Item, Participant, Study
-from annotate.models.items import LESSONS
 from annotate.pay.earnings import bonus_so_far
 from annotate.rewriting import standing_rewrites
 
@@ -26,11 +24,10 @@ def state_after_save(participant: Participant) -> State:
 def full_state(participant: Participant) -> State:
     if not participant.study.is_flip:
         return _label_state(participant)
-    current = progress.current(participant)
-    work = participant.assignments.exclude(item__role__in=LESSONS)
+    current, so_far = progress.current(participant), progress.outline(participant)
     return {
         "stage": participant.stage,
-        "progress": work.aggregate(done=Count("finished_at"), total=Count("pk")),
+        "progress": {"done": so_far.done, "total": so_far.total},
         "bonus": bonus_line(participant),
         "assignment": current and _flip_assignment(participant.study, current),
     }
@@ -60,7 +57,7 @@ def _segments(study: Study, item: Item) -> list[State]:
 
 
 def _flip_assignment(study: Study, assignment: Assignment) -> State:
-    item, rewrites = assignment.item, list(standing_rewrites(assignment))
+    item, rewrites = assignment.item, standing_rewrites(assignment)
     label = None if item.prompt else item.label
     state = {
         "id": assignment.pk,

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from rest_framework.exceptions import APIException, NotFound, PermissionDenied
 from rest_framework.request import Request
@@ -11,8 +12,14 @@ from annotate import judging, progress, rewriting
 from annotate.api.bodies import messages_in, validated
 from annotate.api.serializers import JudgementSerializer, ReportSerializer, RewriteSerializer
 from annotate.api.state import State, full_state, state_after_save
+from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
 from annotate.models import Assignment, Participant, Study
+
+
+@Compiled
+def _bearer_of(token: str) -> QuerySet[Participant]:
+    return Participant.objects.filter(token=token).select_related("study__dataset__task")
 
 
 class ParticipantView(APIView):
@@ -24,11 +31,9 @@ class ParticipantView(APIView):
 
     def check_permissions(self, request: Request) -> None:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        participants = Participant.objects.select_related("study__dataset__task")
-        try:
-            self.participant = participants.get(token=token)
-        except (Participant.DoesNotExist, ValueError):  # ValueError: a NUL in the token
-            raise PermissionDenied(_("This link is not valid.")) from None
+        if "\0" in token or not (participant := _bearer_of.first(token)):
+            raise PermissionDenied(_("This link is not valid."))
+        self.participant = participant
         if self.kind not in (None, self.participant.study.kind):
             raise NotFound(_("This kind of study has no such action."))
 

@@ -3,7 +3,6 @@
 python -m benchmarks.server.load [cost] [scale] [crowd] [embedded]
 """
 
-import argparse
 import os
 import subprocess
 import time
@@ -15,7 +14,7 @@ from statistics import median, quantiles
 
 from benchmarks.server import history
 from benchmarks.server.crowd import Person, Record, crowd
-from benchmarks.server.stack import Production, Site, cpu_seconds, production, scratch
+from benchmarks.server.stack import Production, Site, cpu_seconds, production, run_parts, scratch
 from tests.services import Server, wait_for
 
 ROUNDS, PEOPLE, SAVES, AT_ONCE = 3, 100, 10, 4
@@ -149,22 +148,14 @@ def _report(site: Site, record: Record, load_before: float) -> None:
             f"p99 {cuts[98]:.0f}, slowest {1000 * max(seconds):.0f}"
         )
     print(f"  load average {load_before:.1f} before and {os.getloadavg()[0]:.1f} after")
-    problems = [*record.audit(site), *(f"{n} × {one}" for one, n in Counter(record.failures).items())]
+    problems = [
+        *record.audit(site),
+        *(f"{n} × {one}" for one, n in Counter(record.failures).items()),
+    ]
     if problems:
         raise SystemExit(f"FAILED: {'; '.join(problems)}\n{site.log.read_text()[-3000:]}")
     print("  no errors, and the database holds exactly what was acknowledged")
 
 
-def main() -> None:
-    parts = {"cost": cost, "scale": scale, "crowd": big_crowd, "embedded": embedded}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="default: all")
-    chosen = parser.parse_args().parts or parts
-    if unknown := set(chosen) - set(parts):
-        parser.error(f"there is no part named {unknown.pop()}")
-    for name in chosen:
-        parts[name]()
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, cost=cost, scale=scale, crowd=big_crowd, embedded=embedded)

@@ -1,12 +1,13 @@
 """An installation seen from outside: by its commands, its port and its database."""
 
+import argparse
 import os
 import secrets
 import signal
 import sqlite3
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -143,3 +144,13 @@ def kill(server: Server) -> None:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)
     server.process.wait()
+
+
+def run_parts(description: str | None, **parts: Callable[[], None]) -> None:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", help="default: all")
+    chosen = parser.parse_args().parts or parts
+    if unknown := set(chosen) - set(parts):
+        parser.error(f"there is no part named {unknown.pop()}")
+    for name in chosen:
+        parts[name]()
