@@ -22,8 +22,12 @@ def accuracy_of(run: Run) -> Accuracy | None:
 def first_share(run: Run) -> float | None:
     """The part of a run's summed sensitivity that lies in the first texts of its pairs."""
     done = run.estimates.filter(state=Estimate.State.DONE, sensitivity__gt=0)
-    rows = [row for row in done.values_list("segment_shares", "sensitivity") if row[0]]
-    return fmean([shares[0] for shares, _ in rows], [w or 0 for _, w in rows]) if rows else None
+    rows = [
+        (one[0], whole or 0)
+        for one, whole in done.values_list("segment_shares", "sensitivity")
+        if one
+    ]
+    return fmean([share for share, _ in rows], [whole for _, whole in rows]) if rows else None
 
 
 def chance_warning(accuracy: Accuracy | None) -> str:

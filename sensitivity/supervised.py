@@ -51,7 +51,8 @@ def train(
         results["also_held_out"] = len(pool) - len(parts[0].taught)
     parts = [part._replace(taught=_teachable(part.taught, task, training.limit)) for part in parts]
 
-    scores, revisions, unread = {}, [], 0
+    scores: dict[Sentence, list[float]] = {}
+    revisions, unread = [], 0
     for number, part in enumerate(parts):
         part.folder.mkdir(exist_ok=True)
         examples = list(_examples(part.taught, task, labels))

@@ -32,6 +32,7 @@ class Source:
 
 
 _TEXT, _GLUE, _SYNTAX, _PARSING = "Text classification", "GLUE", "Syntax", "Parsing"
+_LARGER = "distilbert/distilroberta-base"
 _EWT = ("ewt/en_ewt-ud-dev.conllu", "ewt/en_ewt-ud-test.conllu")
 _SUBJ = ReadOptions(encoding="cp1252", label_map={"0": "subjective", "1": "objective"})
 _COLA = ReadOptions(header=False, quoting=False, text_column=4, label_column=2)
@@ -51,6 +52,7 @@ SOURCES = (
         "cola/in_domain_dev.tsv",
         "cola/in_domain_train.tsv",
         options=_COLA,
+        encoder=_LARGER,  # the usual one was tuned for meaning, and this is about grammar
     ),
     Source("CR", _TEXT, "sentiment", "cr/custrev.all"),
     Source("Heads", _PARSING, "head-offset", *_EWT),
@@ -71,6 +73,6 @@ SOURCES = (
         "qqp/heldout_sample.tsv",
         "qqp/train_sample.tsv",
         options=_QQP,
-        encoder="distilbert/distilroberta-base",
+        encoder=_LARGER,
     ),
 )

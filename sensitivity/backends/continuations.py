@@ -9,11 +9,14 @@ from itertools import takewhile
 import numpy as np
 import torch
 from scipy.special import softmax
+from torch import nn
 from transformers import AutoModelForCausalLM
+from transformers.pytorch_utils import Conv1D
 
 from sensitivity.backends.blank_filling import logits_at
 from sensitivity.backends.checkpoint import Checkpoint, load_pretrained
 from sensitivity.backends.classifier import is_trained_for
+from sensitivity.backends.dense import Dense
 from sensitivity.backends.network import PADDING_TOKENS, batches
 from sensitivity.backends.rows import Row, Tokenizer
 from sensitivity.engine.errors import ModelError, TextError
@@ -34,6 +37,8 @@ class Continuer:
         config = self._model.config
         if is_trained_for(config, "ForMaskedLM") or config.model_type == "xlnet":
             raise ModelError(f"The {checkpoint} does not read from left to right, as GPT-2 does.")
+        if config.model_type == "gpt2":
+            _speed_up(self._model)
         self._tokenizer = Tokenizer(checkpoint, self._model, tokenizer)
         self._lock = threading.Lock()
 
@@ -71,6 +76,16 @@ class Continuer:
         with self._lock, torch.inference_mode():
             logits = logits_at(self._model, inputs, positions, self._tokenizer.mask_id)
         return logits.log_softmax(dim=-1).cpu().numpy()
+
+
+def _speed_up(gpt2: nn.Module) -> None:
+    for name, module in list(gpt2.named_modules()):
+        if isinstance(module, Conv1D):  # a linear layer that keeps its weights transposed
+            linear = nn.Linear(module.nx, module.nf, device="meta")
+            linear.weight, linear.bias = nn.Parameter(module.weight.T.contiguous()), module.bias
+            gpt2.set_submodule(name, Dense(linear))
+        elif isinstance(module, nn.Linear):
+            gpt2.set_submodule(name, Dense(module))
 
 
 def _shared_length(rows: Sequence[Tokens]) -> int:

@@ -49,6 +49,6 @@ def hardened(task: Task) -> Task:
 
     def hard(texts: Sequence[Strings]) -> Scores:
         scores = task(texts)
-        return 2 * np.eye(scores.shape[1])[scores.argmax(axis=1)] - 1
+        return np.where(np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None], 1.0, -1.0)
 
     return hard
