@@ -2,7 +2,7 @@
 
 import logging
 
-from django.db import DatabaseError
+from django.db import InterfaceError, OperationalError, close_old_connections
 
 from analysis import reports
 from annotate import chores
@@ -12,9 +12,13 @@ logger = logging.getLogger(__name__)
 
 
 def sweep() -> None:
-    workers.sweep()
-    try:
-        chores.sweep()
-        reports.sweep()
-    except DatabaseError as error:
-        logger.warning("The sweep could not use the database: %s", error)
+    """Never raises, or `serve` would stop with it. What fails is tried again in the next round."""
+    for step in (workers.sweep, chores.sweep, reports.sweep):
+        try:
+            close_old_connections()
+            step()
+        except (OperationalError, InterfaceError) as error:
+            logger.warning("The sweep could not use the database: %s", error)
+            return
+        except Exception:
+            logger.exception("A step of the sweep failed")

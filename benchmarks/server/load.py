@@ -99,8 +99,8 @@ def _memory(site: Site, *arguments: object) -> None:
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     print(
-        f"{' '.join(map(str, arguments[:2]))}: {lines:,} lines, {usage.ru_maxrss / 976.6:.0f} MB at "
-        f"most, {usage.ru_utime + usage.ru_stime:.0f} CPU-s"
+        f"{' '.join(map(str, arguments[:2]))}: {lines:,} lines, {usage.ru_maxrss / 976.6:.0f} MB "
+        f"at most, {usage.ru_utime + usage.ru_stime:.0f} CPU-s"
     )
 
 

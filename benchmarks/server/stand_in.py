@@ -21,6 +21,7 @@ from annotate.site import cli
 from annotate.site.supervisor import Child, supervise
 from sensitivity import estimator
 from sensitivity.engine.sampling import Request
+from sensitivity.engine.settings import Settings
 
 POISON = "poisonous"
 BUSY = "busy"
@@ -40,10 +41,11 @@ class Sampler:
         ]
 
 
-def _load_estimator(*, settings: Any, **_: Any) -> estimator.Estimator:
+def _load(run: Any, fold: int) -> estimator.Estimator:
     def task(texts: list[str]) -> list[list[int]]:
         return [[0, 1] if "warm" in text else [1, 0] for text in texts]
 
+    settings = Settings(**run.settings)
     return estimator.load_estimator(task_model=task, sampler=Sampler(), settings=settings)
 
 
@@ -62,7 +64,7 @@ def main() -> None:
     with (
         patch("sensitivity.claims.HEARTBEAT", timedelta(seconds=2)),
         patch("sensitivity.claims.SILENCE", timedelta(seconds=10)),
-        patch("sensitivity.estimating.load_estimator", _load_estimator),
+        patch("sensitivity.estimating._load", _load),
         patch.object(Celery, "send_task", _send_twice),
     ):
         cli.main()

@@ -5,7 +5,6 @@ from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time, timedelta
 from decimal import Decimal
-from itertools import chain, islice
 from typing import Any
 from uuid import UUID
 
@@ -13,8 +12,8 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.functions import Cast
 from django.utils.duration import duration_iso_string
 
-_AT_ONCE = 200
-"""Rows in memory. Few, since one row can hold a whole report."""
+# One row can hold a whole report, so few are in memory at once.
+_ROWS_TO_FETCH, _ROWS_TO_INSERT, _BYTES_TO_INSERT = 25, 200, 2**20
 _AS_THEY_ARE = (models.IntegerField, models.CharField, models.TextField, models.JSONField)
 
 
@@ -33,7 +32,7 @@ def dump(model: type[models.Model]) -> Iterator[bytes]:
         for field in _fields(model)
     ]
     encode = json.JSONEncoder(default=_as_text, ensure_ascii=False, separators=(",", ":")).encode
-    for row in model._base_manager.order_by("pk").values_list(*wanted).iterator(_AT_ONCE):
+    for row in model._base_manager.order_by("pk").values_list(*wanted).iterator(_ROWS_TO_FETCH):
         yield f"{encode(row)}\n".encode()
 
 
@@ -56,20 +55,34 @@ def load(model: type[models.Model], names: list[str], lines: Iterable[bytes]) ->
     by_column = {field.column: field for field in _fields(model)}
     fields = [by_column[name] for name in names]
     readers = [_reader(field) for field in fields]
-    rows = (
-        [read(value) for read, value in zip(readers, json.loads(line), strict=True)]
-        for line in lines
-    )
     quote = connection.ops.quote_name
     insert = f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, names))}) VALUES "
     slots = f"({', '.join(['%s'] * len(names))})"
-    size = min(connection.ops.bulk_batch_size(fields, range(_AT_ONCE)), _AT_ONCE)
+    size = connection.ops.bulk_batch_size(fields, [None] * _ROWS_TO_INSERT)
     loaded = 0
     with connection.cursor() as cursor:
-        while batch := list(islice(rows, size)):
-            cursor.execute(insert + ", ".join([slots] * len(batch)), list(chain(*batch)))
+        for batch in _batches(lines, size):
+            values = [
+                read(value)
+                for line in batch
+                for read, value in zip(readers, json.loads(line), strict=True)
+            ]
+            cursor.execute(insert + ", ".join([slots] * len(batch)), values)
             loaded += len(batch)
     return loaded
+
+
+def _batches(lines: Iterable[bytes], size: int) -> Iterator[list[bytes]]:
+    batch: list[bytes] = []
+    length = 0
+    for line in lines:
+        batch.append(line)
+        length += len(line)
+        if len(batch) >= size or length >= _BYTES_TO_INSERT:
+            yield batch
+            batch, length = [], 0
+    if batch:
+        yield batch
 
 
 def _reader(field: "models.Field[Any, Any]") -> Callable[[Any], Any]:
