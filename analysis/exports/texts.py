@@ -17,6 +17,8 @@ _SENTENCE = {
     "source_id": "source_id",
     "split": "split",
     "extra": "extra",
+    "score": "score",
+    "marks": "marks",
 }
 _ESTIMATE = {
     "item": "sentence",
@@ -70,7 +72,8 @@ def _sentences(scope: Scope) -> Iterator[Row]:
     for row in stream(scope.sentences, _SENTENCE):
         extra = row["extra"]
         yield row | {
-            "extra": json.dumps(extra, ensure_ascii=False, sort_keys=True) if extra else ""
+            "extra": json.dumps(extra, ensure_ascii=False, sort_keys=True) if extra else "",
+            "marks": " ".join(f"{start}-{end - 1}" for start, end in row["marks"]),
         }
 
 

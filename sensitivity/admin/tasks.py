@@ -43,7 +43,7 @@ class LabelFormSet(forms.BaseInlineFormSet[Label, Task, Any]):
             self.instance.check_labels([form.instance.name for form in kept if form.instance.name])
 
 
-class LabelInline(admin.TabularInline[Label, Task]):
+class LabelInline(admin.StackedInline[Label, Task]):
     model = Label
     formset = LabelFormSet
     formfield_overrides = {models.TextField: _SHORT}

@@ -32,6 +32,7 @@ def train_baseline(
     with seeded(seed) as rng:
         if kind == "majority":
             model = _majority(examples, labels)
+            report(1, 1)
         else:
             groups = list(dict.fromkeys(example.group for example in examples))
             aside = {groups[n] for n in rng.permutation(len(groups))[:: round(1 / _CHECKED_SHARE)]}

@@ -74,6 +74,9 @@ class Sentence(TextOrPair):
             models.CheckConstraint(name="sentence_has_words", condition=models.Q(length__gt=0))
         ]
 
+    def __str__(self) -> str:
+        return str(Sentence.of(self.as_text.written())) if self.marks else super().__str__()
+
     @classmethod
     def from_text(cls, text: Text, **fields: Any) -> Self:
         return cls.of(
