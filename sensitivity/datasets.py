@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from django.db import IntegrityError, transaction
 
+from sensitivity import bulk
 from sensitivity.access import Someone, editable
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
@@ -35,6 +36,7 @@ def spellings(task: Task) -> dict[str, list[str]]:
     return {label.name: label.spellings for label in task.labels.all()}
 
 
+@bulk.without_collection()
 def read_for(task: Task, data: bytes, filename: str, options: ReadOptions) -> Reading:
     return read_questions(
         data, filename, labels=spellings(task), pair=task.is_pair, shape=task.shape, options=options
@@ -130,9 +132,7 @@ def import_sentences(
             if not dataset.pk:
                 dataset.save()
             labels = {label.name: label for label in dataset.task.labels.all()}
-            for start in range(0, len(plan.new), _CHUNK):
-                chunk = plan.new[start : start + _CHUNK]
-                Sentence.objects.bulk_create(sentence_of(one, dataset, labels) for one in chunk)
+            bulk.insert(Sentence, (sentence_of(one, dataset, labels) for one in plan.new))
     return plan
 
 

@@ -77,7 +77,7 @@ def read_file(path: str, limit: int) -> bytes:
     except OSError as error:
         raise FlipwiseError(f"Cannot read {path}: {error.strerror}.") from error
     if len(data) > limit:
-        raise FlipwiseError(f"{path} is larger than the limit of {limit / 2**20:g} MiB.")
+        raise FlipwiseError(f"{path} is larger than the limit of {limit:,} bytes.")
     return data
 
 
