@@ -28,6 +28,7 @@ class ParticipantView(APIView):
     kind: Study.Kind | None = None
     """The only kind of study that has this route."""
     participant: Participant
+    schema = None  # it serves the page alone, and is no part of the documented API
 
     def check_permissions(self, request: Request) -> None:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
