@@ -19,6 +19,8 @@ def attention(account: Account) -> str:
         return f"Approval failed. {person.approval_error}"
     if person.stage == Participant.Stage.FINISHED and person.submission_status in GAVE_UP:
         return "Finished, but Prolific pays the reward only if you approve it there by hand."
+    if person.stage != Participant.Stage.FINISHED and person.submission_status == "AWAITING REVIEW":
+        return "Submitted without finishing. Unless you act, Prolific pays the whole reward."
     if account.paid > (account.bonus if account.reward_on_approval else account.earned):
         return "Has received more than is now owed outside the approval."
     return ""

@@ -11,9 +11,9 @@ from django.utils import timezone
 from annotate import chores
 from annotate.models import Payout
 from annotate.models.payments import IN_FLIGHT
-from annotate.pay import earnings, payouts, prolific, submissions
+from annotate.pay import earnings, listing, payouts, prolific, submissions
 from sensitivity.errors import FlipwiseError
-from tests.factories import make_participant, make_study, reviews, work
+from tests.factories import fall_silent, make_participant, make_study, reviews, work
 
 pytestmark = pytest.mark.django_db
 TOTAL = Decimal("0.90")
@@ -137,3 +137,12 @@ def test_a_wrong_token_is_a_clear_error(study, settings):
     with pytest.raises(FlipwiseError, match="answered 401"):
         pay(study)
     assert not Payout.objects.exists()
+
+
+def test_a_share_is_held_back_while_prolific_may_still_pay_the_whole_reward(study, fake_prolific):
+    fall_silent(work(make_participant(study, id="d"), items=1))
+    fake_prolific.statuses["d"] = "AWAITING REVIEW"
+    chores.sweep()
+    pay(study)
+    assert fake_prolific.cents == ONCE
+    assert "without finishing" in listing.attention(earnings.accounts(study)[-1])
