@@ -50,11 +50,12 @@ def gather(studies: Sequence[Study], datasets: Sequence[Dataset], options: Optio
         if row["chosen"] and row["prediction"] and row["label"]
     ]
     others = table("predictions", scopes).dropna(subset="correct")[["item", "model", "correct"]]
+    rewrites = table("rewrites", of_studies)
     credits = {f"Source of {one}": one.description for one in sources if one.description}
     runs = Run.objects.filter(pk__in={row["run"] for row in rows})
     return ReportData(
         flips=table("flips", of_studies),
-        rewrites=table("rewrites", of_studies)[_OF_REWRITES],
+        rewrites=rewrites.loc[rewrites["is_flip"].astype(bool), _OF_REWRITES],
         sentences=sentences,
         estimates=_frame(rows, "item", "run"),
         predictions=_frame([*others.to_dict("records"), *own], "item", "model"),  # type: ignore[list-item]

@@ -38,6 +38,9 @@ class ContrastSet:
         originals, authors = (
             len({pair[key] for pair in self.pairs}) for key in ("item", "annotator")
         )
+        origin = f"by {authors} {who} of the Flipwise study “{self.study}”"
+        if self.study.imported:
+            origin = f"collected elsewhere and imported as “{self.study}”"
         return f"""---
 task_categories:
 - text-classification
@@ -50,10 +53,10 @@ configs:
 
 # Contrast set of {dataset}
 
-{len(self.pairs)} rewrites of {originals} texts, by {authors} {who} of the Flipwise study
-“{self.study}”. They were asked to flip each text's label in the task “{dataset.task}”.
+{len(self.pairs)} rewrites of {originals} texts, {origin}.
+Each is meant to flip its text's label in the task “{dataset.task}”.
 
-Other {who} labelled the rewrites without seeing the originals. A rewrite is here if more
+Independent {who} labelled the rewrites without seeing the originals. A rewrite is here if more
 than half of its judges chose a label that its author was asked for. Left out are
 {found[Verdict.REFUTED]} refuted, {found[Verdict.UNDECIDED]} undecided and {found[""]} unjudged
 rewrites, and the work that the researchers excluded.

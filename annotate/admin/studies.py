@@ -94,6 +94,9 @@ class StudyAdmin(ScopedAdmin):
         return {"state": Study.State.DRAFT, **super().get_changeform_initial_data(request)}
 
     def get_fieldsets(self, request: HttpRequest, obj: Study | None = None) -> Any:
+        sharing = [("Sharing", {"fields": SHARING, "classes": ["collapse"]})] if obj else []
+        if obj and obj.imported:
+            return [(None, {"fields": ["name", "dataset", "run"]}), *sharing]
         unfolded = () if obj else ("Items", "Who does what")
         return [
             (None, {"fields": ["name"] if obj else ["name", "state"]}),
@@ -101,7 +104,7 @@ class StudyAdmin(ScopedAdmin):
                 (name, {"fields": fields, "classes": [] if name in unfolded else ["collapse"]})
                 for name, fields in _SECTIONS.items()
             ),
-            *([("Sharing", {"fields": SHARING, "classes": ["collapse"]})] if obj else []),
+            *sharing,
         ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Study | None = None) -> list[str]:
@@ -114,7 +117,7 @@ class StudyAdmin(ScopedAdmin):
     def get_inlines(self, request: HttpRequest, obj: Study | None) -> Any:
         forms = study_forms
         inlines = [forms.PromptInline, forms.ExampleInline, forms.QuestionInline, forms.ExitInline]
-        return inlines if obj else []
+        return inlines if obj and not obj.imported else []
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         study = super().get_object(request, object_id, from_field)

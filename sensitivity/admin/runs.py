@@ -119,8 +119,8 @@ class RunAdmin(StartedAdmin):
 
     @admin.display(description="mean (95% interval)")
     def means(self, run: Run) -> str:
-        value = run.mean()
-        said = f"Sensitivity {value}, confirmed {run.mean('confirmed')}" if value else "-"
+        means = {name: run.mean(name) for name in ("sensitivity", "confirmed")}
+        said = ", ".join(f"{name} {mean}" for name, mean in means.items() if mean) or "-"
         return format_html('<span data-live="means">{}</span>', said)
 
     def checks(self, run: Run) -> str:
