@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,12 +21,9 @@ _CHANGING = ("stage", "questionnaire", "last_seen_at", "item_shown_at", "ended_a
 
 
 @Compiled
-def _lock(participant_id: int) -> QuerySet[Participant, Any]:
-    return (
-        Participant.objects.filter(pk=participant_id)
-        .select_for_update(no_key=True)
-        .values(*_CHANGING)
-    )
+def _lock(participant_id: int) -> Any:
+    row = Participant.objects.filter(pk=participant_id)
+    return row.select_for_update(no_key=True).values(*_CHANGING)
 
 
 @Compiled
@@ -38,7 +35,7 @@ def _first_unfinished(participant_id: int) -> QuerySet[Assignment]:
 @Compiled
 def _whole_set(participant_id: int) -> QuerySet[Assignment, Any]:
     theirs = Assignment.objects.filter(participant=participant_id)
-    return theirs.values_list("pk", "item__role", Q(finished_at__isnull=False), "failed")
+    return theirs.values_list("pk", "item__role", "finished_at", "failed")
 
 
 @dataclass(frozen=True)
@@ -53,7 +50,7 @@ class Outline:
 
 def outline(participant: Participant) -> Outline:
     rows = _whole_set(participant.pk)
-    work = [finished for _pk, role, finished, _failed in rows if role not in LESSONS]
+    work = [bool(finished) for _pk, role, finished, _failed in rows if role not in LESSONS]
     return Outline(
         done=sum(work),
         total=len(work),

@@ -56,7 +56,7 @@ def outages() -> None:
                     stack.redis.start()
 
                 survive("kill -9 a worker in mid-sentence", lambda: _kill_worker(site, workers))
-                survive("kill -9 the web server", lambda: (kill(web), web.start()))
+                survive("kill -9 the web server", lambda: _crash(web))
                 survive("flush Redis", Redis("127.0.0.1", stack.redis_port).flushall)
                 survive("restart PostgreSQL", lambda: _restart(stack.postgres))
                 survive("kill -9 PostgreSQL", lambda: _crash(stack.postgres))
@@ -95,7 +95,7 @@ def _restart(server: Server) -> None:
 def _crash(server: Server) -> None:
     processes = family(server.process.pid)
     kill(server)
-    # PostgreSQL does not start while any of its old processes still exists.
+    # The old processes hold the port, and PostgreSQL's shared memory, until they are gone.
     wait_for(lambda: not any(Path(f"/proc/{pid}").exists() for pid in processes), "their end")
     server.start()
 
@@ -131,7 +131,7 @@ def disk() -> None:
             with scratch() as folder:
                 _fill("SQLite", Site(folder, FLIPWISE_DATA_DIR=f"{small}/data"), small, None)
             with production(small) as stack:
-                _fill("PostgreSQL", stack.site("full"), small, stack.postgres)
+                _fill("PostgreSQL", stack.site("disk"), small, stack.postgres)
         finally:
             subprocess.run(["umount", "--lazy", small], check=True)
 
