@@ -132,7 +132,7 @@ class SentenceAdmin(RecordAdmin):
         return super().changelist_view(request, title)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
-        return _MissingLast
+        return _SentenceList
 
     @admin.display(description="text", ordering="text")
     def wording(self, sentence: Sentence) -> str:
@@ -157,10 +157,16 @@ class SentenceAdmin(RecordAdmin):
         return super().render_change_form(request, context, *args, **kwargs)
 
 
-class _MissingLast(ChangeList):
-    """Whichever way a column is sorted, the sentences that have no figure come last."""
+class _SentenceList(ChangeList):
+    def get_results(self, request: HttpRequest) -> None:
+        """Find the page's rows first, so that figures are not worked out for the rows skipped."""
+        super().get_results(request)
+        ids = list(self.result_list.values_list("pk", flat=True))
+        self.result_list = self.queryset.filter(pk__in=ids)
 
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
+        """Whichever way a column is sorted, the sentences that have no figure come last."""
+
         def last(name: Any) -> Any:
             if str(name).lstrip("-") not in queryset.query.annotations:
                 return name

@@ -1,7 +1,7 @@
 """What each person has earned, has been paid, and is due."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
 from statistics import median
@@ -16,6 +16,7 @@ from sensitivity.errors import FlipwiseError
 ZERO = Decimal("0.00")
 GAVE_UP = ("RETURNED", "TIMED-OUT")
 """The statuses in which Prolific pays no reward by itself."""
+_EXTRA = Count("pk") - Count("assignment", distinct=True)
 _PAID_FOR = (Review.ACCEPTED, Review.EXCLUDED)
 
 
@@ -70,7 +71,7 @@ def _bonus(study: Study, extra_rewrites: int) -> Decimal:
 def bonus_so_far(participant: Participant) -> Decimal:
     """If all their rewrites count. This is what they see, so it reveals no decision."""
     theirs = _standing().filter(assignment__participant=participant)
-    extra = theirs.aggregate(n=Count("pk") - Count("assignment", distinct=True))["n"]
+    extra = theirs.aggregate(n=_EXTRA)["n"]
     return _bonus(participant.study, extra)
 
 
@@ -83,17 +84,15 @@ def _extra_rewrites(study: Study) -> Counter[int]:
         rewrites = rewrites.filter(
             Q(review__in=_PAID_FOR) | Q(assignment__participant__review__in=_PAID_FOR)
         )
-    judged = verdicts(study) if study.bonus_for == Study.BonusFor.CONFIRMED else None
+    if study.bonus_for != Study.BonusFor.CONFIRMED:
+        return Counter(dict(rewrites.values_list("assignment__participant").annotate(n=_EXTRA)))
+    judged = verdicts(study)
+    confirmed: defaultdict[int, list[int]] = defaultdict(list)
     rows = rewrites.values_list("pk", "assignment__participant", "assignment")
-    per_item = Counter(
-        (participant, assignment)
-        for pk, participant, assignment in rows.iterator()
-        if judged is None or judged.get(pk) == Verdict.CONFIRMED
-    )
-    extra: Counter[int] = Counter()
-    for (participant, _), number in per_item.items():
-        extra[participant] += number - 1
-    return extra
+    for pk, participant, assignment in rows.iterator():
+        if judged.get(pk) == Verdict.CONFIRMED:
+            confirmed[participant].append(assignment)
+    return Counter({who: len(theirs) - len(set(theirs)) for who, theirs in confirmed.items()})
 
 
 def ledger(study: Study) -> QuerySet[Payment]:

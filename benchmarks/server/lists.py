@@ -18,9 +18,9 @@ PAGES = (
     "sensitivity/sentence/",
     "sensitivity/sentence/?p=900",
     "sensitivity/sentence/?q=99999",
-    "sensitivity/sentence/?o=-4",
-    "sensitivity/sentence/?o=-5",
-    "sensitivity/sentence/?o=-6",
+    "sensitivity/sentence/?o=-3",  # by sensitivity,
+    "sensitivity/sentence/?o=-4",  # flips,
+    "sensitivity/sentence/?o=-5",  # and disagreement
     "sensitivity/sentence/?gap_band=Within+1",
     "sensitivity/sentence/500/change/",
     "sensitivity/estimate/?o=-3",

@@ -13,10 +13,14 @@ async function refresh() {
   }
 }
 
+let took = 0;
 while (document.querySelector("[data-live]")) {
-  await new Promise((resolve) => setTimeout(resolve, INTERVAL_MS));
+  // A page that is dear to make is asked for less often.
+  await new Promise((resolve) => setTimeout(resolve, Math.max(INTERVAL_MS, 20 * took)));
+  const start = performance.now();
   // While the server is away the last figures stay, and the next round tries again.
   if (!document.hidden) await refresh().catch(() => {});
+  took = Math.min(performance.now() - start, 6000);
 }
 
 export {};
