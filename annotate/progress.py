@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -29,13 +29,17 @@ def _lock(participant_id: int) -> Any:
 @Compiled
 def _first_unfinished(participant_id: int) -> QuerySet[Assignment]:
     unfinished = Assignment.objects.filter(participant=participant_id, finished_at=None)
-    return unfinished.select_related("item__sentence", "item__label")[:1]
+    # + 0, or a plan that was made while the table was small may walk through all of it by id.
+    first = unfinished.order_by(F("pk") + 0).values("pk")[:1]
+    return Assignment.objects.filter(pk=first).select_related("item__sentence", "item__label")
 
 
 @Compiled
 def _whole_set(participant_id: int) -> QuerySet[Assignment, Any]:
-    theirs = Assignment.objects.filter(participant=participant_id)
-    return theirs.values_list("pk", "item__role", "finished_at", "failed")
+    theirs = Assignment.objects.filter(participant=participant_id).order_by()
+    # Not a join, for which such a plan may read every item.
+    role = Subquery(Item.objects.filter(pk=OuterRef("item")).order_by().values("role"))
+    return theirs.values_list("pk", role, "finished_at", "failed")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
-"""Celery workers that share a machine's cores, and the sweep that keeps them fed."""
+"""Celery workers that share a machine's cores."""
 
-import logging
 import os
 import socket
 import sys
@@ -8,13 +7,9 @@ import warnings
 from pathlib import Path
 
 from celery.exceptions import SecurityWarning
-from django.db import DatabaseError, close_old_connections
 
 from annotate.site.celery import app
 from annotate.site.supervisor import Child
-from sensitivity import scheduling, trainings
-
-logger = logging.getLogger(__name__)
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -49,13 +44,3 @@ def run_worker(threads: int) -> None:
     name = f"flipwise-{os.getpid()}@{socket.gethostname()}"
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", "--pool=solo", f"--hostname={name}", *alone])
-
-
-def sweep() -> None:
-    """Requeue whatever is stuck. An outage only postpones this to the next round."""
-    close_old_connections()
-    try:
-        scheduling.sweep()
-        trainings.sweep()
-    except DatabaseError as error:
-        logger.warning("The sweep could not use the database: %s", error)

@@ -28,7 +28,7 @@ _OWN_MOUNTS = "FLIPWISE_FAULTS_OWN_MOUNTS"
 def outages() -> None:
     with production() as stack:
         site = stack.site("outages")
-        studies = _prepare(site)
+        studies = prepare(site)
         site.add_dataset("estimated", SENTENCES, f"a {POISON} sentence .")
         stand_in = [sys.executable, "-P", "-m", "benchmarks.server.stand_in"]
         with (
@@ -41,39 +41,39 @@ def outages() -> None:
             with crowd(site.port, studies, PEOPLE, pause=0.3, doubles=0.1) as record:
 
                 def survive(fault: str, cause: Callable[[], object]) -> None:
-                    _saves_go_on(record)
+                    saves_go_on(record)
                     done, failures = site.value(_DONE), len(record.failures)
                     assert done < SENTENCES, f"the run was over before: {fault}"
                     cause()
-                    _saves_go_on(record)
+                    saves_go_on(record)
                     print(f"{fault}: {len(record.failures) - failures} requests were repeated")
 
                 def without_broker() -> None:
                     failures = len(record.failures)
                     stack.redis.stop(signal.SIGKILL)
-                    _saves_go_on(record, 100)
+                    saves_go_on(record, 100)
                     assert len(record.failures) == failures, "annotation needed the broker"
                     stack.redis.start()
 
                 survive("kill -9 a worker in mid-sentence", lambda: _kill_worker(site, workers))
-                survive("kill -9 the web server", lambda: _crash(web))
+                survive("kill -9 the web server", lambda: crash(web))
                 survive("flush Redis", Redis("127.0.0.1", stack.redis_port).flushall)
                 survive("restart PostgreSQL", lambda: _restart(stack.postgres))
-                survive("kill -9 PostgreSQL", lambda: _crash(stack.postgres))
+                survive("kill -9 PostgreSQL", lambda: crash(stack.postgres))
                 survive("stop Redis", without_broker)
             state = "SELECT state FROM sensitivity_run"
             wait_for(lambda: site.value(state) == "finished", "the run to finish by itself", 400)
-        _conclude(site, record, *_audit_run(site))
+        conclude(site, record, *_audit_run(site))
         print(f"The run finished by itself: {SENTENCES} estimates, and the poison set aside.")
 
 
-def _prepare(site: Site) -> list[str]:
+def prepare(site: Site) -> list[str]:
     site.add_dataset("reviews", 200)
     site.sql("UPDATE sensitivity_task SET task_model = ''")  # so that no rewrite is scored
     return [site.add_study("reviews", kind) for kind in ("flip", "label")]
 
 
-def _saves_go_on(record: Record, count: int = 30) -> None:
+def saves_go_on(record: Record, count: int = 30) -> None:
     wanted = record.saves + count
     wait_for(lambda: record.saves >= wanted, "further saves")
 
@@ -92,7 +92,7 @@ def _restart(server: Server) -> None:
     server.start()
 
 
-def _crash(server: Server) -> None:
+def crash(server: Server) -> None:
     processes = family(server.process.pid)
     kill(server)
     # The old processes hold the port, and PostgreSQL's shared memory, until they are gone.
@@ -137,12 +137,12 @@ def disk() -> None:
 
 
 def _fill(name: str, site: Site, small: Path, postgres: Server | None) -> None:
-    studies, ballast = _prepare(site), small / "ballast"
+    studies, ballast = prepare(site), small / "ballast"
     with (
         site.web(*(("--processes", 1) if postgres else ("--workers", 0))),
         crowd(site.port, studies, PEOPLE, pause=0.3) as record,
     ):
-        _saves_go_on(record)
+        saves_go_on(record)
         try:
             with suppress(OSError), ballast.open("wb", buffering=0) as file:
                 while True:
@@ -152,12 +152,12 @@ def _fill(name: str, site: Site, small: Path, postgres: Server | None) -> None:
             ballast.unlink()
         if postgres and postgres.process.poll() is not None:  # it stops if its log cannot grow
             postgres.start()
-        _saves_go_on(record)
+        saves_go_on(record)
     print(f"A full disk under {name} gave these answers: {dict(Counter(record.failures))}")
-    _conclude(site, record)
+    conclude(site, record)
 
 
-def _conclude(site: Site, record: Record, *problems: str) -> None:
+def conclude(site: Site, record: Record, *problems: str) -> None:
     log = site.log.read_text()
     found = [*problems, *record.audit(site)]
     if any(private in log for private in (MARK, *record.tokens)):

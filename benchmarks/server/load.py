@@ -17,8 +17,8 @@ from benchmarks.server.crowd import Person, Record, crowd
 from benchmarks.server.stack import Production, Site, cpu_seconds, production, run_parts, scratch
 from tests.services import Server, wait_for
 
-ROUNDS, PEOPLE, SAVES, AT_ONCE = 3, 100, 10, 4
-"""A round has 100 arrivals and 1,000 saves, from 4 clients that never pause."""
+ROUNDS, PEOPLE, SAVES, AT_ONCE = 3, 25, 30, 4
+"""A round has 25 arrivals and 750 saves, from 4 clients that never pause."""
 
 
 def cost() -> None:
@@ -69,14 +69,14 @@ def _compare(stack: Production, studies: dict[str, tuple[Site, str]]) -> None:
 
     with ExitStack() as servers:
         webs = {name: servers.enter_context(site.web()) for name, (site, _) in studies.items()}
-        for _ in range(1 + ROUNDS):  # the first only warms up
+        for saves in (5, *[SAVES] * ROUNDS):  # the first round only warms up
             for name, (site, study) in studies.items():
                 record = Record()
                 people = [Person(site.port, record) for _ in range(PEOPLE)]
                 with metered(webs[name], name, "arrivals", PEOPLE):
                     _each(people, lambda person, study=study: person.arrive(study))
-                with metered(webs[name], name, "saves", PEOPLE * SAVES):
-                    _each(people, lambda person: [person.save() for _ in range(SAVES)])
+                with metered(webs[name], name, "saves", PEOPLE * saves):
+                    _each(people, lambda person, n=saves: [person.save() for _ in range(n)])
                 _each(people, Person.close)
                 assert not record.failures, Counter(record.failures)
     for (name, what), (_warm_up, *rounds) in costs.items():
