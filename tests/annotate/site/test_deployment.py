@@ -64,10 +64,11 @@ def test_the_services_start_and_turn_healthy(compose, production, tmp_path):
         public = {"Host": "study.example.org"}
         plain = httpx.get(page, headers=public)
         assert plain.headers["Location"].startswith("https://study.example.org/p/")
-        proxied = httpx.get(page, headers=public | {"X-Forwarded-Proto": "https"})
+        private = {"X-Forwarded-Proto": "https"}
+        proxied = httpx.get(page, headers=private | public)
         assert proxied.status_code == 200
         assert "max-age" in proxied.headers["Strict-Transport-Security"]
-        assert httpx.get(page, headers={"Host": "elsewhere.example.org"}).is_error
+        assert httpx.get(page, headers=private | {"Host": "elsewhere.example.org"}).is_error
 
 
 def test_the_web_server_refuses_unsafe_settings(flipwise, settings):
