@@ -36,7 +36,7 @@ def export(scope: Scope, table: str | None, *, excel: bool) -> HttpResponseBase:
 def download(
     request: HttpRequest, pk: int, model: type[Dataset | Study], table: str | None = None
 ) -> HttpResponseBase:
-    source: Dataset | Study = get_object_or_404(visible(request.user, model), pk=pk)  # type: ignore[assignment]
+    source: Dataset | Study = get_object_or_404(visible(request.user, model), pk=pk)
     return export(Scope(source, request.user), table, excel="excel" in request.GET)
 
 
@@ -93,5 +93,5 @@ def api_token(request: HttpRequest) -> HttpResponse:
     if request.method == "POST":
         mine.delete()
         if "new" in request.POST:
-            context["key"] = Token.objects.create(user_id=request.user.pk).key
+            context["key"] = Token.objects.create(user_id=request.user.pk or 0).key
     return render(request, "analysis/api_token.html", context | {"token": mine.first()})

@@ -127,7 +127,7 @@ def import_sensitivities(
     validate(run)
 
     figures: dict[int, tuple[float | None, float | None]] = {}
-    first_rows = []
+    first_rows: list[dict[str, object]] = []
     for row, sentence in matched:
         try:
             found = _figure(row, column), _figure(row, confirmed)

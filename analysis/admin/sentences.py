@@ -110,7 +110,7 @@ class SentenceAdmin(RecordAdmin):
     fields = ["dataset", "label", "length", "source_id", "split", "extra"]
     actions = None
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Sentence]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         simulated = request.GET.get("pool") == Pool.SIMULATED
         answers = _answers(request, Pool.SIMULATED if simulated else Pool.REAL).order_by()
         mean = Func("flips", function="AVG", output_field=FloatField())

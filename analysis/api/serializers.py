@@ -50,7 +50,7 @@ class ImportedSerializer(serializers.Serializer[Any]):
 
 
 class SentenceSerializer(serializers.ModelSerializer[Sentence]):
-    label = _name(allow_null=True)
+    label: Any = _name(allow_null=True)
 
     class Meta:
         model = Sentence

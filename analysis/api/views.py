@@ -1,4 +1,5 @@
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.decorators import action
@@ -19,9 +20,10 @@ from sensitivity.management.base import by_name
 from sensitivity.models import Dataset, Run, Task
 
 _PROBLEMS_SHOWN = 20
+View = TypeVar("View", bound=Callable[..., Any])
 
 
-def _answers(shape: Any, status: int = 200, request: Any = None) -> Any:
+def _answers(shape: Any, status: int = 200, request: Any = None) -> Callable[[View], View]:
     return extend_schema(request=request, responses={status: shape, **ERRORS})
 
 

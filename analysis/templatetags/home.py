@@ -66,7 +66,7 @@ def _steps(user: Any) -> list[Step]:
         return reverse(route) + query if query is not None and user.has_perm(permission) else None
 
     on_dataset = f"?dataset={dataset.pk}" if dataset else None
-    results = f"?studies={study.pk}" if study else dataset and f"?datasets={dataset.pk}"
+    results = f"?studies={study.pk}" if study else f"?datasets={dataset.pk}" if dataset else None
     source = study or dataset
     return [
         Step(
@@ -94,7 +94,7 @@ def _steps(user: Any) -> list[Step]:
             "Review",
             "Read what people wrote, see who was careless, and pay.",
             f"Review {study}",
-            study and reverse("admin:annotate_study_review", args=[study.pk]),
+            reverse("admin:annotate_study_review", args=[study.pk]) if study else None,
             real.exists() and not real.filter(review=Review.PENDING).exists(),
         ),
         Step(
@@ -108,6 +108,6 @@ def _steps(user: Any) -> list[Step]:
             "Export",
             "Tidy tables for R or pandas, with a codebook and the settings behind them.",
             f"Download {source}",
-            source and reverse(f"{source._meta.model_name}-archive", args=[source.pk]),
+            reverse(f"{source._meta.model_name}-archive", args=[source.pk]) if source else None,
         ),
     ]

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import OuterRef, QuerySet
+from django.db.models import OuterRef
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -168,7 +168,7 @@ class StudyAdmin(ScopedAdmin):
     def kind_name(self, study: Study) -> str:
         return study.kind
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Study]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         finished = Participant.objects.filter(
             study=OuterRef("pk"), pool=Pool.REAL, stage=Participant.Stage.FINISHED
         )

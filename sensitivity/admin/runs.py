@@ -83,7 +83,7 @@ class RunAdmin(StartedAdmin):
         "created_at",
     )
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         estimates = Estimate.objects.filter(run=OuterRef("pk"))
         done = estimates.filter(state=Estimate.State.DONE)
         return super().get_queryset(request).annotate(done=count_of(done), size=count_of(estimates))

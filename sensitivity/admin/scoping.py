@@ -45,9 +45,12 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         title = {"title": capfirst(self.opts.verbose_name_plural)}
         return super().changelist_view(request, title | (extra_context or {}))
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Any]) -> Any:
+    def response_action(
+        self, request: HttpRequest, queryset: QuerySet[Any], *args: Any, **kwargs: Any
+    ) -> Any:
         editable = access.editable(request.user, self.model)
-        return super().response_action(request, queryset.filter(pk__in=editable.values("pk")))
+        allowed = queryset.filter(pk__in=editable.values("pk"))
+        return super().response_action(request, allowed, *args, **kwargs)
 
     def get_list_filter(self, request: HttpRequest) -> Any:
         return [

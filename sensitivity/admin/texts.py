@@ -1,5 +1,7 @@
+from typing import Any
+
 from django.contrib import admin
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 from django.http import HttpRequest
 
 from sensitivity.admin.base import list_link
@@ -19,9 +21,9 @@ class DatasetAdmin(ScopedAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Dataset | None = None) -> list[str]:
         return ["task", "sentences", *sharing_is_fixed(request, obj)]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Dataset]:
+    def get_queryset(self, request: HttpRequest) -> Any:
         return super().get_queryset(request).annotate(size=Count("sentences"))
 
     @admin.display(ordering="size")
-    def sentences(self, dataset: Dataset) -> str:
-        return list_link(Sentence, dataset.size, dataset__id__exact=dataset.pk)  # type: ignore[attr-defined]
+    def sentences(self, dataset: Any) -> str:
+        return list_link(Sentence, dataset.size, dataset__id__exact=dataset.pk)

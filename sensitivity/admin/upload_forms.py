@@ -66,7 +66,7 @@ def _choice(choices: Mapping[Any, str], **kwargs: Any) -> forms.Field:
 
 
 def _switch(**kwargs: Any) -> forms.Field:
-    widget = forms.Select(choices={_GUESS: "Guess", "true": "Yes", "false": "No"})
+    widget = forms.Select(choices=[(_GUESS, "Guess"), ("true", "Yes"), ("false", "No")])
     return forms.NullBooleanField(widget=widget, required=False, **kwargs)
 
 
@@ -102,7 +102,8 @@ class UploadForm(forms.Form):
     skip_bad = forms.BooleanField(required=False, label="Skip the bad rows and import the rest")
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.user = user
         self.overrides = self.options_class.names()
         self.fields |= {name: _override(name) for name in self.overrides}
