@@ -60,7 +60,7 @@ def database(folder: Path) -> dict[str, Any]:
             "OPTIONS": {
                 # Without IMMEDIATE, a transaction that reads and then writes ignores the timeout.
                 "transaction_mode": "IMMEDIATE",
-                "timeout": 30,
+                "timeout": 300,  # saves wait out a large import, which is one transaction
                 "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             },
         }
