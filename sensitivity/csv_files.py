@@ -24,9 +24,13 @@ def csv_lines(
         buffer.truncate()
 
 
+def looks_like_a_formula(text: str) -> bool:
+    return text.lstrip(" ").startswith(_FORMULA_STARTS)
+
+
 def _cell(value: object, excel: bool) -> object:
     if isinstance(value, bool):
         return int(value)
-    if excel and isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS):
+    if excel and isinstance(value, str) and looks_like_a_formula(value):
         return "'" + value
     return value

@@ -16,7 +16,7 @@ from sensitivity import access, datasets, runs, toml_files
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.sentences import MAX_FILE_BYTES
-from sensitivity.management.base import by_name
+from sensitivity.lookups import by_name
 from sensitivity.models import Dataset, Run, Task
 
 _PROBLEMS_SHOWN = 20

@@ -8,11 +8,12 @@ from typing import Any
 from django.db.models import FilteredRelation, Min, Q, QuerySet
 
 from analysis.exports.table import Row, Scope, Table, stream
+from annotate import NONSENSE
 from annotate.assignment import answers, surplus_ids
 from annotate.design.items import run_for
 from annotate.flips import most_disjoint
 from annotate.importing.studies import UNKNOWN
-from annotate.models import NONSENSE, Assignment, Item, Pool, Rewrite, Study
+from annotate.models import Assignment, Item, Pool, Rewrite, Study
 from annotate.models.people import LEFT_OUT, counted
 from annotate.quality.verdicts import Verdict, verdicts
 from sensitivity.engine.text import Edit, edited_words

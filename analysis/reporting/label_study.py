@@ -10,9 +10,10 @@ from analysis.reporting.figures import Figure
 from analysis.reporting.plots import against_diagonal
 from analysis.reporting.tables import Table
 from analysis.reporting.wording import CITATION, PAPER, count, number, percent, r_clause
-from analysis.stats.agreement import NONSENSE, Agreement, Votes, agreement, tally
+from analysis.stats.agreement import Agreement, Votes, agreement, tally
 from analysis.stats.correlation import LEAST_PAIRS
 from analysis.stats.oracle import Oracle, oracle
+from annotate import NONSENSE
 
 _ORACLE = "Is the model sensitive where people are?"
 

@@ -11,8 +11,8 @@ import pandas as pd
 
 from analysis.reporting.wording import number, p_value, percent
 from analysis.stats.columns import is_number
+from sensitivity.csv_files import looks_like_a_formula
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 _FORMATS: dict[str, Callable[[Any], str]] = {
     "text": str,
     "p": p_value,
@@ -30,7 +30,7 @@ _LATEX = str.maketrans(
 
 def inert(text: str) -> str:
     """Text that a spreadsheet will not run as a formula."""
-    risky = text.lstrip(" ").startswith(_FORMULA_STARTS) and not is_number(text)
+    risky = looks_like_a_formula(text) and not is_number(text)
     return f"'{text}" if risky else text
 
 

@@ -12,8 +12,7 @@ import pandas as pd
 from analysis.stats.columns import require
 from analysis.stats.errors import AnalysisError
 from analysis.stats.rows import select_rows
-
-NONSENSE = "makes no sense"
+from annotate import NONSENSE
 
 
 @dataclass(frozen=True)

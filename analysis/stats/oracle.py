@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.stats.agreement import NONSENSE, Votes, tally
+from analysis.stats.agreement import Votes, tally
 from analysis.stats.columns import require
 from analysis.stats.correlation import Correlation, correlate
 from analysis.stats.errors import AnalysisError
+from annotate import NONSENSE
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from annotate.models import Exit, Item, Question, Study, StudyLabel
 from annotate.models.items import EXAMPLES
 from sensitivity.access import Someone
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import by_name, run_by_id
+from sensitivity.lookups import by_name, run_by_id
 from sensitivity.models import Dataset
 from sensitivity.toml_files import Document, checked
 from sensitivity.validation import validate

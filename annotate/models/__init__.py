@@ -1,4 +1,4 @@
-from annotate.models.answers import NONSENSE, Assignment, Judgement, LockedWord, Rewrite
+from annotate.models.answers import Assignment, Judgement, LockedWord, Rewrite
 from annotate.models.items import Example, Item, Tally
 from annotate.models.pages import Consent, Exit, Question, StudyLabel
 from annotate.models.payments import Payment, Payout
@@ -6,7 +6,6 @@ from annotate.models.people import Decline, Participant, Person, Review
 from annotate.models.studies import Chore, Pool, Study
 
 __all__ = [
-    "NONSENSE",
     "Assignment",
     "Chore",
     "Consent",

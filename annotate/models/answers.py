@@ -1,12 +1,11 @@
 from django.db import models
 
+from annotate import NONSENSE
 from annotate.models.items import Item
 from annotate.models.pages import StudyLabel
 from annotate.models.people import Participant, Reviewed
 from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import TextOrPair
-
-NONSENSE = "makes no sense"
 
 
 class Assignment(models.Model):

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from django.db import models, transaction
 from django.db.models import F, Min
 
+from annotate import NONSENSE
 from annotate.assignment import answers
-from annotate.models import NONSENSE, Assignment, Pool, Study, StudyLabel
+from annotate.models import Assignment, Pool, Study, StudyLabel
 from annotate.models.people import counted
 from sensitivity.errors import FlipwiseError
 

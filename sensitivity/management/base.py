@@ -3,17 +3,13 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.management import BaseCommand, CommandError
-from django.db import connection, models
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from sensitivity.access import Someone, editable
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Run
-
-Named = TypeVar("Named", bound=models.Model)
 
 
 class FlipwiseCommand(BaseCommand):
@@ -52,22 +48,6 @@ def is_migrated() -> bool:
 def require_database() -> None:
     if not is_migrated():
         raise FlipwiseError("The database is new or out of date. Run `flipwise migrate` first.")
-
-
-def by_name(model: type[Named], name: str, user: Someone = None) -> Named:
-    """Look up a task, data set or study, and list the choices when there is none of that name."""
-    rows = editable(user, model)
-    if found := rows.filter(name=name).first():
-        return found
-    choices = ", ".join(rows.order_by("name").values_list("name", flat=True)[:30])
-    hint = f"Choose from: {choices}." if choices else "There are none yet."
-    raise FlipwiseError(f"There is no {model._meta.verbose_name} named “{name}”. {hint}")
-
-
-def run_by_id(run_id: int, user: Someone = None) -> Run:
-    if run := editable(user, Run).filter(pk=run_id).first():
-        return run
-    raise FlipwiseError(f"There is no run {run_id}.")
 
 
 def read_file(path: str, limit: int) -> bytes:

@@ -15,7 +15,8 @@ from analysis.stats.regression import FAMILIES, PAPER_FORMULA, regress
 from analysis.stats.results import Fit
 from annotate.models import Study
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, by_name, require_database
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand, require_database
 from sensitivity.models import Dataset
 
 

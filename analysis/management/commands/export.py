@@ -8,7 +8,8 @@ from analysis.exports.contrast_set import contrast_set
 from annotate.models import Study
 from sensitivity.csv_files import csv_lines
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, by_name
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand
 from sensitivity.models import Dataset
 
 

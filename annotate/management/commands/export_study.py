@@ -3,7 +3,8 @@ from typing import Any
 
 from annotate.design.files import as_toml
 from annotate.models import Study
-from sensitivity.management.base import FlipwiseCommand, by_name
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand
 
 
 class Command(FlipwiseCommand):

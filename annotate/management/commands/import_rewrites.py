@@ -5,7 +5,7 @@ from annotate.importing.reading import RewriteOptions
 from annotate.importing.studies import import_rewrites, study_for
 from sensitivity import datasets
 from sensitivity.importing.outcomes import Mode, Outcome
-from sensitivity.management.base import by_name
+from sensitivity.lookups import by_name
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Task
 

@@ -7,7 +7,8 @@ from annotate.pay import listing, payouts, prolific, submissions
 from annotate.pay.earnings import accounts, parse_amount
 from sensitivity.csv_files import csv_lines
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, by_name
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand
 
 
 class Command(FlipwiseCommand):

@@ -4,7 +4,8 @@ from typing import Any
 from annotate.models import Study
 from annotate.simulation import simulate
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, by_name, whole_number
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand, whole_number
 
 _OUTCOMES = {
     "finished": "finished",

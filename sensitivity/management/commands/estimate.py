@@ -6,7 +6,8 @@ from tqdm import tqdm
 from sensitivity import diagnostics, estimating, runs, scheduling
 from sensitivity.engine.settings import DEFAULT_PRESET, PRECISIONS, PRESETS
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, by_name, mapping, whole_number
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand, mapping, whole_number
 from sensitivity.models import Dataset, Estimate, Run
 
 

@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from sensitivity.management.base import FlipwiseCommand, by_name
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand
 from sensitivity.models import Task
 from sensitivity.task_definitions import as_toml
 

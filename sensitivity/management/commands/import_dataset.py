@@ -4,7 +4,7 @@ from typing import Any
 from sensitivity import datasets
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import Mode, Outcome
-from sensitivity.management.base import by_name
+from sensitivity.lookups import by_name
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Task
 

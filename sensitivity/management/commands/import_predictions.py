@@ -3,7 +3,7 @@ from typing import Any
 
 from sensitivity.imported_results import PredictionOptions, import_predictions
 from sensitivity.importing.outcomes import Mode, Outcome
-from sensitivity.management.base import by_name
+from sensitivity.lookups import by_name
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Dataset
 

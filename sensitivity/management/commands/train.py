@@ -6,7 +6,8 @@ from tqdm import tqdm
 from sensitivity import diagnostics, trainings
 from sensitivity.accuracy import Accuracy
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, by_name, whole_number
+from sensitivity.lookups import by_name
+from sensitivity.management.base import FlipwiseCommand, whole_number
 from sensitivity.models import Dataset, Training
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.reporting.label_study import label_report
-from analysis.stats.agreement import NONSENSE
+from annotate import NONSENSE
 
 LABELS = ["<b>bad</b>", "good"]
 

@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
-from analysis.stats.agreement import NONSENSE, agreement, modal_labels
+from analysis.stats.agreement import agreement, modal_labels
 from analysis.stats.errors import AnalysisError
+from annotate import NONSENSE
 
 
 def judgements(*units, predictions=None):

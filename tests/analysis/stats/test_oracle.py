@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.stats.agreement import NONSENSE
 from analysis.stats.errors import AnalysisError
 from analysis.stats.oracle import oracle
+from annotate import NONSENSE
 
 LABELS = ["n", "p"]
 

@@ -4,9 +4,10 @@ from decimal import Decimal
 import pytest
 
 from analysis.exports.answers import flip_rows
+from annotate import NONSENSE
 from annotate.design.files import create_from
 from annotate.errors import Refusal
-from annotate.models import NONSENSE, Payout, Person, Pool, Rewrite, StudyLabel
+from annotate.models import Payout, Person, Pool, Rewrite, StudyLabel
 from annotate.pay import earnings, payouts
 from annotate.quality import erasure, verdicts
 from tests.factories import make_participant, make_study, reviews, work
