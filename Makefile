@@ -19,7 +19,7 @@ demo: install
 	@exec $(BIN)/flipwise demo $(ARGS)
 
 test: install node_modules/.package-lock.json
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -12,8 +12,8 @@ from sensitivity.presence import live_workers
 _GROWTH = 1.7
 """The cost of a text is about its length to this power: see docs/estimator-performance.md."""
 _TYPICAL_WORDS = 20
-_TYPICAL_SECONDS = {"fast": 4}
-_SLOW_SECONDS = 30
+_TYPICAL_SECONDS = {"fast": 8}
+_SLOW_SECONDS = 50
 _RECENT = 100
 
 

@@ -8,6 +8,7 @@ from statistics import median
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from annotate.compiled import Compiled
 from annotate.models import Assignment, Participant, Payment, Payout, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
 from annotate.quality.verdicts import Verdict, verdicts
@@ -68,11 +69,15 @@ def _bonus(study: Study, extra_rewrites: int) -> Decimal:
     return min(study.bonus * extra_rewrites, study.bonus_cap)
 
 
+@Compiled
+def _extra_of(participant_id: int) -> QuerySet[Rewrite, int]:
+    theirs = _standing().filter(assignment__participant=participant_id).order_by()
+    return theirs.values("assignment__participant").annotate(n=_EXTRA).values_list("n", flat=True)
+
+
 def bonus_so_far(participant: Participant) -> Decimal:
     """If all their rewrites count. This is what they see, so it reveals no decision."""
-    theirs = _standing().filter(assignment__participant=participant)
-    extra = theirs.aggregate(n=_EXTRA)["n"]
-    return _bonus(participant.study, extra)
+    return _bonus(participant.study, _extra_of.first(participant.pk) or 0)
 
 
 def _extra_rewrites(study: Study) -> Counter[int]:
