@@ -30,7 +30,7 @@ def _arguments() -> argparse.Namespace:
     add("--work", type=Path, required=True, help="a folder for the database, models and results")
     add("--tasks", nargs="*", choices=names, default=names, help="none: only show what is done")
     add("--sentences", type=int, default=30, help="to estimate in each task")
-    add("--most-words", type=int, default=25, help="longer ones only if these are too few")
+    add("--most-words", type=int, default=16, help="longer ones only if these are too few")
     add("--test", type=int, default=500, help="held-out sentences, for accuracy")
     add("--training", type=int, default=2000, help="sentences to fine-tune on")
     add("--baseline-training", type=int, default=5000, help="sentences to train baselines on")
@@ -63,7 +63,7 @@ def main() -> None:
     _open(sizes)
     from benchmarks.task_comparison import measuring, presenting  # these need Django's models
 
-    for source in (source for source in SOURCES if source.name in sizes.tasks):
+    for source in (source for name in sizes.tasks for source in SOURCES if source.name == name):
         start = time.process_time()
         measuring.measure(source, sizes)
         print(f"{source.name}: {time.process_time() - start:.0f} CPU-s", file=sys.stderr)

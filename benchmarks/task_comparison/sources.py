@@ -1,4 +1,4 @@
-"""Where each of the paper's tasks lies in the corpora folder, cheapest first."""
+"""Where each of the paper's tasks lies in the corpora folder."""
 
 from dataclasses import dataclass, field
 
