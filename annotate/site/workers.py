@@ -8,6 +8,7 @@ from pathlib import Path
 
 from celery.exceptions import SecurityWarning
 
+from annotate.site import environment
 from annotate.site.celery import app
 from annotate.site.supervisor import Child
 
@@ -30,7 +31,8 @@ def default_workers() -> int:
 
 
 def worker_processes(count: int) -> list[Child]:
-    threads = max(cores() // max(count, 1), 1)
+    share = max(cores() // max(count, 1), 1)
+    threads = environment.number("OMP_NUM_THREADS", share) or share
     command = ["-m", "annotate.site", "worker", "--threads", str(threads)]
     return [Child("worker", command) for _ in range(count)]
 

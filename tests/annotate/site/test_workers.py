@@ -11,6 +11,7 @@ from annotate.site import workers
 )
 def test_workers_divide_the_cores_that_they_may_use(quota, count, threads, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(16), raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS")
     monkeypatch.setattr(os, "cpu_count", lambda: 16)
     monkeypatch.setattr(workers, "CPU_QUOTA", tmp_path / "cpu.max")
     if quota:
