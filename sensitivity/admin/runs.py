@@ -7,6 +7,7 @@ from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
+from django.utils.text import capfirst
 
 from sensitivity import diagnostics, forecast, runs
 from sensitivity.admin.base import StartedAdmin, list_link, progress_bar
@@ -121,7 +122,7 @@ class RunAdmin(StartedAdmin):
     def means(self, run: Run) -> str:
         means = {name: run.mean(name) for name in ("sensitivity", "confirmed")}
         said = ", ".join(f"{name} {mean}" for name, mean in means.items() if mean) or "-"
-        return format_html('<span data-live="means">{}</span>', said)
+        return format_html('<span data-live="means">{}</span>', capfirst(said))
 
     def checks(self, run: Run) -> str:
         said = format_html_join("", "{}<br>", ((remark,) for remark in diagnostics.remarks(run)))

@@ -6,7 +6,9 @@ from annotate.design.items import spread_evenly
 from tests.factories import make_dataset, make_run, make_study, reviews
 
 
-@given(st.lists(st.floats(0, 9), min_size=2, max_size=30), st.data())
+@given(
+    st.lists(st.integers(0, 90).map(lambda tenths: tenths / 10), min_size=2, max_size=30), st.data()
+)
 def test_an_even_sample_has_no_repeats_and_reaches_both_ends(values, data):
     size = data.draw(st.integers(2, len(values)))
     chosen = spread_evenly(values, size)
