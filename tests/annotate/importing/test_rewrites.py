@@ -13,7 +13,7 @@ from annotate.errors import Refusal
 from annotate.models import Pool, Rewrite, Study
 from annotate.pay import earnings
 from annotate.quality import scoring
-from sensitivity import task_models
+from sensitivity import estimator
 from sensitivity.estimator import load_task
 from sensitivity.models import Dataset, Sentence, Task
 from tests.factories import make_dataset, make_participant, make_study, work
@@ -178,7 +178,7 @@ def test_it_is_scored_and_validated_like_any_other(load, table, flipwise, monkey
     flipwise("import_sensitivities", tmp_path / "values.csv", "--dataset", "texts")
     models = {Task.objects.get(name="sentiment").task_model: bad_is_negative}
     monkeypatch.setattr(
-        task_models, "load_task", lambda name, **given: load_task(models[name], **given)
+        estimator, "load_task", lambda name, **given: load_task(models[name], **given)
     )
     scoring.score_rewrites(Study.objects.get())
     document = {"name": "check", "validates": "found", "tutorial": False, "per_item": 1}
