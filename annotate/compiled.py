@@ -55,8 +55,9 @@ class Compiled(Generic[Row]):
         sql, parameters = self._template[2:]
         if connection.vendor != "postgresql":
             return sql, [value if one is _Slot else one for one in parameters]
-        with connection.cursor() as cursor:  # which connects, or replaces a broken connection
-            if connection.connection not in self._prepared_on:
+        connection.close_if_health_check_failed()
+        if connection.connection not in self._prepared_on:
+            with connection.cursor() as cursor:
                 cursor.execute(f"PREPARE {self._name} AS {sql}", parameters)  # outlasts a rollback
-                self._prepared_on.add(connection.connection)
+            self._prepared_on.add(connection.connection)
         return f"EXECUTE {self._name}(%s)", [value]

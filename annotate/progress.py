@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate import assignment as places
 from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
-from annotate.models import Assignment, Item, Participant
+from annotate.models import Assignment, Item, Participant, Rewrite
 from annotate.models.items import LESSONS
+from sensitivity.queries import count_of
 
 Stage = Participant.Stage
 _CHANGING = ("stage", "questionnaire", "last_seen_at", "item_shown_at", "ended_at", "released")
@@ -31,35 +32,43 @@ def _first_unfinished(participant_id: int) -> QuerySet[Assignment]:
     unfinished = Assignment.objects.filter(participant=participant_id, finished_at=None)
     # + 0, or a plan that was made while the table was small may walk through all of it by id.
     first = unfinished.order_by(F("pk") + 0).values("pk")[:1]
-    return Assignment.objects.filter(pk=first).select_related("item__sentence", "item__label")
+    found = Assignment.objects.filter(pk=first).select_related("item__sentence", "item__label")
+    return found.annotate(is_last=~Exists(unfinished.exclude(pk=OuterRef("pk"))))
 
 
 @Compiled
 def _whole_set(participant_id: int) -> QuerySet[Assignment, Any]:
     theirs = Assignment.objects.filter(participant=participant_id).order_by()
-    # Not a join, for which such a plan may read every item.
+    # No joins, for which such a plan may read every item and rewrite.
     role = Subquery(Item.objects.filter(pk=OuterRef("item")).order_by().values("role"))
-    return theirs.values_list("pk", role, "finished_at", "failed")
+    standing = count_of(Rewrite.objects.filter(assignment=OuterRef("pk"), withdrawn_at=None))
+    rows = theirs.annotate(role=role, standing=standing, finished=Q(finished_at__isnull=False))
+    return rows.values_list("pk", "role", "standing", "finished", "failed", named=True)
 
 
 @dataclass(frozen=True)
 class Outline:
-    """How far someone has come. `done` and `total` leave out the lessons."""
+    """How far someone has come. The counts leave out the lessons."""
 
     done: int
     total: int
+    extra_rewrites: int
+    """Those after the first of each item."""
     has_unfinished: bool
     failed: set[int]
+    rewritten: set[int]
 
 
 def outline(participant: Participant) -> Outline:
     rows = _whole_set(participant.pk)
-    work = [bool(finished) for _pk, role, finished, _failed in rows if role not in LESSONS]
+    work = [row for row in rows if row.role not in LESSONS]
     return Outline(
-        done=sum(work),
+        done=sum(row.finished for row in work),
         total=len(work),
-        has_unfinished=not all(finished for _pk, _role, finished, _failed in rows),
-        failed={pk for pk, _role, _finished, failed in rows if failed},
+        extra_rewrites=sum(row.standing - 1 for row in work if row.standing),
+        has_unfinished=not all(row.finished for row in rows),
+        failed={row.pk for row in rows if row.failed},
+        rewritten={row.pk for row in rows if row.standing},
     )
 
 
@@ -118,10 +127,10 @@ def close_item(
     assignment.save(
         update_fields=["finished_at", "seconds", "flips", "failed", "problem", "comment"]
     )
-    if participant.study.is_flip:
-        move_on(participant)
-    else:
+    if not participant.study.is_flip:
         _screen(participant, outline(participant).failed - {assignment.pk})  # it may be corrected
+    elif assignment.failed or assignment.is_last:
+        move_on(participant)
 
 
 def move_on(participant: Participant) -> None:

@@ -108,9 +108,8 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
 
     heading = _("Thank you!") if stage == Stage.FINISHED else _("The study ends here.")
     person_id = participant.person.external_id
-    return _leave(
-        request, study, participant.pool, person_id, stage, heading, bonus_line(participant)
-    )
+    bonus = bonus_line(study, progress.outline(participant))
+    return _leave(request, study, participant.pool, person_id, stage, heading, bonus)
 
 
 def _leave(

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotate import progress, tutorial
 from annotate.edit_rules import editable_words
 from annotate.models import Assignment, Item, Participant, Study
-from annotate.pay.earnings import bonus_so_far
+from annotate.pay.earnings import bonus_of
 from annotate.rewriting import standing_rewrites
 
 State = dict[str, Any]
@@ -28,18 +28,18 @@ def full_state(participant: Participant) -> State:
     return {
         "stage": participant.stage,
         "progress": {"done": so_far.done, "total": so_far.total},
-        "bonus": bonus_line(participant),
-        "assignment": current and _flip_assignment(participant.study, current),
+        "bonus": bonus_line(participant.study, so_far),
+        "assignment": current and _flip_assignment(participant.study, current, so_far),
     }
 
 
-def bonus_line(participant: Participant) -> str:
-    study = participant.study
+def bonus_line(study: Study, so_far: progress.Outline) -> str:
+    """As if all their rewrites counted, so that it reveals no decision."""
     if not study.bonus:
         return ""
     certain = study.bonus_for == Study.BonusFor.ALL
     line = _("Bonus: %(amount)s") if certain else _("Bonus: up to %(amount)s")
-    return line % {"amount": study.money(bonus_so_far(participant))}
+    return line % {"amount": study.money(bonus_of(study, so_far.extra_rewrites))}
 
 
 def _segments(study: Study, item: Item) -> list[State]:
@@ -56,8 +56,9 @@ def _segments(study: Study, item: Item) -> list[State]:
     ]
 
 
-def _flip_assignment(study: Study, assignment: Assignment) -> State:
-    item, rewrites = assignment.item, standing_rewrites(assignment)
+def _flip_assignment(study: Study, assignment: Assignment, so_far: progress.Outline) -> State:
+    item = assignment.item
+    rewrites = standing_rewrites(assignment) if assignment.pk in so_far.rewritten else []
     label = None if item.prompt else item.label
     state = {
         "id": assignment.pk,

@@ -30,6 +30,9 @@ class Assignment(models.Model):
     )
     comment = models.TextField(blank=True)
 
+    is_last: bool
+    """Whether all their others are finished. Only `progress.current` sets this."""
+
     class Meta:
         ordering = ["id"]
         constraints = [

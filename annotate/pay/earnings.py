@@ -8,7 +8,6 @@ from statistics import median
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from annotate.compiled import Compiled
 from annotate.models import Assignment, Participant, Payment, Payout, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
 from annotate.quality.verdicts import Verdict, verdicts
@@ -60,29 +59,17 @@ def parse_amount(text: str) -> Decimal:
     return Decimal(match[1])
 
 
-def _standing() -> QuerySet[Rewrite]:
-    """Attention items count like any other, or the bonus would give them away."""
-    return Rewrite.objects.filter(withdrawn_at=None).exclude(assignment__item__role__in=LESSONS)
-
-
-def _bonus(study: Study, extra_rewrites: int) -> Decimal:
+def bonus_of(study: Study, extra_rewrites: int) -> Decimal:
     return min(study.bonus * extra_rewrites, study.bonus_cap)
 
 
-@Compiled
-def _extra_of(participant_id: int) -> QuerySet[Rewrite, int]:
-    theirs = _standing().filter(assignment__participant=participant_id).order_by()
-    return theirs.values("assignment__participant").annotate(n=_EXTRA).values_list("n", flat=True)
-
-
-def bonus_so_far(participant: Participant) -> Decimal:
-    """If all their rewrites count. This is what they see, so it reveals no decision."""
-    return _bonus(participant.study, _extra_of.first(participant.pk) or 0)
-
-
 def _extra_rewrites(study: Study) -> Counter[int]:
-    """By participant: the rewrites that count, less the first of each item."""
-    rewrites = _standing().filter(assignment__participant__study=study)
+    """By participant: the rewrites that count, less the first of each item.
+
+    Attention items count like any other, or the bonus would give them away.
+    """
+    rewrites = Rewrite.objects.filter(assignment__participant__study=study, withdrawn_at=None)
+    rewrites = rewrites.exclude(assignment__item__role__in=LESSONS)
     if study.bonus_for != Study.BonusFor.ALL:
         rewrites = rewrites.exclude(review=Review.REJECTED)
     if study.bonus_for == Study.BonusFor.ACCEPTED:
@@ -119,7 +106,7 @@ def accounts(study: Study) -> list[Account]:
     for person in study.participants.filter(pool=Pool.REAL).select_related("person"):
         done, total = progress.get(person.pk, (0, 0))
         reward = (study.reward * done / max(total, 1)).quantize(ZERO, ROUND_UP)
-        bonus = _bonus(study, extra[person.pk])
+        bonus = bonus_of(study, extra[person.pk])
         if person.review == Review.REJECTED:
             reward = bonus = ZERO
         # Prolific may know of more, if someone pasted a list there without recording it here.
