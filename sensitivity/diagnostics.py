@@ -5,7 +5,7 @@ from statistics import fmean
 
 from sensitivity.accuracy import Accuracy
 from sensitivity.engine.errors import ModelError
-from sensitivity.held_out import record_of
+from sensitivity.model_folders import training_record
 from sensitivity.models import Estimate, Prediction, Run, Training
 from sensitivity.trainers import MODEL_NAMES
 
@@ -14,7 +14,7 @@ def accuracy_of(run: Run) -> Accuracy | None:
     """On the run's labelled sentences, or on those held out in training if they are more."""
     found = [Accuracy.of(run.estimates.values_list("sentence__label", "prediction"))]
     with suppress(ModelError):  # the run itself reports a damaged folder
-        if record := record_of(run.task_model):
+        if record := training_record(run.task_model):
             found.append(Accuracy.from_results(record.results))
     return max(filter(None, found), key=lambda one: one.count, default=None)
 

@@ -13,6 +13,7 @@ from sensitivity.engine import results
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
 from sensitivity.estimator import Estimator, ModelError, TextError, with_sampler
+from sensitivity.model_folders import locate_model
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
 
@@ -68,7 +69,7 @@ def _load(run: Run, fold: int) -> Estimator:
         precision=settings.precision,
         fold=fold,
     )
-    return with_sampler(task, provenance, run.sampler, settings, run.sampler_revision)
+    return with_sampler(task, provenance, locate_model(run.sampler), settings, run.sampler_revision)
 
 
 def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | TextError]:

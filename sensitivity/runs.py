@@ -1,6 +1,5 @@
 """Starting, stopping and resuming estimation runs."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -11,7 +10,7 @@ from django.db.models import Count
 from sensitivity import claims, scheduling
 from sensitivity.engine.settings import DEFAULT_PRESET, preset_settings
 from sensitivity.errors import FlipwiseError
-from sensitivity.held_out import record_of
+from sensitivity.model_folders import locate_model, training_record
 from sensitivity.models import Dataset, Estimate, Run
 from sensitivity.task_models import function_path
 from sensitivity.validation import validate
@@ -56,7 +55,7 @@ def plan_run(
 
 def trained_on(run: Run) -> set[int]:
     """The ids of the sentences that the run's task model has seen, and so must not judge."""
-    if not (record := record_of(run.task_model)) or record.folds:
+    if not (record := training_record(run.task_model)) or record.folds:
         return set()
     sentences = run.dataset.sentences.defer("extra").iterator()
     return {sentence.pk for sentence in sentences if record.fold_for(sentence.as_text) is None}
@@ -67,12 +66,6 @@ def _sentence_ids(run: Run, limit: int | None) -> list[int]:
     return [pk for pk in run.dataset.sentences.values_list("pk", flat=True) if pk not in seen][
         :limit
     ]
-
-
-def locate_model(model: str) -> str:
-    """Workers have another working folder, so a model's folder is stored in full."""
-    path = os.path.expanduser(model)  # noqa: PTH111 - Path's raises for an unknown user
-    return os.path.realpath(path) if os.path.isdir(path) else model  # noqa: PTH112 - and a long name
 
 
 @transaction.atomic

@@ -18,7 +18,7 @@ from sensitivity.engine import search
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.sampling import Strings
 from sensitivity.engine.text import Text
-from sensitivity.held_out import record_of
+from sensitivity.model_folders import locate_model, training_record
 from sensitivity.models import Task
 
 FUNCTION = "function:"
@@ -64,7 +64,7 @@ def load(
     fold: int = 0,
 ) -> tuple[search.Task, estimator.Provenance]:
     """f, with the scores in the order of the task's labels."""
-    source: str | TaskFunction = model
+    source: str | TaskFunction = locate_model(model)
     if path := function_path(model):
         source, revision = _load_function(path, revision)
     f, provenance = estimator.load_task(
@@ -81,7 +81,7 @@ def load(
 
 def by_fold(model: str, texts: Sequence[Text]) -> dict[int | None, list[int]]:
     """The indices of the texts that each fold's model may judge. None has those that none may."""
-    record, groups = record_of(model), defaultdict(list)
+    record, groups = training_record(model), defaultdict(list)
     for index, text in enumerate(texts):
         groups[record.fold_for(text) if record else 0].append(index)
     return groups

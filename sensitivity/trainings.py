@@ -12,10 +12,9 @@ from django.db.models import F, QuerySet
 
 from sensitivity import claims
 from sensitivity.errors import FlipwiseError
-from sensitivity.held_out import record_of
+from sensitivity.model_folders import TRAINED, locate_model, training_record
 from sensitivity.models import Dataset, Prediction, Training
 from sensitivity.queueing import hint
-from sensitivity.runs import locate_model
 from sensitivity.trainers import MODEL_NAMES, TRAINERS, Outcome
 from sensitivity.validation import validate
 
@@ -37,7 +36,7 @@ def plan_training(training: Training) -> None:
         training.base_model = locate_model(training.base_model or trainer.base_model(task))
     elif training.base_model:
         raise FlipwiseError("A baseline has no pretraining, so it takes no base model.")
-    if record_of(training.base_model):
+    if training_record(training.base_model):
         raise FlipwiseError("Start from a pretrained model: this one may have seen held-out texts.")
     training.epochs = training.epochs or trainer.epochs
     if training.learning_rate is None:
@@ -104,7 +103,7 @@ def work_on(training_id: int, watch: Callable[[int, int], None] | None = None) -
     if not (training := mine.first()):
         return
     # A folder for each attempt, since a worker that was taken for dead may still be writing.
-    output = f"models/{training.kind}-{training.pk}-{secrets.token_hex(4)}"
+    output = f"{TRAINED}/{training.kind}-{training.pk}-{secrets.token_hex(4)}"
     folder = Path(settings.DATA_DIR, output)
 
     def report(done: int, steps: int) -> None:

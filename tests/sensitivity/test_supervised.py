@@ -162,6 +162,23 @@ def test_a_run_leaves_out_training_sentences_and_warns_of_chance(flipwise, tiny_
         flipwise("estimate", dataset_of("sentiment", seen, "seen"), "--task-model", training.folder)
 
 
+def test_a_run_finds_its_trained_model_in_a_data_folder_that_has_moved(
+    flipwise, tiny_bert, settings, tmp_path
+):
+    training = train(dataset_of("sentiment", rows_of(by_word)), "majority")
+    estimate(flipwise, tiny_bert, training, "--limit", 1)
+    settings.DATA_DIR = settings.DATA_DIR.rename(tmp_path / "restored")
+    run = Run.objects.get()
+    late = [
+        run.estimates.create(sentence=sentence) for sentence in run.dataset.sentences.all()[4:6]
+    ]
+    estimating.work_on(run, [one.pk for one in late])
+    assert list(run.estimates.values_list("state", "error"))[1:] == [
+        ("failed", "The task model was trained on this text."),
+        ("done", ""),
+    ]
+
+
 @pytest.mark.parametrize("cue", [True, False])
 def test_a_cue_in_the_hypothesis_is_shown_beside_the_premises_share(admin_client, tiny_bert, cue):
     def write(fillers, label):

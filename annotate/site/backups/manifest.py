@@ -6,10 +6,11 @@ from typing import Self
 from zipfile import ZipFile
 
 from sensitivity.errors import FlipwiseError
+from sensitivity.model_folders import TRAINED
 
 FORMAT = 1
 MANIFEST = "flipwise-backup.json"
-FOLDERS = ("models",)
+FOLDERS = (TRAINED,)
 """Those of the data folder that rows point into. The secret key is deliberately left out."""
 
 
@@ -17,7 +18,6 @@ FOLDERS = ("models",)
 class Manifest:
     release: str
     made_at: str
-    data_folder: str
     migrations: list[list[str]]
     columns: dict[str, list[str]]
     rows: dict[str, int]

@@ -55,7 +55,6 @@ def _write(archive: ZipFile) -> Manifest:
     manifest = Manifest(
         release=version("flipwise"),
         made_at=made_at.isoformat(timespec="seconds"),
-        data_folder=str(settings.DATA_DIR),
         migrations=[list(key) for key in migrations],
         columns={name: rows.columns(model) for name, model in tables.items()},
         rows=counts,

@@ -66,7 +66,7 @@ def altered(path, change):
 def test_everything_survives_the_way_to_the_embedded_database_and_back(backup, embedded, flipwise):
     before = everything()
     exports = {name: flipwise("export", name, "--dataset", "reviews").out for name in TABLES}
-    assert "Trained models are now in" in embedded.run("restore", backup).stderr
+    assert "Restored" in embedded.run("restore", backup).stderr
     assert embedded.run("export", "flips", "--dataset", "reviews").stdout == exports["flips"]
     assert (embedded.folder / "data/models/one/weights").read_bytes() == b"\0\1\2"
     assert (embedded.folder / "data/secret-key").read_text() != "secret"

@@ -2,8 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-
 from annotate.site import backups
 from sensitivity.management.base import FlipwiseCommand
 
@@ -18,8 +16,3 @@ class Command(FlipwiseCommand):
     def handle(self, *, file: Path, **options: Any) -> None:
         manifest = backups.restore(file)
         self.say(f"Restored {manifest.summary}, as they were at {manifest.made_at}.")
-        if manifest.files and manifest.data_folder != str(settings.DATA_DIR):
-            self.say(
-                f"Trained models are now in {settings.DATA_DIR}. Runs and tasks that name one "
-                f"still say {manifest.data_folder}, so give the new folder to use it again."
-            )
