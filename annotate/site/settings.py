@@ -12,7 +12,8 @@ from annotate.site import environment
 django_stubs_ext.monkeypatch()  # lets annotations such as ModelAdmin[Study] be evaluated
 
 _HERE = Path(__file__).resolve().parent
-_ASSETS = _HERE if (_HERE / "templates").is_dir() else _HERE.parents[1]  # a wheel, or a checkout
+# A wheel has the templates and static files in this app, where Django finds them by itself.
+_CHECKOUT = [] if (_HERE / "templates").is_dir() else [_HERE.parents[1]]
 
 DATA_DIR = environment.data_dir()
 PUBLIC_URL = environment.public_url()
@@ -84,7 +85,7 @@ WSGI_APPLICATION = "annotate.site.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_ASSETS / "templates"],
+        "DIRS": [root / "templates" for root in _CHECKOUT],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -122,7 +123,7 @@ TIME_ZONE = "UTC"
 # Files are served from where they lie, so there is no collectstatic step. Their names carry no
 # hash, so browsers revalidate them: an upgrade never leaves a stale module beside a new one.
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [_ASSETS / "static"]
+STATICFILES_DIRS = [root / "static" for root in _CHECKOUT]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
 

@@ -4,8 +4,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect
 
 from tests import services
+from tests.browser.admin import log_in
 from tests.installation import Installation
 
 ROOT = Path(__file__).parents[3]
@@ -42,7 +44,8 @@ def test_the_wheel_serves_its_own_templates_and_static_files(tmp_path, page):
     with Installation(tmp_path, PYTHONPATH=str(unpacked)).serving("demo", "--workers", 0) as site:
         assert page.request.get(f"{site['Site']}/static/from-the-wheel.txt").text() == "yes"
         page.goto(site["Annotate"])
-        page.goto(site["Admin"])
+        log_in(page, site)
+        expect(page.get_by_role("heading", name="Running now")).to_have_count(1)
     assert failures == []
 
 
