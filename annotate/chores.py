@@ -6,15 +6,16 @@ from datetime import timedelta
 from django.utils import timezone
 
 from annotate import assignment
-from annotate.models import Chore, Study
+from annotate.models import Chore, Pool, Study
 from annotate.pay import prolific, submissions
 from annotate.quality import scoring
+from annotate.simulation import simulate
 from sensitivity.errors import FlipwiseError
 from sensitivity.queueing import hint
 
 CHORE_JOB = "annotate.do_chore"
-SCORE, SYNC = "score", "sync"
-_WORK: dict[str, Callable[[Study], None]] = {SCORE: scoring.score_rewrites, SYNC: submissions.sync}
+SCORE, SYNC, REHEARSE = "score", "sync", "rehearse"
+REHEARSAL_SIZE = 30
 _AGAIN = timedelta(minutes=2)
 """The time between two readings from Prolific, and after which a message counts as lost."""
 _AFTER_AN_ERROR = timedelta(minutes=10)
@@ -31,6 +32,25 @@ def sweep() -> None:
     for study in Study.objects.filter(state__in=(Study.State.OPEN, Study.State.PAUSED)):
         if study.on_prolific and study.prolific_study_id and prolific.is_configured():
             _queue(study, SYNC)
+    for study in Study.objects.filter(chores__job=REHEARSE):
+        _queue(study, REHEARSE)
+
+
+def start_rehearsal(study: Study) -> None:
+    _queue(study, REHEARSE)
+
+
+def _rehearse(study: Study) -> None:
+    """The one chore that ends."""
+    simulate(study, REHEARSAL_SIZE - study.participants.filter(pool=Pool.SIMULATED).count())
+    study.chores.filter(job=REHEARSE).delete()
+
+
+_WORK: dict[str, Callable[[Study], None]] = {
+    SCORE: scoring.score_rewrites,
+    SYNC: submissions.sync,
+    REHEARSE: _rehearse,
+}
 
 
 def _queue(study: Study, job: str) -> None:

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from annotate import funnel, recruiters
+from annotate import chores, funnel, recruiters
 from annotate.admin import payments, review, study_actions, study_forms
 from annotate.design import studies
 from annotate.design.items import run_for
@@ -130,10 +130,11 @@ class StudyAdmin(ScopedAdmin):
     ) -> HttpResponse:
         if study := kwargs.get("obj"):
             run = run_for(study) or study.dataset.runs.first()
-            pools = [
-                Pool.REAL,
-                *study.participants.filter(pool=Pool.SIMULATED).values_list("pool", flat=True)[:1],
-            ]
+            rehearsed = (
+                study.participants.filter(pool=Pool.SIMULATED).exists()
+                or study.chores.filter(job=chores.REHEARSE).exists()
+            )
+            pools = [Pool.REAL, Pool.SIMULATED] if rehearsed else [Pool.REAL]
             context |= {
                 "link": recruiters.entrance(study, request.build_absolute_uri("/")),
                 "design": studies.describe_design(study),

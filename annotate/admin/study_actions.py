@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from annotate import recruiters
+from annotate import chores, recruiters
 from annotate.admin.pages import errors_as_messages, page
 from annotate.design import files, studies
 from annotate.models import Pool, Study
@@ -63,6 +63,9 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 if not access.may_edit(request.user, study.dataset):
                     raise FlipwiseError(f"You may not change the data set “{study.dataset}”.")
                 messages.success(request, verdicts.apply_labels(study))
+            case "rehearse":
+                chores.start_rehearsal(study)
+                messages.success(request, "A worker is sending simulated participants.")
             case "discard":
                 number = erasure.discard_rehearsals(study, Pool.SIMULATED, Pool.PREVIEW)
                 messages.success(request, f"{number} simulated and preview participants are gone.")

@@ -27,6 +27,7 @@ class RecordAdmin(ScopedAdmin):
 class StartedAdmin(ScopedAdmin):
     """For work that a form starts. From then on it is shown, and changed by actions alone."""
 
+    change_form_template = "admin/start_form.html"
     start_form: type[forms.ModelForm[Any]]
     shown: tuple[str, ...]
 

@@ -67,21 +67,12 @@ class RunAdmin(StartedAdmin):
     list_filter = ["state", "dataset"]
     list_select_related = ["dataset"]
     actions = ["stop", "resume"]
+    change_form_template = "admin/sensitivity/run/change_form.html"
     start_form = NewRunForm
     shown = (
-        *(
-            "dataset",
-            "progress",
-            "means",
-            "checks",
-            "distribution",
-            "estimates",
-            "preset",
-            "settings",
-            "sampler",
-        ),
-        *("sampler_revision", "task_model", "task_model_revision", "label_map", "precision"),
-        "created_at",
+        *("dataset", "progress", "means", "checks", "distribution", "estimates", "preset"),
+        *("setup", "sampler", "sampler_revision", "task_model", "task_model_revision"),
+        *("label_map", "precision", "created_at"),
     )
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -127,6 +118,11 @@ class RunAdmin(StartedAdmin):
     def checks(self, run: Run) -> str:
         said = format_html_join("", "{}<br>", ((remark,) for remark in diagnostics.remarks(run)))
         return format_html('<span data-live="checks">{}</span>', said or "-")
+
+    @admin.display(description="settings")
+    def setup(self, run: Run) -> str | None:
+        chosen = sorted((name, value) for name, value in run.settings.items() if value != "")
+        return ", ".join(f"{name} {value}" for name, value in chosen) or None
 
     def distribution(self, run: Run) -> str:
         done = run.estimates.filter(state=Estimate.State.DONE)

@@ -316,6 +316,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="runs",
                         to="sensitivity.dataset",
+                        verbose_name="data set",
                     ),
                 ),
             ],
@@ -378,6 +379,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="sentences",
                         to="sensitivity.dataset",
+                        verbose_name="data set",
                     ),
                 ),
                 (
@@ -652,14 +654,14 @@ class Migration(migrations.Migration):
                     "kind",
                     models.CharField(
                         choices=[
-                            ("sampler", "a sampler, fine-tuned on the texts"),
                             ("encoder", "a task model: a fine-tuned encoder"),
+                            ("sampler", "a sampler, fine-tuned on the texts"),
                             ("majority", "a baseline: the majority class"),
                             ("boe", "a baseline: a bag of embeddings"),
                             ("bilstm", "a baseline: a BiLSTM without pretraining"),
                             ("hypothesis_only", "a baseline for pairs: the second text alone"),
                         ],
-                        default="sampler",
+                        default="encoder",
                         max_length=20,
                     ),
                 ),

@@ -34,7 +34,9 @@ class Run(models.Model):
         FINISHED = "finished"
         STOPPED = "stopped"
 
-    dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="runs")
+    dataset = models.ForeignKey(
+        Dataset, models.PROTECT, related_name="runs", verbose_name="data set"
+    )
     preset = models.CharField(max_length=20)
     settings = models.JSONField()
     sampler = models.CharField(max_length=300)

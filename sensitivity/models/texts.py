@@ -55,7 +55,9 @@ class Sentence(TextOrPair):
 
     SHARED_THROUGH = "dataset"
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="sentences")
+    dataset = models.ForeignKey(
+        Dataset, models.CASCADE, related_name="sentences", verbose_name="data set"
+    )
     spans = models.JSONField(help_text="Where each word starts and ends, for each segment.")
     protected = models.JSONField(default=list, blank=True)
     marks = models.JSONField(

@@ -20,14 +20,14 @@ class Training(Job):
     )
 
     class Kind(models.TextChoices):
-        SAMPLER = "sampler", "a sampler, fine-tuned on the texts"
         ENCODER = "encoder", "a task model: a fine-tuned encoder"
+        SAMPLER = "sampler", "a sampler, fine-tuned on the texts"
         MAJORITY = "majority", "a baseline: the majority class"
         BOE = "boe", "a baseline: a bag of embeddings"
         BILSTM = "bilstm", "a baseline: a BiLSTM without pretraining"
         HYPOTHESIS_ONLY = "hypothesis_only", "a baseline for pairs: the second text alone"
 
-    kind = models.CharField(max_length=20, choices=Kind, default=Kind.SAMPLER)
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.ENCODER)
     dataset = models.ForeignKey(
         Dataset, models.PROTECT, related_name="trainings", verbose_name="data set"
     )

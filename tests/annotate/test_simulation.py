@@ -1,6 +1,6 @@
 import pytest
 
-from annotate import funnel
+from annotate import chores, funnel
 from annotate.models import Assignment
 from tests.factories import make_participant, make_study, reviews
 
@@ -15,6 +15,26 @@ def test_simulated_people_fill_a_pool_of_their_own(transactional_db, flipwise):
         2
     ] * 6
     assert make_participant(study).assignments.count() == 3
+
+
+def test_the_admin_starts_a_rehearsal_that_outlives_a_lost_message(
+    transactional_db, admin_client, monkeypatch
+):
+    study, sent = make_study(reviews(6), per_item=9, per_participant=2, state="draft"), []
+    monkeypatch.setattr(chores, "REHEARSAL_SIZE", 3)
+    monkeypatch.setattr(chores, "hint", lambda _job, pk: sent.append(pk))
+    url = f"/admin/annotate/study/{study.pk}/act/"
+    assert (
+        "Simulated participants" in admin_client.post(url, {"action": "rehearse"}, follow=True).text
+    )
+    study.chores.update(due_at=study.created_at)
+    chores.sweep()
+    chore = study.chores.get()
+    assert sent == [chore.pk, chore.pk]
+    for _ in sent:
+        chores.do(chore)
+    assert funnel.funnel(study, "simulated")["Finished"] == 3
+    assert not study.chores.exists()
 
 
 @pytest.mark.parametrize("kind", ["flip", "label"])

@@ -32,7 +32,8 @@ def messages(monkeypatch):
 @pytest.fixture
 def start(tiny_bert):
     def start(**options):
-        training = Training(dataset=make_dataset(TEXTS), base_model=tiny_bert("BertForMaskedLM"))
+        base = tiny_bert("BertForMaskedLM")
+        training = Training(dataset=make_dataset(TEXTS), kind="sampler", base_model=base)
         trainings.plan_training(training)
         trainings.start_training(training, **options)
         return training
