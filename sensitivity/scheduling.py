@@ -7,12 +7,11 @@ from django.db.models.functions import Greatest
 from sensitivity import claims
 from sensitivity.claims import UNDER_WAY
 from sensitivity.models import Estimate, Run
+from sensitivity.presence import live_workers
 from sensitivity.queueing import hint
 
 ESTIMATE_JOB = "sensitivity.estimate_sentences"
 BATCH = 4
-IN_FLIGHT = 64
-"""Sentences of one run in the queue at once. A bound lets runs and other jobs take turns."""
 
 State = Estimate.State
 
@@ -27,7 +26,8 @@ def advance(run: Run) -> None:
         run.state = Run.State.FINISHED
         run.save(update_fields=["state"])
     elif run.on_workers:
-        room = IN_FLIGHT - run.estimates.filter(state__in=UNDER_WAY).count()
+        # One spare batch keeps the workers busy. Other jobs would wait behind any more.
+        room = BATCH * (live_workers() + 1) - run.estimates.filter(state__in=UNDER_WAY).count()
         for batch in next_batches(run, max(room, 0)):
             claims.mark_queued(run.estimates.filter(pk__in=batch))
             hint(ESTIMATE_JOB, run.pk, batch)

@@ -9,7 +9,7 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from sensitivity import claims, estimating, jobs, runs, scheduling
+from sensitivity import claims, estimating, jobs, presence, runs, scheduling
 from sensitivity.engine.settings import Settings
 from sensitivity.estimator import ModelError, load_estimator
 from sensitivity.models import Block, Estimate, Run
@@ -66,7 +66,7 @@ def fall_silent():
 
 
 def test_doubled_messages_store_each_packing_once(messages):
-    run = start(reviews(scheduling.IN_FLIGHT + 3))
+    run = start(reviews(3 * scheduling.BATCH + 1))
     deliver(messages, times=2)
     assert Run.objects.get().state == "finished"
     assert {(one.sensitivity, one.prediction.name) for one in run.estimates.all()} == {
@@ -74,6 +74,15 @@ def test_doubled_messages_store_each_packing_once(messages):
     }
     assert Block.objects.count() == run.estimates.count()
     assert Block.objects.first().neighbours.filter(phase="search").count() == 10
+
+
+def test_the_queue_grows_with_the_workers_and_stays_short(messages):
+    presence.announce("first")
+    start(reviews(10 * scheduling.BATCH))
+    assert len(messages) == 2
+    presence.announce("second")
+    scheduling.sweep()
+    assert len(messages) == 3
 
 
 def test_the_sweep_makes_up_for_lost_messages(messages):
