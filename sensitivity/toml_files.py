@@ -11,6 +11,7 @@ from django.db import models
 
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.decoding import decode
+from sensitivity.validation import is_storable
 
 _KINDS: dict[type, str] = {
     str: "a text in quotes",
@@ -54,7 +55,7 @@ def checked(
         copy[key] = kinds[key](Decimal(value)) if is_number else value
         if type(copy[key]) is not kinds[key]:
             raise FlipwiseError(f"“{key}” of {where} must be {_KINDS[kinds[key]]}.")
-        if "\\x00" in ascii(value).replace("\\\\", ""):
+        if not is_storable(value):
             raise FlipwiseError(f"“{key}” of {where} contains a NUL character.")
     return copy
 

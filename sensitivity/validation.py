@@ -1,11 +1,29 @@
 """Model validation for callers that are not forms."""
 
+import re
 from collections.abc import Collection
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import models
 
 from sensitivity.errors import FlipwiseError
+
+
+def is_storable(value: object) -> bool:
+    """PostgreSQL takes no NUL and no lone surrogate, however deep in a list or a table."""
+    match value:
+        case str():
+            return not re.search("[\0\ud800-\udfff]", value)
+        case dict():
+            return is_storable([*value, *value.values()])
+        case list():
+            return all(map(is_storable, value))
+    return True
+
+
+def validate_storable(value: object) -> None:
+    if not is_storable(value):
+        raise ValidationError("It contains a NUL character, or one that is not valid Unicode.")
 
 
 def validate(instance: models.Model, exclude: Collection[str] = ()) -> None:

@@ -9,6 +9,7 @@ from django.db import migrations, models
 import annotate.models.pages
 import annotate.models.people
 import annotate.models.studies
+import sensitivity.validation
 
 
 class Migration(migrations.Migration):
@@ -113,6 +114,7 @@ class Migration(migrations.Migration):
                         blank=True,
                         default=list,
                         help_text='Tutorial: [{"say": "...", "old": "the words to change", "new": "..."}, ...]',
+                        validators=[sensitivity.validation.validate_storable],
                     ),
                 ),
                 (

@@ -7,6 +7,7 @@ from annotate.models.pages import StudyLabel
 from annotate.models.studies import Pool, Study
 from sensitivity.engine.text import Text
 from sensitivity.models import Neighbour, Sentence
+from sensitivity.validation import validate_storable
 
 
 class Item(models.Model):
@@ -42,6 +43,7 @@ class Item(models.Model):
     steps = models.JSONField(
         default=list,
         blank=True,
+        validators=[validate_storable],
         help_text='Tutorial: [{"say": "...", "old": "the words to change", "new": "..."}, ...]',
     )
     explanation = models.TextField(blank=True, help_text="Practice: shown after the answer.")

@@ -12,6 +12,7 @@ from django.utils.text import capfirst
 from sensitivity import diagnostics, forecast, runs
 from sensitivity.admin.base import StartedAdmin, list_link, progress_bar
 from sensitivity.admin.pictures import histogram
+from sensitivity.admin.upload_forms import LabelMapField
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Estimate, Run
@@ -40,10 +41,10 @@ class NewRunForm(forms.ModelForm[Run]):
     preset = forms.ChoiceField(choices=[(name, name) for name in PRESETS], initial=DEFAULT_PRESET)
     sampler = forms.CharField(required=False, help_text=_MODEL)
     task_model = forms.CharField(required=False, help_text=_MODEL)
-    label_map = forms.JSONField(
+    label_map = LabelMapField(
         required=False,
         widget=forms.TextInput,
-        help_text='If the model names its labels differently: {"LABEL_0": "negative", ...}',
+        help_text="If the model names its labels differently: LABEL_0=negative, LABEL_1=positive",
     )
     limit = forms.IntegerField(required=False, min_value=1, help_text="Only the first sentences.")
     seed = forms.IntegerField(initial=0, min_value=0)

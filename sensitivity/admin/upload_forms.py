@@ -15,6 +15,7 @@ from sensitivity.importing.results import File
 from sensitivity.matching import MATCHES
 from sensitivity.models import Dataset
 from sensitivity.stash import Files
+from sensitivity.validation import validate_storable
 
 _GUESS, _NONE = "", " "  # no column's name is blank
 
@@ -48,6 +49,7 @@ class ColumnField(forms.CharField):
 
 
 class LabelMapField(forms.CharField):
+    default_validators = [validate_storable]
     widget = forms.Textarea(attrs={"rows": 3, "placeholder": "1=negative\n2=positive"})
 
     def to_python(self, value: Any) -> Any:

@@ -10,11 +10,13 @@ from sensitivity.engine.settings import MAX_WINDOW
 from sensitivity.engine.shapes import Scale, Shape
 from sensitivity.estimator import DEFAULT_SAMPLER
 from sensitivity.importing.vocabulary import label_key
+from sensitivity.validation import validate_storable
 
 
 def validate_label_map(value: object) -> None:
     if not isinstance(value, dict) or not all(isinstance(name, str) for name in value.values()):
         raise ValidationError('Write it as {"the model\'s label": "the task\'s label", ...}.')
+    validate_storable(value)
 
 
 class Editable(models.TextChoices):

@@ -23,6 +23,14 @@ def test_the_time_comes_from_earlier_sentences_and_the_live_workers(admin_client
     assert said() == "8 sentences will take about 4 minutes, by the pace of earlier runs."
 
 
+def test_the_form_takes_a_label_map_as_the_command_does(admin_client):
+    form = {"dataset": make_dataset().pk, "preset": "fast", "seed": 0}
+    url = "/admin/sensitivity/run/add/"
+    assert "NUL character" in admin_client.post(url, form | {"label_map": "a\0=negative"}).text
+    admin_client.post(url, form | {"label_map": "a=negative, b=positive"})
+    assert Run.objects.get().label_map == {"a": "negative", "b": "positive"}
+
+
 def test_a_run_is_cancelled_and_resumed_from_its_page(admin_client):
     run = runs.start_run(runs.plan_run(make_dataset()))
 

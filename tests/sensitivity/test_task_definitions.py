@@ -61,6 +61,7 @@ def test_the_admin_holds_a_task_to_the_same_rules(admin_client):
 
     assert "A score has two labels" in post(3).text
     assert "is registered" in post(2, task_model="function:os.system").text
+    assert "NUL character" in post(2, label_map=r'{"\u0000": "a"}').text
     assert post(2).status_code == 302
     assert Task.objects.get(name="mine").shape.scale.high == 7
 
