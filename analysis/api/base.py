@@ -34,6 +34,13 @@ class Pages(CursorPagination):
     page_size_query_param = "page_size"
     max_page_size = 1000
 
+    def get_page_size(self, request: Request) -> int:
+        size = serializers.IntegerField(min_value=1, max_value=self.max_page_size)
+        try:
+            return int(size.run_validation(request.query_params.get("page_size", self.page_size)))
+        except ValidationError as error:
+            raise ValidationError({"page_size": error.detail}) from error
+
 
 class _AnyAccept(DefaultContentNegotiation):
     """A download answers a client that asks for CSV, too."""

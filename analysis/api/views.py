@@ -12,7 +12,7 @@ from analysis.api.base import ERRORS, Exported, Resource
 from annotate.api.bodies import validated
 from annotate.design import files, studies
 from annotate.models import Study
-from sensitivity import access, datasets, runs, toml_files
+from sensitivity import datasets, runs, toml_files
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.sentences import MAX_FILE_BYTES
@@ -40,11 +40,8 @@ class Datasets(Exported):
         """Import a file into a new data set or an existing one."""
         given = validated(shapes.UploadSerializer, request)
         file, skip_bad = given.pop("file"), given.pop("skip_bad_rows")
-        dataset = datasets.dataset_for(given.pop("name"), by_name(Task, given.pop("task")))
-        if not dataset.pk:
-            dataset.owner_id = request.user.pk
-        elif not access.may_edit(request.user, dataset):
-            raise FlipwiseError("That name is taken by a data set that you may not change.")
+        task = by_name(Task, given.pop("task"))
+        dataset = datasets.dataset_for(given.pop("name"), task, request.user)
         for name, value in given.items():
             if name.endswith("_column") and value.isdecimal() and len(value) < 10:
                 given[name] = int(value)
