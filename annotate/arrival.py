@@ -30,15 +30,22 @@ def returning(study: Study, visitor: Visitor) -> Participant | None:
     return participant
 
 
-@transaction.atomic
-def require_room(study: Study, visitor: Visitor) -> list[int]:
-    """The items that a newcomer would get now, or the reason why there are none."""
-    study = assignment.lock_places(study)
+def require_room(study: Study, visitor: Visitor) -> None:
+    """Say now if a newcomer would be turned away. Mostly that needs no lock, so nobody queues."""
+    _require_open(study, visitor.pool)
+    if study.validates_id or not assignment.has_free_place(study, visitor.pool):
+        with transaction.atomic():
+            _set_for(assignment.lock_places(study), visitor)
+
+
+def _set_for(study: Study, visitor: Visitor) -> list[int]:
+    """The items that a newcomer gets, or the reason why there are none. Lock the places first."""
     _require_open(study, visitor.pool)
     assignment.expire_leases(study)
     add_new_rewrites(study)
-    person = Person.objects.filter(recruiter=visitor.recruiter, external_id=visitor.id).first()
-    if item_ids := assignment.next_set(study, visitor.pool, person):
+    known = Person.objects.filter(recruiter=visitor.recruiter, external_id=visitor.id)
+    author = known.first() if study.validates_id else None
+    if item_ids := assignment.next_set(study, visitor.pool, author):
         return item_ids
     if study.validates and assignment.next_set(study, visitor.pool, None):
         raise Refusal(Exit.Reason.INELIGIBLE, _("The texts that are left are your own."))
@@ -63,7 +70,7 @@ def admit(study: Study, visitor: Visitor, consented_to: str) -> Participant:
     study = assignment.lock_places(study)
     if participant := returning(study, visitor):
         return participant
-    item_ids = require_room(study, visitor)
+    item_ids = _set_for(study, visitor)
     if consented_to != consent_version(study):
         raise Refusal("consent_changed", _("This text has just changed. Please read it again."))
     consent = None

@@ -45,22 +45,28 @@ def offer_items(study: Study, pool: str) -> None:
     )
 
 
-def next_set(study: Study, pool: str, person: Person | None) -> list[int]:
+def has_free_place(study: Study, pool: str) -> bool:
+    emptiest = study.tallies.filter(pool=pool).order_by("held").values_list("held", flat=True)
+    return any(held < study.per_item for held in emptiest[:1])
+
+
+def next_set(study: Study, pool: str, author: Person | None) -> list[int]:
     """The ids of the items that the person would get, or none if no free place is open to them.
 
     Taking the emptiest items keeps all tallies within one of each other, so when the numbers
-    divide, the last person's set is exactly the last free places. Call with the places locked.
+    divide, the last person's set is exactly the last free places. An `author` gets none of their
+    own rewrites. Call with the places locked.
     """
     if pool == Pool.PREVIEW:
         items = study.items.filter(role=Item.Role.MAIN).order_by("?")
         return list(items.values_list("pk", flat=True)[: study.per_participant])
     tallies = study.tallies.filter(pool=pool)
-    if study.validates_id or not tallies.exists():
+    if study.validates_id or (pool != Pool.REAL and not tallies.exists()):
         offer_items(study, pool)
-    if study.validates_id and person:
+    if author:
         # By text, so also when someone else happened to write the same rewrite.
         own = Rewrite.objects.filter(
-            assignment__participant__person=person,
+            assignment__participant__person=author,
             text=OuterRef("item__text"),
             text_pair=OuterRef("item__text_pair"),
         )
@@ -102,7 +108,7 @@ def recount_for(participant: Participant) -> None:
     recount(participant.study, participant.assignments.values_list("item", flat=True))
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def release(study: Study, participants: QuerySet[Participant]) -> None:
     """Offer these people's unfinished items to others. One who is saving just now keeps them."""
     holding = participants.filter(released=False, ended_at=None)
