@@ -33,7 +33,8 @@ def _first_unfinished(participant_id: int) -> QuerySet[Assignment]:
     # + 0, or a plan that was made while the table was small may walk through all of it by id.
     first = unfinished.order_by(F("pk") + 0).values("pk")[:1]
     found = Assignment.objects.filter(pk=first).select_related("item__sentence", "item__label")
-    return found.annotate(is_last=~Exists(unfinished.exclude(pk=OuterRef("pk"))))
+    is_last = ~Exists(unfinished.exclude(pk=OuterRef("pk")))
+    return found.annotate(is_last=is_last)  # type: ignore[no-redef]
 
 
 @Compiled
