@@ -12,7 +12,7 @@ from analysis.exports import TABLES, Scope
 from analysis.exports.archive import run_settings
 from analysis.exports.table import Row, stream
 from analysis.fitting import mismatches
-from analysis.reporting.data import Options, ReportData
+from analysis.reporting.data import TASK_MODEL, Options, ReportData
 from analysis.stats.constituents import tree_dispersion
 from annotate.design.items import run_for
 from annotate.models import Study
@@ -20,7 +20,6 @@ from sensitivity.engine.subsets import keep_final_stops
 from sensitivity.models import Block, Dataset, Estimate, Run
 
 _OF_REWRITES = ["annotator", "item", "words", "simulated", "excluded", "surplus"]
-TASK_MODEL = "task model"
 
 
 def about(source: str) -> dict[str, str]:

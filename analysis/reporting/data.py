@@ -12,6 +12,8 @@ import pandas as pd
 from analysis.stats.errors import AnalysisError
 
 _FORMAT = 1
+TASK_MODEL = "task model"
+"""Among the predictions, the name of each chosen run's own model."""
 
 
 @dataclass(frozen=True)

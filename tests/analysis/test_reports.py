@@ -47,6 +47,16 @@ def test_one_click_makes_a_report_that_keeps_its_data(study, admin_client):
     assert list(data.runs) == [str(study.run_id)]
 
 
+def test_the_task_models_own_accuracy_comes_with_a_caution(study, flipwise, tmp_path):
+    def is_cautious():
+        flipwise("analyze", "--dataset", study.dataset, "--report", tmp_path / "report.html")
+        return "not independent evidence" in (tmp_path / "report.html").read_text()
+
+    assert not is_cautious()
+    study.run.estimates.update(prediction=study.dataset.task.labels.first())
+    assert is_cautious()
+
+
 def test_a_report_is_for_those_who_see_all_its_sources(study):
     user, other = make_user("Viewers"), make_study()
     report = Report.objects.create()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from analysis.reporting.data import TASK_MODEL
 from analysis.reporting.document import Block, Caution, Heading, Section
 from analysis.reporting.evidence import Evidence, typed
 from analysis.reporting.figures import COLOURS, Figure
@@ -13,7 +14,7 @@ from analysis.reporting.plots import MOST_FIGURES, binned, legend_below, short
 from analysis.reporting.sections.flips import Attempt, attempt
 from analysis.reporting.sections.tasks import across_tasks
 from analysis.reporting.tables import Table
-from analysis.reporting.wording import LEVEL, count, listed
+from analysis.reporting.wording import LEVEL, count
 from analysis.stats.accuracy import contest, fit_correctness
 from analysis.stats.counts import COUNT_FAMILIES
 from analysis.stats.errors import AnalysisError
@@ -39,10 +40,9 @@ def section(evidence: Evidence, main: Attempt) -> Section:
         )
         return Section(TITLE, [], needs)
     blocks: list[Block] = []
-    task_models = {run.get("task_model") for run in evidence.data.runs.values()}
-    if own := [model for model in answers["model"].unique() if model in task_models]:
+    if TASK_MODEL in set(answers["model"]):
         caution = (
-            f"Sensitivity was measured with {listed(own)} as the task model. A model tends to err "
+            f"“{TASK_MODEL}” is the model that sensitivity was measured with. A model tends to err "
             "where it is itself unstable, so its own slope is not independent evidence."
         )
         blocks.append(Caution(caution))
