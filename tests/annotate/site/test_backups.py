@@ -15,6 +15,8 @@ from django.db import connection, models
 from django.test.utils import isolate_apps
 
 from analysis.exports import TABLES
+from analysis.models import Report
+from analysis.reporting.data import ReportData
 from annotate.site.backups import rows
 from annotate.site.backups.manifest import MANIFEST
 from sensitivity.models import Dataset, Sentence, Task
@@ -104,6 +106,17 @@ def test_a_later_release_restores_it_and_migrates_it(
     finally:
         flipwise("migrate", "annotate", last)
         settings.MIGRATION_MODULES = {}
+
+
+def test_the_first_releases_backup_opens_whole(transactional_db, flipwise):
+    empty()
+    flipwise("restore", ROOT / "tests/data/backups/0.1.0.zip")
+    sizes = {"sentences": 12, "neighbours": 780, "flips": 36, "judgements": 570}
+    for table, size in sizes.items():
+        assert len(flipwise("export", table, "--dataset", "mine").out.splitlines()) == size + 1
+    fit = json.loads(flipwise("analyze", "--study", "pilot", "--json").out)
+    assert fit["coefficients"]["sensitivity"]["estimate"] == pytest.approx(0.0753, abs=1e-4)
+    assert len(ReportData.from_bytes(bytes(Report.objects.get().data)).flips) == 36
 
 
 def test_a_backup_shows_one_moment_and_holds_up_no_writer(backup, flipwise, monkeypatch):
