@@ -14,7 +14,7 @@ from analysis.reporting.plots import MOST_FIGURES, binned, legend_below, short
 from analysis.reporting.sections.flips import Attempt, attempt
 from analysis.reporting.sections.tasks import across_tasks
 from analysis.reporting.tables import Table
-from analysis.reporting.wording import LEVEL, count
+from analysis.reporting.wording import LEVEL, count, listed
 from analysis.stats.accuracy import contest, fit_correctness
 from analysis.stats.counts import COUNT_FAMILIES
 from analysis.stats.errors import AnalysisError
@@ -40,9 +40,11 @@ def section(evidence: Evidence, main: Attempt) -> Section:
         )
         return Section(TITLE, [], needs)
     blocks: list[Block] = []
-    if TASK_MODEL in set(answers["model"]):
+    task_models = {TASK_MODEL, *(run.get("task_model") for run in evidence.data.runs.values())}
+    if own := [model for model in answers["model"].unique() if model in task_models]:
+        which = "the task model" if own == [TASK_MODEL] else f"{listed(own)} as the task model"
         caution = (
-            f"“{TASK_MODEL}” is the model that sensitivity was measured with. A model tends to err "
+            f"Sensitivity was measured with {which}. A model tends to err "
             "where it is itself unstable, so its own slope is not independent evidence."
         )
         blocks.append(Caution(caution))
