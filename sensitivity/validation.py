@@ -1,19 +1,19 @@
 """Model validation for callers that are not forms."""
 
-import re
 from collections.abc import Collection
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import models
 
 from sensitivity.errors import FlipwiseError
+from sensitivity.importing.limits import UNSTORABLE
 
 
 def is_storable(value: object) -> bool:
     """PostgreSQL takes no NUL and no lone surrogate, however deep in a list or a table."""
     match value:
         case str():
-            return not re.search("[\0\ud800-\udfff]", value)
+            return not UNSTORABLE.search(value)
         case dict():
             return is_storable([*value, *value.values()])
         case list():

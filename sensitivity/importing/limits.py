@@ -1,5 +1,7 @@
 """How much a file may hold. docs/formats.md states the same figures."""
 
+import re
+
 from sensitivity.importing.results import ReadError
 
 MAX_FILE_BYTES = 50_000_000
@@ -11,6 +13,7 @@ MAX_CELLS = 10_000_000
 MAX_NESTING = 100
 MAX_TEXT_CHARACTERS = 20_000
 MAX_ID_CHARACTERS = 200
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL takes neither, in text or in jsonb
 
 
 def check_limit(count: int, limit: int, unit: str) -> None:

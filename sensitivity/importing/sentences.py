@@ -1,6 +1,5 @@
 """Any supported file as labelled sentences or pairs, split into words."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,7 +8,12 @@ from itertools import islice
 from sensitivity.engine.text import Segment, Text, has_unspaced_script
 from sensitivity.importing.columns import Roles, choose_roles
 from sensitivity.importing.labels import map_labels
-from sensitivity.importing.limits import MAX_FILE_BYTES, MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS
+from sensitivity.importing.limits import (
+    MAX_FILE_BYTES,
+    MAX_ID_CHARACTERS,
+    MAX_TEXT_CHARACTERS,
+    UNSTORABLE,
+)
 from sensitivity.importing.options import Column, ReadOptions
 from sensitivity.importing.results import (
     Problem,
@@ -27,8 +31,6 @@ from sensitivity.importing.tables import read_table
 from sensitivity.importing.vocabulary import COLUMN_NAMES, Vocabulary, label_key, name_key
 
 __all__ = ["MAX_FILE_BYTES", "Problem", "ReadError", "Reading", "Record", "read_sentences"]
-
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL takes neither, in text or in jsonb
 
 
 def read_sentences(
@@ -51,7 +53,7 @@ def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: boo
     vocabulary = vocabulary_for(labels, options)
     if not table.rows:
         raise ReadError(str(table.problems[0]) if table.problems else "The file has no rows.")
-    if any(map(_UNSTORABLE.search, table.columns)):
+    if any(map(UNSTORABLE.search, table.columns)):
         raise ReadError("A column's name holds a NUL or half a surrogate pair. Check the encoding.")
     roles = choose_roles(table, vocabulary, pair=pair)
 
@@ -140,7 +142,7 @@ def _fault(row: Row, table: Table, roles: Roles) -> str | None:
     for name, cell in zip(table.columns, row.cells, strict=True):
         # A list's or an object's cell is its JSON, in which a NUL is spelt out.
         nested_nul = name in typed and r"\u0000" in cell.replace("\\\\", "")
-        if nested_nul or _UNSTORABLE.search(cell):
+        if nested_nul or UNSTORABLE.search(cell):
             return f"{quote(name)} holds a NUL or half a surrogate pair, which cannot be stored."
     for index in roles.texts:
         name, cell = table.columns[index], row.cells[index]
