@@ -23,7 +23,7 @@ def load_sqlite(folder):
 def using(name):
     """Until the end, this is the default database, also for new threads."""
     own, own_settings = connections["default"], connections.settings["default"]
-    connections.settings["default"] = own_settings | {"NAME": name}
+    connections.settings["default"] = own_settings | {"NAME": name, "CONN_MAX_AGE": None}
     other = connections["default"] = connections.create_connection("default")
     ContentType.objects.clear_cache()
     try:

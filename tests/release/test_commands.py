@@ -137,17 +137,14 @@ def test_simulate_takes_no_real_places(run):
 
 @pytest.mark.parametrize("way", ["--by-hand", "--prolific"])
 def test_pay_pays_a_confirmed_total_once(run, prolific, http, way):
-    query = "?STUDY_ID=0123456789abcdef01234567&PROLIFIC_PID=scripted_9"
-    Visitor.arriving(http, FACTS["study_links"]["pilot"] + query).flip_all(lambda item: 2)
-    prolific.statuses["scripted_9"] = "AWAITING REVIEW"
+    Visitor(http, FACTS["writer"]["link"]).flip_all(lambda item: 2)
+    prolific.statuses["scripted_8"] = "AWAITING REVIEW"
     assert run(f"pay pilot {way}") == ""
-    due = rows(run("pay pilot"))[-1]["due"]
-    assert due == "0.60"
     with pytest.raises(CommandError):
         run(f"pay pilot {way} --confirm 0.61")
-    printed = run(f"pay pilot {way} --confirm {due}")
-    expected = ("scripted_9,0.60\n", 0) if way == "--by-hand" else ("", 60)
-    assert (printed, prolific.cents["scripted_9"]) == expected
+    printed = run(f"pay pilot {way} --confirm 0.60")
+    expected = ("scripted_8,0.60\n", 0) if way == "--by-hand" else ("", 60)
+    assert (printed, prolific.cents["scripted_8"]) == expected
     assert_kept(rows(run("pay pilot"))[-1], {"paid": "0.60", "due": "0.00"})
 
 

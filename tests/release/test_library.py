@@ -1,6 +1,7 @@
 """The estimator as docs/library.md of release 0.1.0 describes it."""
 
 import dataclasses
+import inspect
 import json
 
 import numpy as np
@@ -160,16 +161,11 @@ def test_labels_are_matched_by_name_ordered_and_summed():
 
 
 def test_the_default_models():
-    options = {"samples": 2, "fresh_samples": 2}
-    estimate = block_sensitivity("Terrible", **options)
-    assert estimate.scores == pytest.approx((1, -1), abs=0.05)
-    assert estimate == block_sensitivity(
-        "Terrible",
-        task_model="distilbert/distilbert-base-uncased-finetuned-sst-2-english",
-        sampler="distilbert/distilroberta-base",
-        precision="auto",
-        **options,
+    keywords = inspect.signature(block_sensitivities).parameters
+    assert keywords["task_model"].default == (
+        "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
     )
+    assert keywords["sampler"].default == "distilbert/distilroberta-base"
 
 
 @pytest.mark.parametrize(

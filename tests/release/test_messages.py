@@ -1,6 +1,8 @@
 """Messages that release 0.1.0 left in Redis get their work done by today's worker."""
 
 import re
+import time
+from functools import partial
 
 from celery import Celery
 from django.contrib.auth import get_user_model
@@ -15,6 +17,11 @@ TASKS = {
     "analysis.make_report",
     "annotate.do_chore",
 }
+
+
+def patiently(is_done):
+    """Asking ten times a second would cost as much as the work."""
+    return is_done() or time.sleep(1)
 
 
 def test_a_worker_does_what_the_releases_messages_ask(processes, prolific, http, client):
@@ -65,7 +72,7 @@ def test_a_worker_does_what_the_releases_messages_ask(processes, prolific, http,
         # The stored run names its sampler by a folder within the worker's own.
         with services.running(site.command("worker", "--threads", 1), env=site.env, cwd=FOLDER):
             for name, is_done in work.items():
-                services.wait_for(is_done, name, 300)
+                services.wait_for(partial(patiently, is_done), name, 300)
 
     assert get("runs/3/").json()["progress"] == {"done": 8, "failed": 0, "total": 8}
     report = client.get("/admin/analysis/document/1/").content.decode()

@@ -1,0 +1,37 @@
+"""What must hold of the release's installation after any kind of upgrade."""
+
+from tests.release.browsing import Visitor
+from tests.release.recorded import FACTS, OUTPUTS, assert_kept, rows, table
+
+TABLES = [
+    line for line in OUTPUTS if line.startswith(("export ", "pay ")) and "contrast" not in line
+]
+AUTHORISED = {"Authorization": f"Token {FACTS['api_token']}"}
+
+
+def assert_tables_are_the_releases(outputs):
+    for line in TABLES:
+        assert_kept(table(outputs[line]), table(OUTPUTS[line]), line)
+
+
+def assert_the_studies_go_on(http):
+    def download(study, name):
+        response = http.get(f"/api/v1/studies/{study}/tables/{name}/", headers=AUTHORISED)
+        return rows(response.raise_for_status().text)
+
+    def finished(study):
+        return sum(row["stage"] == "finished" for row in download(study, "participants"))
+
+    before = finished(1), finished(3)
+    writer = Visitor(http, FACTS["writer"]["link"])
+    assert FACTS["writer"]["link"].split("/")[-2] in http.get(writer.link).text
+    assert_kept(writer.state(), FACTS["writer"]["state"])
+    writer.flip_all(lambda item: 2)
+    assert "FINISHED" in http.get(writer.link).text
+    assert sum("so-so" in row["rewritten"] for row in download(1, "rewrites")) == 1
+
+    Visitor(http, FACTS["judge"]["link"]).judge()
+
+    query = "?STUDY_ID=0123456789abcdef01234567&PROLIFIC_PID=scripted_9"
+    Visitor.arriving(http, FACTS["study_links"]["pilot"] + query).flip_all()
+    assert (finished(1), finished(3)) == (before[0] + 2, before[1] + 1)
