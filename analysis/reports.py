@@ -10,9 +10,9 @@ from analysis.reporting.data import Options
 from analysis.reporting.planning import plan_report
 from analysis.reporting.report import build_report
 from analysis.stats import power
-from sensitivity import claims
 from sensitivity.errors import FlipwiseError
-from sensitivity.queueing import hint
+from sensitivity.jobs import claims
+from sensitivity.jobs.dispatch import hint
 
 logger = logging.getLogger(__name__)
 REPORT_JOB = "analysis.make_report"

@@ -15,8 +15,8 @@ from analysis.stats.errors import AnalysisError
 from annotate.models import Study
 from sensitivity.access import visible
 from sensitivity.admin.files import attachment
-from sensitivity.csv_files import csv_lines
 from sensitivity.errors import FlipwiseError
+from sensitivity.files.csv_files import csv_lines
 from sensitivity.models import Dataset
 
 _DOCUMENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

@@ -16,7 +16,7 @@ from django.utils import timezone
 from annotate.models import Assignment, Item, Participant, Person, Pool, Rewrite, Study, Tally
 from annotate.models.items import EXAMPLES
 from annotate.models.people import counted
-from sensitivity.queries import count_of
+from sensitivity.models.queries import count_of
 
 # A Lehmer generator, small enough to step inside an UPDATE.
 _MULTIPLIER, _MODULUS = 48271, 2**31 - 1

@@ -11,7 +11,7 @@ from annotate.pay import prolific, submissions
 from annotate.quality import scoring
 from annotate.simulation import simulate
 from sensitivity.errors import FlipwiseError
-from sensitivity.queueing import hint
+from sensitivity.jobs.dispatch import hint
 
 CHORE_JOB = "annotate.do_chore"
 SCORE, SYNC, REHEARSE = "score", "sync", "rehearse"

@@ -15,7 +15,7 @@ from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
 from annotate.models import Assignment, Item, Participant, Rewrite
 from annotate.models.items import LESSONS
-from sensitivity.queries import count_of
+from sensitivity.models.queries import count_of
 
 Stage = Participant.Stage
 _CHANGING = ("stage", "questionnaire", "last_seen_at", "item_shown_at", "ended_at", "released")

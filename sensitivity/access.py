@@ -6,6 +6,9 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.db import models
 from django.db.models import Q, QuerySet
 
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Run
+
 Row = TypeVar("Row", bound=models.Model)
 Someone = User | AnonymousUser | None
 """None is the command line, which has the database itself and so may do anything."""
@@ -25,6 +28,22 @@ def editable(user: Someone, model: type[Row]) -> QuerySet[Row]:
 
 def may_edit(user: Someone, row: models.Model) -> bool:
     return editable(user, type(row)).filter(pk=row.pk).exists()
+
+
+def by_name(model: type[Row], name: str, user: Someone = None) -> Row:
+    """Look up a task, data set or study, and list the choices when there is none of that name."""
+    rows = editable(user, model)
+    if found := rows.filter(name=name).first():
+        return found
+    choices = ", ".join(rows.order_by("name").values_list("name", flat=True)[:30])
+    hint = f"Choose from: {choices}." if choices else "There are none yet."
+    raise FlipwiseError(f"There is no {model._meta.verbose_name} named “{name}”. {hint}")
+
+
+def run_by_id(run_id: int, user: Someone = None) -> Run:
+    if run := editable(user, Run).filter(pk=run_id).first():
+        return run
+    raise FlipwiseError(f"There is no run {run_id}.")
 
 
 def _rows(user: Someone, model: type[Row], verb: str, roles: tuple[str, ...]) -> QuerySet[Row]:

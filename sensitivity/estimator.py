@@ -15,7 +15,7 @@ from sensitivity.engine.search import Task, estimate_texts
 from sensitivity.engine.settings import DEFAULT_PRESET, Settings, preset_settings
 from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
-from sensitivity.held_out import fold_folder, record_of
+from sensitivity.training.seen_texts import fold_folder, record_of
 
 __all__ = [
     "DEFAULT_SAMPLER",

@@ -13,7 +13,7 @@ from annotate.models import Study
 from sensitivity.access import visible
 from sensitivity.admin.base import StartedAdmin
 from sensitivity.admin.runs import NO_WORKER
-from sensitivity.presence import live_workers
+from sensitivity.jobs.workers import live_workers
 
 
 @admin.register(Report)

@@ -12,11 +12,12 @@ from analysis.api.base import ERRORS, Exported, Resource
 from annotate.api.bodies import validated
 from annotate.design import files, studies
 from annotate.models import Study
-from sensitivity import datasets, runs, toml_files
+from sensitivity import datasets, runs
+from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
+from sensitivity.files import toml_files
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.sentences import MAX_FILE_BYTES
-from sensitivity.lookups import by_name
 from sensitivity.models import Dataset, Run, Task
 
 _PROBLEMS_SHOWN = 20

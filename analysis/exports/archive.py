@@ -15,7 +15,7 @@ from analysis.exports import TABLES, Scope
 from analysis.reporting.sections.methods import refit_script
 from annotate.design.files import as_document
 from annotate.design.items import run_for
-from sensitivity.csv_files import csv_lines
+from sensitivity.files.csv_files import csv_lines
 from sensitivity.models import Run
 
 _RUN = ("preset", "sampler", "sampler_revision", "task_model", "task_model_revision", "precision")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.reporting.wording import number, p_value, percent
 from analysis.stats.columns import is_number
-from sensitivity.csv_files import looks_like_a_formula
+from sensitivity.files.csv_files import looks_like_a_formula
 
 _FORMATS: dict[str, Callable[[Any], str]] = {
     "text": str,

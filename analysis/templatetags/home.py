@@ -12,9 +12,9 @@ from annotate.admin.studies import study_progress
 from annotate.models import Participant, Pool, Review, Study
 from sensitivity.access import visible
 from sensitivity.admin.runs import NO_WORKER, run_progress
+from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Dataset, Run, Training
 from sensitivity.models.jobs import Job
-from sensitivity.presence import live_workers
 
 register = template.Library()
 _SHOWN = 8

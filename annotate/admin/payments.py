@@ -8,7 +8,7 @@ from annotate.admin.pages import errors_as_messages, page
 from annotate.models import Payout, Study
 from annotate.pay import earnings, listing, payouts, prolific, submissions
 from sensitivity.admin.files import attachment
-from sensitivity.csv_files import csv_lines
+from sensitivity.files.csv_files import csv_lines
 
 Method = Payout.Method
 

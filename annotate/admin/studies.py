@@ -19,7 +19,7 @@ from annotate.quality import erasure
 from sensitivity.admin.base import progress_bar
 from sensitivity.admin.runs import run_progress
 from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
-from sensitivity.queries import count_of
+from sensitivity.models.queries import count_of
 
 _ITEMS = ["kind", "dataset", "run", "source", "validates", "limit", "sampling", "per_block", "seed"]
 _SECTIONS = {

@@ -12,9 +12,10 @@ from annotate.design import files, studies
 from annotate.models import Pool, Study
 from annotate.quality import erasure, verdicts
 from annotate.views import VISITOR_COOKIE
-from sensitivity import access, toml_files
+from sensitivity import access
 from sensitivity.admin.files import attachment
 from sensitivity.errors import FlipwiseError
+from sensitivity.files import toml_files
 
 _PAGE = "admin:annotate_study_change"
 

@@ -7,9 +7,9 @@ from django import forms
 from annotate.importing.reading import RewriteOptions
 from annotate.importing.studies import import_rewrites, study_for
 from sensitivity.admin import uploads
+from sensitivity.admin.pending_uploads import Files
 from sensitivity.admin.upload_forms import FilesField
 from sensitivity.importing.outcomes import Mode, Outcome
-from sensitivity.stash import Files
 
 
 class RewritesForm(uploads.DatasetForm):

@@ -8,11 +8,10 @@ from django.db import models, transaction
 from annotate.design.studies import create_study, describe_design, label_named
 from annotate.models import Exit, Item, Question, Study, StudyLabel
 from annotate.models.items import EXAMPLES
-from sensitivity.access import Someone
+from sensitivity.access import Someone, by_name, run_by_id
 from sensitivity.errors import FlipwiseError
-from sensitivity.lookups import by_name, run_by_id
+from sensitivity.files.toml_files import Document, checked
 from sensitivity.models import Dataset
-from sensitivity.toml_files import Document, checked
 from sensitivity.validation import validate
 
 MAX_STUDY_BYTES = 2**20

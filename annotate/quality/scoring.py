@@ -4,9 +4,9 @@ from django.db.models import QuerySet
 
 from annotate.design.items import run_for
 from annotate.models import Item, Rewrite, Study
-from sensitivity import task_models
 from sensitivity.errors import FlipwiseError
 from sensitivity.models.tasks import likeliest
+from sensitivity.tasks import named_models
 
 BATCH = 200
 
@@ -34,14 +34,14 @@ def score_rewrites(study: Study) -> None:
     task = study.dataset.task
     labels, model = list(task.labels.all()), source.task_model
     originals = [rewrite.assignment.item.as_text for rewrite in rewrites]
-    for fold, indices in task_models.by_fold(model, originals).items():
+    for fold, indices in named_models.by_fold(model, originals).items():
         revision = run.task_model_revision if run else ""
-        f, found = task_models.load(
+        f, found = named_models.load(
             task, model, source.label_map, revision=revision, fold=fold or 0
         )
         texts = [originals[index].written(rewrites[index].as_edits) for index in indices]
         # A model that was trained on the original would hold to its label.
-        rows = [[]] * len(texts) if fold is None else task_models.scores_of(f, texts)
+        rows = [[]] * len(texts) if fold is None else named_models.scores_of(f, texts)
         for rewrite, scores in zip((rewrites[index] for index in indices), rows, strict=True):
             rewrite.scored_by = f"{model}@{found.task_model_revision}"
             if scores and (shown := rewrite.assignment.item.label):

@@ -12,9 +12,9 @@ from django.contrib.auth.models import User
 from annotate.site import sweeping, workers
 from annotate.site.celery import app
 from annotate.site.supervisor import Child, supervise
-from sensitivity import scheduling
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Estimate
+from sensitivity.runs import scheduling
 
 ADMIN = "admin"
 

@@ -6,14 +6,15 @@ from django.db import InterfaceError, OperationalError, close_old_connections
 
 from analysis import reports
 from annotate import chores
-from sensitivity import scheduling, trainings
+from sensitivity.runs import scheduling
+from sensitivity.training import lifecycle
 
 logger = logging.getLogger(__name__)
 
 
 def sweep() -> None:
     """Never raises, or `serve` would stop with it. What fails is tried again in the next round."""
-    for step in (scheduling.sweep, trainings.sweep, chores.sweep, reports.sweep):
+    for step in (scheduling.sweep, lifecycle.sweep, chores.sweep, reports.sweep):
         try:
             close_old_connections()
             step()

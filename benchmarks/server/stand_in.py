@@ -62,9 +62,9 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = cli.SETTINGS
     django.setup()
     with (
-        patch("sensitivity.claims.HEARTBEAT", timedelta(seconds=2)),
-        patch("sensitivity.claims.SILENCE", timedelta(seconds=10)),
-        patch("sensitivity.estimating._load", _load),
+        patch("sensitivity.jobs.claims.HEARTBEAT", timedelta(seconds=2)),
+        patch("sensitivity.jobs.claims.SILENCE", timedelta(seconds=10)),
+        patch("sensitivity.runs.worker._load", _load),
         patch.object(Celery, "send_task", _send_twice),
     ):
         cli.main()

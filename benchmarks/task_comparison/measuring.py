@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.task_comparison.sources import ANSWERING, Source
-from sensitivity import datasets, estimating, runs, scheduling, task_models, trainings
-from sensitivity.accuracy import Accuracy
-from sensitivity.diagnostics import first_share
+from sensitivity import datasets, runs
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.results import Reading
 from sensitivity.management.base import read_file
 from sensitivity.models import Dataset, Estimate, Prediction, Run, Task, Training
 from sensitivity.models.tasks import likeliest
-from sensitivity.task_definitions import create_task
-from sensitivity.trainers import MODEL_NAMES
+from sensitivity.runs import scheduling, worker
+from sensitivity.runs.checks import first_share
+from sensitivity.tasks import named_models
+from sensitivity.tasks.accuracy import Accuracy
+from sensitivity.tasks.definitions import create_task
+from sensitivity.training import lifecycle
+from sensitivity.training.kinds import MODEL_NAMES
 
 Kind = Training.Kind
 _READY = "ready-made model"
@@ -72,9 +75,9 @@ def _trained(train: Dataset, test: Dataset, kind: str, **options: Any) -> str:
     if not training:
         held_out = None if test == train else test
         training = Training(dataset=train, test_dataset=held_out, kind=kind, **options)
-        trainings.plan_training(training)
-        trainings.start_training(training, on_workers=False)
-        trainings.work_on(training.pk)
+        lifecycle.plan_training(training)
+        lifecycle.start_training(training, on_workers=False)
+        lifecycle.work_on(training.pk)
         training.refresh_from_db()
         if not training.folder:
             raise FlipwiseError(f"{training} failed. {training.error}")
@@ -86,8 +89,8 @@ def _predict(test: Dataset) -> None:
     if Prediction.objects.filter(sentence__dataset=test, model=_READY).exists():
         return
     task, sentences = test.task, list(test.sentences.all())
-    f, _ = task_models.load(task, task.task_model, task.label_map)
-    rows = task_models.scores_of(f, [sentence.as_text.written() for sentence in sentences])
+    f, _ = named_models.load(task, task.task_model, task.label_map)
+    rows = named_models.scores_of(f, [sentence.as_text.written() for sentence in sentences])
     labels = list(task.labels.all())
     Prediction.objects.bulk_create(
         Prediction(sentence=sentence, model=_READY, label=likeliest(labels, row))
@@ -107,7 +110,7 @@ def _estimate(test: Dataset, model: str, sizes: Namespace) -> None:
     Estimate.objects.bulk_create(wanted, ignore_conflicts=True)
     runs.resume_run(run, on_workers=False)
     while batches := scheduling.next_batches(run, scheduling.BATCH):
-        estimating.work_on(run, batches[0])
+        worker.work_on(run, batches[0])
         run.refresh_from_db()
         if run.error:
             raise FlipwiseError(run.error)

@@ -9,15 +9,16 @@ from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
 from django.utils.text import capfirst
 
-from sensitivity import diagnostics, forecast, runs
+from sensitivity import runs
 from sensitivity.admin.base import StartedAdmin, list_link, progress_bar
 from sensitivity.admin.pictures import histogram
 from sensitivity.admin.upload_forms import LabelMapField
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
+from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Estimate, Run
-from sensitivity.presence import live_workers
-from sensitivity.queries import count_of
+from sensitivity.models.queries import count_of
+from sensitivity.runs import checks, forecast
 
 NO_WORKER = (
     "No worker is alive, so nothing is being done. Start `flipwise serve` or `flipwise worker`."
@@ -117,7 +118,7 @@ class RunAdmin(StartedAdmin):
         return format_html('<span data-live="means">{}</span>', capfirst(said))
 
     def checks(self, run: Run) -> str:
-        said = format_html_join("", "{}<br>", ((remark,) for remark in diagnostics.remarks(run)))
+        said = format_html_join("", "{}<br>", ((remark,) for remark in checks.remarks(run)))
         return format_html('<span data-live="checks">{}</span>', said or "-")
 
     @admin.display(description="settings")

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Task
-from sensitivity.task_models import function_path
+from sensitivity.tasks.named_models import function_path
 
 _SHORT: Any = {"widget": forms.Textarea({"rows": 2, "cols": 40})}
 

@@ -8,12 +8,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from sensitivity import trainings
-from sensitivity.accuracy import Accuracy
 from sensitivity.admin.base import StartedAdmin, progress_bar
-from sensitivity.diagnostics import chance_warning
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Training
+from sensitivity.runs.checks import chance_warning
+from sensitivity.tasks.accuracy import Accuracy
+from sensitivity.training import lifecycle
 
 
 class NewTrainingForm(forms.ModelForm[Training]):
@@ -26,7 +26,7 @@ class NewTrainingForm(forms.ModelForm[Training]):
         if not self.errors:
             plan = Training(**self.cleaned_data)
             try:
-                trainings.plan_training(plan)
+                lifecycle.plan_training(plan)
             except FlipwiseError as error:
                 raise forms.ValidationError(str(error)) from error
             self.cleaned_data |= {name: getattr(plan, name) for name in Training.OPTIONS}
@@ -45,7 +45,7 @@ class TrainingAdmin(StartedAdmin):
     )
 
     def save_model(self, request: HttpRequest, obj: Training, form: Any, change: bool) -> None:
-        trainings.start_training(obj)
+        lifecycle.start_training(obj)
 
     def progress(self, training: Training) -> str:
         caption = f"{training.get_state_display()}. {training.error}"
@@ -77,8 +77,8 @@ class TrainingAdmin(StartedAdmin):
 
     @admin.action(description="Stop", permissions=["change"])
     def stop(self, request: HttpRequest, selected: QuerySet[Training]) -> None:
-        trainings.stop_trainings(selected)
+        lifecycle.stop_trainings(selected)
 
     @admin.action(description="Begin stopped or failed ones again", permissions=["change"])
     def retry(self, request: HttpRequest, selected: QuerySet[Training]) -> None:
-        trainings.retry_trainings(selected)
+        lifecycle.retry_trainings(selected)

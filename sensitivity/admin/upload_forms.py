@@ -8,13 +8,13 @@ from django import forms
 from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 
+from sensitivity.admin.pending_uploads import Files
+from sensitivity.datasets.matching import MATCHES
 from sensitivity.importing.limits import MAX_FILE_BYTES
 from sensitivity.importing.options import FORMATS, ReadOptions
 from sensitivity.importing.outcomes import Mode, Outcome
 from sensitivity.importing.results import File
-from sensitivity.matching import MATCHES
 from sensitivity.models import Dataset
-from sensitivity.stash import Files
 from sensitivity.validation import validate_storable
 
 _GUESS, _NONE = "", " "  # no column's name is blank

@@ -11,14 +11,16 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
 
-from sensitivity import access, datasets, imported_results, stash
+from sensitivity import access, datasets
+from sensitivity.admin import pending_uploads
+from sensitivity.admin.pending_uploads import Files
 from sensitivity.admin.upload_forms import FilesField, UploadForm
+from sensitivity.datasets import imported_results
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.delimited import DELIMITERS
 from sensitivity.importing.outcomes import Mode, Outcome
 from sensitivity.importing.results import ReadError
 from sensitivity.models import Dataset, Task
-from sensitivity.stash import Files
 
 _PROBLEMS_SHOWN = 1000
 
@@ -133,7 +135,7 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
         columns = error.columns if isinstance(error, ReadError) else ()
         return _page(request, form, ticket, files, columns=columns)
     if mode.stores(outcome.problems) and outcome.pk:
-        stash.forget(ticket, owner)
+        pending_uploads.forget(ticket, owner)
         skipped = f" Bad rows skipped: {len(outcome.problems)}." * bool(outcome.problems)
         messages.success(request, outcome.summary(stored=True) + skipped)
         return redirect(form.result_page, outcome.pk)
@@ -150,10 +152,10 @@ def _files(form: UploadForm, ticket: str, owner: str) -> tuple[str, Files, bool]
         for name, field in form.fields.items()
         if isinstance(field, FilesField) and form.cleaned_data.get(name)
     }
-    files = {**stash.fetch(ticket, owner), **uploaded}
+    files = {**pending_uploads.fetch(ticket, owner), **uploaded}
     if uploaded:
-        stash.forget(ticket, owner)
-        ticket = stash.keep(files, owner)
+        pending_uploads.forget(ticket, owner)
+        ticket = pending_uploads.keep(files, owner)
     return ticket, files, bool(uploaded)
 
 

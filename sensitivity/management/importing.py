@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
+from sensitivity.datasets.matching import MATCHES
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.limits import MAX_FILE_BYTES
 from sensitivity.importing.options import FORMATS, ReadOptions
 from sensitivity.importing.outcomes import Mode, Outcome
 from sensitivity.importing.results import File
 from sensitivity.management.base import FlipwiseCommand, mapping, read_file
-from sensitivity.matching import MATCHES
 
 
 def load(path: str) -> File:

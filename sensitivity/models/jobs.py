@@ -2,7 +2,7 @@ from django.db import models
 
 
 class Job(models.Model):
-    """A row that one worker at a time fills in. `sensitivity.claims` has the rules."""
+    """A row that one worker at a time fills in. `sensitivity.jobs.claims` has the rules."""
 
     class State(models.TextChoices):
         WAITING = "waiting"

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from analysis.exports import TABLES, Scope
 from analysis.exports.archive import archive
 from annotate import rewriting
-from sensitivity.csv_files import csv_lines
 from sensitivity.engine.text import Edit
+from sensitivity.files.csv_files import csv_lines
 from tests.factories import make_dataset, make_participant, make_run, make_study, reviews, work
 
 

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotate.models import Rewrite, Study
-from sensitivity import stash
+from sensitivity.admin import pending_uploads
 from sensitivity.importing.results import File
 from sensitivity.models import Dataset, Estimate, Prediction, Run, Sentence, Task
 from tests.factories import make_dataset, make_user
@@ -104,8 +104,11 @@ def test_a_viewer_imports_nothing(client, page):
 def test_an_upload_waits_for_its_owner_alone_and_for_a_day(settings, tmp_path):
     settings.DATA_DIR = tmp_path
     files = {"file": [File("../a.csv", b"text")]}
-    ticket = stash.keep(files, "ann")
-    assert (stash.fetch(ticket, "ann"), stash.fetch(ticket, "bo")) == (files, {})
+    ticket = pending_uploads.keep(files, "ann")
+    assert (pending_uploads.fetch(ticket, "ann"), pending_uploads.fetch(ticket, "bo")) == (
+        files,
+        {},
+    )
     os.utime(next(tmp_path.glob("uploads/*")), (0, 0))
-    stash.keep(files, "bo")
-    assert stash.fetch(ticket, "ann") == {}
+    pending_uploads.keep(files, "bo")
+    assert pending_uploads.fetch(ticket, "ann") == {}

@@ -14,8 +14,8 @@ from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.regression import FAMILIES, PAPER_FORMULA, regress
 from analysis.stats.results import Fit
 from annotate.models import Study
+from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
-from sensitivity.lookups import by_name
 from sensitivity.management.base import FlipwiseCommand, require_database
 from sensitivity.models import Dataset
 

@@ -6,9 +6,9 @@ from analysis.exports import TABLES, Scope
 from analysis.exports.archive import archive
 from analysis.exports.contrast_set import contrast_set
 from annotate.models import Study
-from sensitivity.csv_files import csv_lines
+from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
-from sensitivity.lookups import by_name
+from sensitivity.files.csv_files import csv_lines
 from sensitivity.management.base import FlipwiseCommand
 from sensitivity.models import Dataset
 

@@ -4,7 +4,7 @@ from typing import Any
 from annotate.design import files
 from annotate.models import Study
 from annotate.recruiters import entrance
-from sensitivity import toml_files
+from sensitivity.files import toml_files
 from sensitivity.management.base import FlipwiseCommand, read_file, whole_number
 
 _SETTINGS = (

@@ -3,7 +3,7 @@ from typing import Any
 
 from annotate.design.files import as_toml
 from annotate.models import Study
-from sensitivity.lookups import by_name
+from sensitivity.access import by_name
 from sensitivity.management.base import FlipwiseCommand
 
 

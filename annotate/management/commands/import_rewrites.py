@@ -4,8 +4,8 @@ from typing import Any
 from annotate.importing.reading import RewriteOptions
 from annotate.importing.studies import import_rewrites, study_for
 from sensitivity import datasets
+from sensitivity.access import by_name
 from sensitivity.importing.outcomes import Mode, Outcome
-from sensitivity.lookups import by_name
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Task
 

@@ -5,9 +5,9 @@ from typing import Any
 from annotate.models import Payout, Study
 from annotate.pay import listing, payouts, prolific, submissions
 from annotate.pay.earnings import accounts, parse_amount
-from sensitivity.csv_files import csv_lines
+from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
-from sensitivity.lookups import by_name
+from sensitivity.files.csv_files import csv_lines
 from sensitivity.management.base import FlipwiseCommand
 
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from annotate.models import Study
 from annotate.simulation import simulate
+from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
-from sensitivity.lookups import by_name
 from sensitivity.management.base import FlipwiseCommand, whole_number
 
 _OUTCOMES = {

@@ -6,7 +6,7 @@ from typing import Self
 from zipfile import ZipFile
 
 from sensitivity.errors import FlipwiseError
-from sensitivity.model_folders import TRAINED
+from sensitivity.tasks.folders import TRAINED
 
 FORMAT = 1
 MANIFEST = "flipwise-backup.json"

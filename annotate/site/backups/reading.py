@@ -88,7 +88,7 @@ def _require_no_data(tables: Tables) -> None:
     """Built-in tasks, roles and one account are no data: `migrate` and `serve` make them."""
     if tables and connection.vendor == "postgresql":  # SQLite's transaction has locked them all
         _execute([f"LOCK TABLE {', '.join(map(connection.ops.quote_name, tables))}"])
-    builtin = files("sensitivity").joinpath("builtin_tasks").iterdir()
+    builtin = files("sensitivity.tasks").joinpath("builtin").iterdir()
     tasks = [tomllib.loads(path.read_text(encoding="utf-8"))["name"] for path in builtin]
     for name, model in tables.items():
         found = model._base_manager.all()

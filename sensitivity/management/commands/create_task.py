@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from sensitivity.files.toml_files import parse
 from sensitivity.management.base import FlipwiseCommand, read_file
-from sensitivity.task_definitions import MAX_TASK_BYTES, create_task
-from sensitivity.toml_files import parse
+from sensitivity.tasks.definitions import MAX_TASK_BYTES, create_task
 
 
 class Command(FlipwiseCommand):

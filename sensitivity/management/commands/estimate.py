@@ -3,12 +3,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from sensitivity import diagnostics, estimating, runs, scheduling
+from sensitivity import runs
+from sensitivity.access import by_name
 from sensitivity.engine.settings import DEFAULT_PRESET, PRECISIONS, PRESETS
 from sensitivity.errors import FlipwiseError
-from sensitivity.lookups import by_name
 from sensitivity.management.base import FlipwiseCommand, mapping, whole_number
 from sensitivity.models import Dataset, Estimate, Run
+from sensitivity.runs import checks, scheduling, worker
 
 
 class Command(FlipwiseCommand):
@@ -64,7 +65,7 @@ class Command(FlipwiseCommand):
                 batches = scheduling.next_batches(run, scheduling.BATCH)
                 if not batches:
                     raise FlipwiseError(f"Another process is working on run {run.pk}.")
-                estimating.work_on(run, batches[0])
+                worker.work_on(run, batches[0])
                 scheduling.advance(run)
                 run.refresh_from_db()
                 bar.update(len(batches[0]))
@@ -81,5 +82,5 @@ class Command(FlipwiseCommand):
             f"Run {run.pk}: {progress}. "
             f"Mean sensitivity {run.mean()}, confirmed {run.mean('confirmed')}."
         )
-        for remark in diagnostics.remarks(run):
+        for remark in checks.remarks(run):
             self.say(remark)

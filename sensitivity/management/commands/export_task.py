@@ -1,10 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from sensitivity.lookups import by_name
+from sensitivity.access import by_name
 from sensitivity.management.base import FlipwiseCommand
 from sensitivity.models import Task
-from sensitivity.task_definitions import as_toml
+from sensitivity.tasks.definitions import as_toml
 
 
 class Command(FlipwiseCommand):

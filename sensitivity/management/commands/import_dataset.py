@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from sensitivity import datasets
+from sensitivity.access import by_name
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import Mode, Outcome
-from sensitivity.lookups import by_name
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Task
 

@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from sensitivity.imported_results import PredictionOptions, import_predictions
+from sensitivity.access import by_name
+from sensitivity.datasets.imported_results import PredictionOptions, import_predictions
 from sensitivity.importing.outcomes import Mode, Outcome
-from sensitivity.lookups import by_name
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Dataset
 

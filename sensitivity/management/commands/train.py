@@ -3,12 +3,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from sensitivity import diagnostics, trainings
-from sensitivity.accuracy import Accuracy
+from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
-from sensitivity.lookups import by_name
 from sensitivity.management.base import FlipwiseCommand, whole_number
 from sensitivity.models import Dataset, Training
+from sensitivity.runs import checks
+from sensitivity.tasks.accuracy import Accuracy
+from sensitivity.training import lifecycle
 
 
 class Command(FlipwiseCommand):
@@ -32,20 +33,20 @@ class Command(FlipwiseCommand):
         options["dataset"] = by_name(Dataset, options["dataset"])
         options["test_dataset"] = by_name(Dataset, test) if test else None
         training = Training(**{name: options[name] for name in Training.OPTIONS})
-        trainings.plan_training(training)
-        trainings.start_training(training, on_workers=queue)
+        lifecycle.plan_training(training)
+        lifecycle.start_training(training, on_workers=queue)
         if queue:
             self.say(f"Training {training.pk} is queued. The admin shows its progress.")
             return
         try:
             self._work(training)
         finally:  # unless it has ended, or was handed to the workers meanwhile
-            trainings.stop_trainings(Training.objects.filter(pk=training.pk, on_workers=False))
+            lifecycle.stop_trainings(Training.objects.filter(pk=training.pk, on_workers=False))
         training.refresh_from_db()
         if not training.folder:
             raise FlipwiseError(f"Training {training.pk} did not finish. {training.error}")
         self.say(f"Training {training.pk} is done ({training.summary}).")
-        if warning := diagnostics.chance_warning(Accuracy.from_results(training.results)):
+        if warning := checks.chance_warning(Accuracy.from_results(training.results)):
             self.say(warning)
         self.stdout.write(str(training.folder))
 
@@ -56,4 +57,4 @@ class Command(FlipwiseCommand):
                 bar.total = steps
                 bar.update(done - bar.n)
 
-            trainings.work_on(training.pk, watch)
+            lifecycle.work_on(training.pk, watch)

@@ -45,7 +45,7 @@ def test_marks_cannot_be_edited_and_follow_a_rewrite_to_the_model_and_the_judges
     settings, monkeypatch
 ):
     monkeypatch.setattr(
-        "sensitivity.task_models._load_function", lambda *_: (same_if_tom_is_sad, "1")
+        "sensitivity.tasks.named_models._load_function", lambda *_: (same_if_tom_is_sad, "1")
     )
     settings.TASK_FUNCTIONS = "own=any.where"
     Task.objects.filter(name="coreference").update(task_model="function:own")

@@ -1,11 +1,11 @@
 import pytest
 from django.core.management import CommandError
 
-from sensitivity import task_models
 from sensitivity.errors import FlipwiseError
+from sensitivity.files.toml_files import parse
 from sensitivity.models import Run, Task
-from sensitivity.task_definitions import as_toml, builtin_definitions, create_task
-from sensitivity.toml_files import parse
+from sensitivity.tasks import named_models
+from sensitivity.tasks.definitions import as_toml, builtin_definitions, create_task
 from tests.factories import make_dataset
 
 pytestmark = pytest.mark.django_db
@@ -81,7 +81,7 @@ def test_a_registered_function_is_a_task_model(
 
     module.write_text("# changed")
     with pytest.raises(FlipwiseError, match="has changed"):
-        task_models.load(dataset.task, run.task_model, {}, revision=run.task_model_revision)
+        named_models.load(dataset.task, run.task_model, {}, revision=run.task_model_revision)
     for name, message in (("lost", "could not be imported"), ("own_rules.f", "rules, lost")):
         with pytest.raises(CommandError, match=message):
             flipwise("estimate", dataset, "--task-model", f"function:{name}")

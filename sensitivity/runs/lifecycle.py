@@ -7,12 +7,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count
 
-from sensitivity import claims, scheduling
 from sensitivity.engine.settings import DEFAULT_PRESET, preset_settings
 from sensitivity.errors import FlipwiseError
-from sensitivity.model_folders import locate_model, training_record
+from sensitivity.jobs import claims
 from sensitivity.models import Dataset, Estimate, Run
-from sensitivity.task_models import function_path
+from sensitivity.runs import scheduling
+from sensitivity.tasks.folders import locate_model, training_record
+from sensitivity.tasks.named_models import function_path
 from sensitivity.validation import validate
 
 

@@ -9,10 +9,12 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from sensitivity import claims, estimating, jobs, presence, runs, scheduling
+from sensitivity import celery_tasks, runs
 from sensitivity.engine.settings import Settings
 from sensitivity.estimator import ModelError, load_estimator
+from sensitivity.jobs import claims, workers
 from sensitivity.models import Block, Estimate, Run
+from sensitivity.runs import scheduling, worker
 from tests.factories import make_dataset, reviews
 
 pytestmark = pytest.mark.django_db
@@ -40,7 +42,7 @@ def known_models(monkeypatch):
         )
         return replace(estimator, provenance=replace(estimator.provenance, precision="fp32"))
 
-    monkeypatch.setattr(estimating, "_load", load)
+    monkeypatch.setattr(worker, "_load", load)
 
 
 @pytest.fixture
@@ -54,7 +56,7 @@ def deliver(messages, times=1):
     while messages:
         message = messages.pop(0)
         for _ in range(times):
-            jobs.estimate_sentences(*message)
+            celery_tasks.estimate_sentences(*message)
 
 
 def start(texts):
@@ -77,10 +79,10 @@ def test_doubled_messages_store_each_packing_once(messages):
 
 
 def test_the_queue_grows_with_the_workers_and_stays_short(messages):
-    presence.announce("first")
+    workers.announce("first")
     start(reviews(10 * scheduling.BATCH))
     assert len(messages) == 2
-    presence.announce("second")
+    workers.announce("second")
     scheduling.sweep()
     assert len(messages) == 3
 
@@ -97,14 +99,14 @@ def test_the_sweep_makes_up_for_lost_messages(messages):
 
 
 def test_a_sentence_that_kills_its_worker_is_set_aside_alone(messages, monkeypatch):
-    estimate = estimating._estimate
+    estimate = worker._estimate
 
     def die_on_one(estimator, texts):
         if any("fatal" in text.words for text in texts):
             raise SystemExit
         return estimate(estimator, texts)
 
-    monkeypatch.setattr(estimating, "_estimate", die_on_one)
+    monkeypatch.setattr(worker, "_estimate", die_on_one)
     run = start(["fine day", "fatal day", "good day"])
     for _ in range(claims.MAX_ATTEMPTS):
         with pytest.raises(SystemExit):
@@ -128,7 +130,7 @@ def test_a_model_that_cannot_be_had_stops_the_run_and_the_command_resumes_it(fli
 
     dataset = make_dataset(reviews(3))
     with monkeypatch.context() as patch:
-        patch.setattr(estimating, "_load", offline)
+        patch.setattr(worker, "_load", offline)
         with pytest.raises(CommandError, match="cannot be downloaded"):
             flipwise("estimate", dataset)
     assert "Resuming run" in flipwise("estimate", dataset).err

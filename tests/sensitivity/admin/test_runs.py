@@ -1,6 +1,7 @@
 import pytest
 
-from sensitivity import presence, runs
+from sensitivity import runs
+from sensitivity.jobs import workers
 from sensitivity.models import Run
 from tests.factories import make_dataset, make_run
 
@@ -19,7 +20,7 @@ def test_the_time_comes_from_earlier_sentences_and_the_live_workers(admin_client
     assert said().startswith("8 sentences will take about 8 minutes")
     assert "No worker is alive" in said()
     for name in "ab":
-        presence.announce(name)
+        workers.announce(name)
     assert said() == "8 sentences will take about 4 minutes, by the pace of earlier runs."
 
 

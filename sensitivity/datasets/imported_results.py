@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from sensitivity import datasets
+from sensitivity.datasets import sentences
+from sensitivity.datasets.matching import MatchOptions, match_rows, read_sheet
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.options import Column
 from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
 from sensitivity.importing.results import File, Row, listing, offering, quote
 from sensitivity.importing.vocabulary import is_number, name_key
-from sensitivity.matching import MatchOptions, match_rows, read_sheet
 from sensitivity.models import Dataset, Estimate, Prediction, Run
 from sensitivity.validation import validate
 
@@ -49,7 +49,7 @@ def import_predictions(
         column = sheet.required("prediction_column", _PREDICTION)
         values = {row.cells[column].strip(): row.line for row in reversed(sheet.table.rows)}
         values.pop("", None)
-        mapping = map_labels(values, datasets.spellings(dataset.task), options.label_map or {})
+        mapping = map_labels(values, sentences.spellings(dataset.task), options.label_map or {})
     heading = sheet.table.columns[column]
     telling = (
         name_key(heading) not in (*_PREDICTION, "label") and sheet.table.options.header is not False
@@ -58,7 +58,7 @@ def import_predictions(
     labels = {label.name: label for label in dataset.task.labels.all()}
 
     new, present, first_rows = [], 0, list[dict[str, object]]()
-    with datasets.locked(dataset, mode):
+    with sentences.locked(dataset, mode):
         stored = Prediction.objects.filter(sentence__dataset=dataset)
         seen = {
             (pk, name): label
@@ -141,7 +141,7 @@ def import_sensitivities(
         elif len(first_rows) < PREVIEW_ROWS:
             first_rows.append({"line": row.line, "text": sentence.text, "sensitivity": found[0]})
 
-    with datasets.locked(dataset, mode):
+    with sentences.locked(dataset, mode):
         twin = _twin(run, figures)
         if mode.stores(sheet.problems) and figures and not twin:
             run.save()

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sensitivity import task_models
-from sensitivity.accuracy import Accuracy
 from sensitivity.engine.shapes import Scale
 from sensitivity.errors import FlipwiseError
-from sensitivity.held_out import Record, fingerprint, fold_folder, fold_of
 from sensitivity.importing.questions import label_names, word_labels
 from sensitivity.importing.vocabulary import label_key
 from sensitivity.models import Label, Sentence, Task, Training
 from sensitivity.models.tasks import likeliest
+from sensitivity.tasks import named_models
+from sensitivity.tasks.accuracy import Accuracy
+from sensitivity.training.seen_texts import Record, fingerprint, fold_folder, fold_of
 
 if TYPE_CHECKING:
     from sensitivity.backends.learning import Example, Report
@@ -57,10 +57,10 @@ def train(
         part.folder.mkdir(exist_ok=True)
         examples = list(_examples(part.taught, task, labels))
         unread += fit(examples, part.folder, partial(_report_part, report, number, len(parts)))
-        f, provenance = task_models.load(task, str(part.folder), {})
+        f, provenance = named_models.load(task, str(part.folder), {})
         revisions.append(provenance.task_model_revision)
         sentences = [sentence for _, sentence in part.held_out]
-        rows = task_models.scores_of(f, [sentence.as_text.written() for sentence in sentences])
+        rows = named_models.scores_of(f, [sentence.as_text.written() for sentence in sentences])
         scores |= {sentence: row for sentence, row in zip(sentences, rows, strict=True) if row}
         unread += rows.count([])
 

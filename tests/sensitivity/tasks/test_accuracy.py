@@ -1,6 +1,6 @@
 import pytest
 
-from sensitivity.accuracy import Accuracy
+from sensitivity.tasks.accuracy import Accuracy
 
 
 def test_sentences_without_a_label_or_a_prediction_do_not_count():

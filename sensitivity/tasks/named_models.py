@@ -18,8 +18,8 @@ from sensitivity.engine import search
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.sampling import Strings
 from sensitivity.engine.text import Text
-from sensitivity.model_folders import locate_model, training_record
 from sensitivity.models import Task
+from sensitivity.tasks.folders import locate_model, training_record
 
 FUNCTION = "function:"
 _BATCH = 200

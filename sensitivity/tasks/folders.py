@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from django.conf import settings
 
-from sensitivity.held_out import Record, record_of
+from sensitivity.training.seen_texts import Record, record_of
 
 TRAINED = "models"
 """The folder, within the data folder, of the models that were trained here."""

@@ -6,10 +6,13 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
-from sensitivity import diagnostics, estimating, runs, supervised, task_models, trainings
+from sensitivity import runs
 from sensitivity.engine.text import Text
-from sensitivity.held_out import fingerprint, record_of
 from sensitivity.models import Dataset, Prediction, Run, Sentence, Task, Training
+from sensitivity.runs import checks, worker
+from sensitivity.tasks import named_models
+from sensitivity.training import cross_validation, lifecycle
+from sensitivity.training.seen_texts import fingerprint, record_of
 
 pytestmark = pytest.mark.django_db
 FILLERS = [f"w{n}" for n in range(12)]
@@ -56,9 +59,9 @@ def by_order(fillers, label):
 
 def train(dataset, kind, **options):
     training = Training(dataset=dataset, kind=kind, **{"split": "train", **options})
-    trainings.plan_training(training)
-    trainings.start_training(training, on_workers=False)
-    trainings.work_on(training.pk)
+    lifecycle.plan_training(training)
+    lifecycle.start_training(training, on_workers=False)
+    lifecycle.work_on(training.pk)
     training.refresh_from_db()
     assert training.state == "done", training.error
     return training
@@ -113,17 +116,17 @@ def test_a_held_out_text_is_not_learnt_however_it_is_written():
 def test_in_cross_validation_no_text_meets_a_model_that_saw_it(monkeypatch):
     rows = rows_of(by_word, 30)
     dataset = dataset_of("sentiment", rows + [(text.upper(), label) for text, label, _ in rows])
-    taught, examples = [], supervised._examples
+    taught, examples = [], cross_validation._examples
 
     def spy(sentences, *rest):
         taught.append({sentence.text.lower() for _, sentence in sentences})
         return examples(sentences, *rest)
 
-    monkeypatch.setattr(supervised, "_examples", spy)
+    monkeypatch.setattr(cross_validation, "_examples", spy)
     training = train(dataset, "majority", split="", folds=3)
     assert (training.results["held_out"], training.results["repeated"]) == (60, 30)
     texts = [sentence.as_text for sentence in dataset.sentences.all()]
-    groups = task_models.by_fold(str(training.folder), texts)
+    groups = named_models.by_fold(str(training.folder), texts)
     assert sorted(groups) == [0, 1, 2]
     for fold, indices in groups.items():
         assert taught[fold].isdisjoint(texts[index].strings[0].lower() for index in indices)
@@ -142,7 +145,7 @@ def test_a_run_gives_each_sentence_to_its_folds_model(flipwise, tiny_bert, monke
     for done in Run.objects.get().estimates.all():
         fold = record_of(str(training.folder)).fold_for(done.sentence.as_text)
         own, other = (
-            task_models.load(dataset.task, str(training.folder / f"fold-{n}"), {})[0]
+            named_models.load(dataset.task, str(training.folder / f"fold-{n}"), {})[0]
             for n in (fold, 1 - fold)
         )
         assert done.scores == pytest.approx(own([done.sentence.strings])[0], abs=1e-6)
@@ -172,7 +175,7 @@ def test_a_run_finds_its_trained_model_in_a_data_folder_that_has_moved(
     late = [
         run.estimates.create(sentence=sentence) for sentence in run.dataset.sentences.all()[4:6]
     ]
-    estimating.work_on(run, [one.pk for one in late])
+    worker.work_on(run, [one.pk for one in late])
     assert list(run.estimates.values_list("state", "error"))[1:] == [
         ("failed", "The task model was trained on this text."),
         ("done", ""),
@@ -188,12 +191,12 @@ def test_a_cue_in_the_hypothesis_is_shown_beside_the_premises_share(admin_client
     model = str(train(dataset, "boe", epochs=3).folder)
     plan = runs.plan_run(dataset, task_model=model, sampler=tiny_bert("BertForMaskedLM"))
     run = runs.start_run(plan, limit=2, on_workers=False)
-    estimating.work_on(run, run.estimates.values_list("pk", flat=True))
-    assert "train a hypothesis-only baseline" in diagnostics.remarks(run)[-1]
+    worker.work_on(run, run.estimates.values_list("pk", flat=True))
+    assert "train a hypothesis-only baseline" in checks.remarks(run)[-1]
     train(dataset, "hypothesis_only", epochs=3)
     page = admin_client.get(f"/admin/sensitivity/run/{run.pk}/change/").text
     assert f"only the second text is right on {100 if cue else 50}% of 20" in page
-    assert ("gives cues" in page, diagnostics.first_share(run) < 0.5) == (cue, cue)
+    assert ("gives cues" in page, checks.first_share(run) < 0.5) == (cue, cue)
     assert "near chance" not in page
 
 
@@ -231,7 +234,7 @@ def test_every_word_of_a_treebank_is_an_example():
     sentence = Sentence.from_text(
         Text.parse_typed("[[dogs]] bark"), extra={"upos": ["NOUN", "VERB"]}
     )
-    examples = supervised._examples([("key", sentence)], task, labels)
+    examples = cross_validation._examples([("key", sentence)], task, labels)
     assert [(one.strings, labels[one.target.index(1)].name) for one in examples] == [
         (("⟦dogs⟧ bark",), "NOUN"),
         (("dogs ⟦bark⟧",), "VERB"),

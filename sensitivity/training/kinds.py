@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
 
-from sensitivity import supervised
 from sensitivity.models import Label, Task, Training
+from sensitivity.training import cross_validation
 
 if TYPE_CHECKING:
     from sensitivity.backends.learning import Example, Report
@@ -86,7 +86,9 @@ def _train_baseline(training: Training, folder: Path, report: "Report") -> Outco
         )
         return 0
 
-    return Outcome("", *supervised.train(training, MODEL_NAMES[training.kind], fit, folder, report))
+    return Outcome(
+        "", *cross_validation.train(training, MODEL_NAMES[training.kind], fit, folder, report)
+    )
 
 
 def _train_encoder(training: Training, folder: Path, report: "Report") -> Outcome:
@@ -108,7 +110,9 @@ def _train_encoder(training: Training, folder: Path, report: "Report") -> Outcom
         )
 
     name = MODEL_NAMES[training.kind]
-    return Outcome(checkpoint.revision, *supervised.train(training, name, fit, folder, report))
+    return Outcome(
+        checkpoint.revision, *cross_validation.train(training, name, fit, folder, report)
+    )
 
 
 TRAINERS: dict[str, Trainer] = {

@@ -5,22 +5,24 @@ from typing import Any
 from celery import shared_task
 from celery.signals import worker_ready
 
-from sensitivity import estimating, presence, scheduling, trainings
+from sensitivity.jobs import workers
 from sensitivity.models import Run
+from sensitivity.runs import scheduling, worker
+from sensitivity.training import lifecycle
 
 
 @shared_task(name=scheduling.ESTIMATE_JOB)
 def estimate_sentences(run_id: int, estimate_ids: list[int]) -> None:
     if run := Run.objects.filter(pk=run_id, state=Run.State.ACTIVE).first():
-        estimating.work_on(run, estimate_ids)
+        worker.work_on(run, estimate_ids)
         scheduling.advance(run)
 
 
-@shared_task(name=trainings.TRAIN_JOB)
+@shared_task(name=lifecycle.TRAIN_JOB)
 def train(training_id: int) -> None:
-    trainings.work_on(training_id)
+    lifecycle.work_on(training_id)
 
 
 @worker_ready.connect
 def announce_worker(sender: Any, **_: Any) -> None:
-    presence.keep_announcing(sender.hostname)
+    workers.keep_announcing(sender.hostname)

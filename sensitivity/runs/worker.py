@@ -8,14 +8,16 @@ from dataclasses import replace
 from django.db import transaction
 from django.db.models import QuerySet
 
-from sensitivity import claims, forecast, runs, task_models
 from sensitivity.engine import results
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
 from sensitivity.estimator import Estimator, ModelError, TextError, with_sampler
-from sensitivity.model_folders import locate_model
+from sensitivity.jobs import claims
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
+from sensitivity.runs import forecast, lifecycle
+from sensitivity.tasks import named_models
+from sensitivity.tasks.folders import locate_model
 
 logger = logging.getLogger(__name__)
 State = Estimate.State
@@ -34,7 +36,7 @@ def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
             started = time.monotonic()
             outcomes = _estimate_unseen(run, [one.sentence.as_text for one in estimates])
     except ModelError as error:
-        runs.stop_run(run, str(error))
+        lifecycle.stop_run(run, str(error))
         return
     lengths = [estimate.sentence.length for estimate in estimates]
     times = forecast.share_out(time.monotonic() - started, lengths)
@@ -61,7 +63,7 @@ def _pin(run: Run) -> None:
 def _load(run: Run, fold: int) -> Estimator:
     settings = Settings(**run.settings)
     settings = replace(settings, precision=run.precision or settings.precision)
-    task, provenance = task_models.load(
+    task, provenance = named_models.load(
         run.dataset.task,
         run.task_model,
         run.label_map,
@@ -75,7 +77,7 @@ def _load(run: Run, fold: int) -> Estimator:
 def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | TextError]:
     """Each text goes to a model that was not trained on it."""
     outcomes: dict[int, results.Estimate | TextError] = {}
-    for fold, indices in task_models.by_fold(run.task_model, texts).items():
+    for fold, indices in named_models.by_fold(run.task_model, texts).items():
         if fold is not None:
             found = _estimate(_load(run, fold), [texts[index] for index in indices])
             outcomes.update(zip(indices, found, strict=True))

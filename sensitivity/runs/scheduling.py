@@ -4,11 +4,11 @@ from django.db import transaction
 from django.db.models import F, QuerySet, Value
 from django.db.models.functions import Greatest
 
-from sensitivity import claims
-from sensitivity.claims import UNDER_WAY
+from sensitivity.jobs import claims
+from sensitivity.jobs.claims import UNDER_WAY
+from sensitivity.jobs.dispatch import hint
+from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Estimate, Run
-from sensitivity.presence import live_workers
-from sensitivity.queueing import hint
 
 ESTIMATE_JOB = "sensitivity.estimate_sentences"
 BATCH = 4

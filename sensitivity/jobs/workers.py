@@ -7,7 +7,7 @@ import time
 from django.db import DatabaseError, connection
 from django.utils import timezone
 
-from sensitivity.claims import HEARTBEAT
+from sensitivity.jobs.claims import HEARTBEAT
 from sensitivity.models import Worker
 
 logger = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
-from sensitivity import datasets
+from sensitivity.datasets import sentences
 from sensitivity.importing import vocabulary as names
 from sensitivity.importing.columns import optional_column
 from sensitivity.importing.options import Column, ReadOptions
@@ -81,7 +81,7 @@ def read_sheet(
     dataset: Dataset, file: File, options: MatchOptions, known: Iterable[Column | None]
 ) -> Sheet:
     """`known` are the names of the columns with the results."""
-    vocabulary = vocabulary_for(datasets.spellings(dataset.task), options, known)
+    vocabulary = vocabulary_for(sentences.spellings(dataset.task), options, known)
     table = read_table(file.data, file.name, options, vocabulary=vocabulary)
     if not table.rows:
         raise ReadError(str(table.problems[0]) if table.problems else "The file has no rows.")

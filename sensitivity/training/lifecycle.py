@@ -1,4 +1,4 @@
-"""Starting, stopping and doing trainings. `sensitivity.trainers` has what each kind does."""
+"""Starting, stopping and doing trainings. `sensitivity.training.kinds` has what each kind does."""
 
 import logging
 import secrets
@@ -10,12 +10,12 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from sensitivity import claims
 from sensitivity.errors import FlipwiseError
-from sensitivity.model_folders import TRAINED, locate_model, training_record
+from sensitivity.jobs import claims
+from sensitivity.jobs.dispatch import hint
 from sensitivity.models import Dataset, Prediction, Training
-from sensitivity.queueing import hint
-from sensitivity.trainers import MODEL_NAMES, TRAINERS, Outcome
+from sensitivity.tasks.folders import TRAINED, locate_model, training_record
+from sensitivity.training.kinds import MODEL_NAMES, TRAINERS, Outcome
 from sensitivity.validation import validate
 
 logger = logging.getLogger(__name__)

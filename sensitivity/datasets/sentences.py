@@ -8,8 +8,8 @@ from dataclasses import dataclass, field, replace
 
 from django.db import IntegrityError, transaction
 
-from sensitivity import bulk
 from sensitivity.access import Someone, editable
+from sensitivity.datasets import bulk
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome

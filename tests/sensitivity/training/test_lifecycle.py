@@ -7,8 +7,10 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from sensitivity import claims, jobs, trainers, trainings
+from sensitivity import celery_tasks
+from sensitivity.jobs import claims
 from sensitivity.models import Training
+from sensitivity.training import kinds, lifecycle
 from tests import services
 from tests.factories import make_dataset
 
@@ -25,7 +27,7 @@ def data_folder(settings, tmp_path):
 @pytest.fixture
 def messages(monkeypatch):
     sent = []
-    monkeypatch.setattr(trainings, "hint", lambda job, pk: sent.append(pk))
+    monkeypatch.setattr(lifecycle, "hint", lambda job, pk: sent.append(pk))
     return sent
 
 
@@ -34,8 +36,8 @@ def start(tiny_bert):
     def start(**options):
         base = tiny_bert("BertForMaskedLM")
         training = Training(dataset=make_dataset(TEXTS), kind="sampler", base_model=base)
-        trainings.plan_training(training)
-        trainings.start_training(training, **options)
+        lifecycle.plan_training(training)
+        lifecycle.start_training(training, **options)
         return training
 
     return start
@@ -44,7 +46,7 @@ def start(tiny_bert):
 @pytest.fixture
 def train_with(monkeypatch):
     return lambda train: monkeypatch.setitem(
-        trainers.TRAINERS, "sampler", trainers.Trainer(train, 1, 0.1, lambda task: "")
+        kinds.TRAINERS, "sampler", kinds.Trainer(train, 1, 0.1, lambda task: "")
     )
 
 
@@ -80,13 +82,13 @@ def test_a_mistake_is_explained_and_leaves_no_folder(flipwise, data_folder, opti
 
 def test_a_lost_message_is_sent_again_and_a_doubled_one_trains_once(start, messages, data_folder):
     training = start()
-    trainings.sweep()
+    lifecycle.sweep()
     assert messages == [training.pk]
     fall_silent()
-    trainings.sweep()
+    lifecycle.sweep()
     assert messages == [training.pk] * 2
     for message in messages:
-        jobs.train(message)
+        celery_tasks.train(message)
     assert list(data_folder.glob("models/*")) == [Training.objects.get(attempts=1).folder]
 
 
@@ -95,7 +97,7 @@ def test_a_training_that_kills_its_workers_is_set_aside(start, messages):
     for _ in range(claims.MAX_ATTEMPTS):
         assert claims.take(Training.objects.filter(pk=messages.pop()))
         fall_silent()
-        trainings.sweep()
+        lifecycle.sweep()
     assert messages == []
     assert "worker died" in Training.objects.get(state="failed").error
 
@@ -104,33 +106,33 @@ def test_a_killed_command_does_not_leave_its_training_running(start, messages):
     start(on_workers=False)
     claims.take(Training.objects.all())
     fall_silent()
-    trainings.sweep()
+    lifecycle.sweep()
     assert (Training.objects.get().state, messages) == ("failed", [])
 
 
 @pytest.mark.parametrize("reports", [True, False])
 def test_a_stopped_training_keeps_nothing(start, messages, train_with, data_folder, reports):
     def train(training, folder, report):
-        trainings.stop_trainings(Training.objects.all())
+        lifecycle.stop_trainings(Training.objects.all())
         if reports:
             report(1, 2)
             pytest.fail("The training went on.")
-        return trainers.Outcome()
+        return kinds.Outcome()
 
     train_with(train)
-    jobs.train(start().pk)
+    celery_tasks.train(start().pk)
     assert Training.objects.get().error == "It was stopped."
     assert list(data_folder.glob("models/*")) == []
 
-    train_with(lambda *_: trainers.Outcome())
-    trainings.retry_trainings(Training.objects.all())
-    jobs.train(messages[-1])
+    train_with(lambda *_: kinds.Outcome())
+    lifecycle.retry_trainings(Training.objects.all())
+    celery_tasks.train(messages[-1])
     assert Training.objects.get(error="").folder.is_dir()
 
 
 def test_an_unforeseen_error_is_recorded(start, messages, train_with):
     train_with(lambda *_: 1 / 0)
-    jobs.train(start().pk)
+    celery_tasks.train(start().pk)
     assert Training.objects.get(state="failed").error.startswith("ZeroDivisionError")
 
 
@@ -140,8 +142,8 @@ def test_the_admin_starts_a_training_and_offers_its_result(admin_client, message
     assert "no sentences in the split" in refused.text
     page = admin_client.post("/admin/sensitivity/training/add/", form).url
     assert Training.objects.get().base_model == "distilbert/distilroberta-base"
-    train_with(lambda *_: trainers.Outcome("abc", {"loss_after": 2.5}))
-    jobs.train(*messages)
+    train_with(lambda *_: kinds.Outcome("abc", {"loss_after": 2.5}))
+    celery_tasks.train(*messages)
     assert "loss after: 2.5" in admin_client.get(page).text
     assert "Estimate with this sampler" in admin_client.get(page).text
 

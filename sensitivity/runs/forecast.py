@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from django.db.models import QuerySet, Sum
 from django.db.models.functions import Power
 
+from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Estimate, Run, Sentence
-from sensitivity.presence import live_workers
 
 _GROWTH = 1.7
 """The cost of a text is about its length to this power: see docs/estimator-performance.md."""

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from statistics import fmean
 
-from sensitivity.accuracy import Accuracy
 from sensitivity.engine.errors import ModelError
-from sensitivity.model_folders import training_record
 from sensitivity.models import Estimate, Prediction, Run, Training
-from sensitivity.trainers import MODEL_NAMES
+from sensitivity.tasks.accuracy import Accuracy
+from sensitivity.tasks.folders import training_record
+from sensitivity.training.kinds import MODEL_NAMES
 
 
 def accuracy_of(run: Run) -> Accuracy | None:

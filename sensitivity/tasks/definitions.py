@@ -7,9 +7,9 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from sensitivity.errors import FlipwiseError
+from sensitivity.files.toml_files import Document, checked, parse
 from sensitivity.models import Label, Task
-from sensitivity.task_models import function_path
-from sensitivity.toml_files import Document, checked, parse
+from sensitivity.tasks.named_models import function_path
 from sensitivity.validation import validate
 
 MAX_TASK_BYTES = 2**20
@@ -18,7 +18,7 @@ _LABEL = ("name", "aliases", "statement", "request")
 
 
 def builtin_definitions() -> list[Document]:
-    paths = sorted(files("sensitivity").joinpath("builtin_tasks").iterdir(), key=str)
+    paths = sorted(files("sensitivity.tasks").joinpath("builtin").iterdir(), key=str)
     return [parse(path.read_bytes()) for path in paths]
 
 

@@ -1,0 +1,1 @@
+"""The CSV files that Flipwise writes, and the TOML files of tasks and studies."""

@@ -1,0 +1,1 @@
+"""The one way in which background work is claimed, retried and shown."""
