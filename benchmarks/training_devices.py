@@ -10,12 +10,12 @@ import numpy as np
 import transformers
 
 from benchmarks.estimator.devices import WORDS, random_texts, save_random
-from sensitivity.backends.baseline_training import train_baseline
 from sensitivity.backends.checkpoint import find_checkpoint
-from sensitivity.backends.continuations import Continuer
-from sensitivity.backends.encoder_training import fine_tune_encoder
 from sensitivity.backends.hardware import best_device
-from sensitivity.backends.learning import Example
+from sensitivity.backends.task_models.continuations import Continuer
+from sensitivity.backends.training.baselines import train_baseline
+from sensitivity.backends.training.encoders import fine_tune_encoder
+from sensitivity.backends.training.learning import Example
 from sensitivity.engine.shapes import Shape
 from sensitivity.estimator import load_task
 

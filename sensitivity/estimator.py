@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from sensitivity.backends.function import FunctionTask, TaskFunction, function_scores
+from sensitivity.backends.task_models.function import FunctionTask, TaskFunction, function_scores
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
@@ -109,7 +109,7 @@ def with_sampler(
 ) -> Estimator:
     if isinstance(sampler, str | os.PathLike):
         from sensitivity.backends import checkpoint
-        from sensitivity.backends.sampler import load_sampler
+        from sensitivity.backends.samplers.subwords import load_sampler
 
         device, precision = _hardware(settings.precision)
         found = checkpoint.find_checkpoint(os.fspath(sampler), sampler_revision, "sampler")
@@ -137,7 +137,7 @@ def load_task(
     """The task model alone, as the function f. A cross-validated one has a model for each fold."""
     if isinstance(task_model, str | os.PathLike):
         from sensitivity.backends.checkpoint import find_checkpoint
-        from sensitivity.backends.task_models import load_task_model
+        from sensitivity.backends.task_models.from_checkpoint import load_task_model
 
         device, precision = _hardware(precision)
         found = one = find_checkpoint(os.fspath(task_model), revision, "task model")

@@ -10,7 +10,7 @@ import torch
 
 from benchmarks.estimator import common
 from sensitivity import best_packing
-from sensitivity.backends.dense import Dense
+from sensitivity.backends.inference.dense import Dense
 from sensitivity.engine.settings import PRESETS
 from sensitivity.engine.subsets import subset_family
 from sensitivity.engine.text import Text

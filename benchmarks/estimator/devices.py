@@ -18,12 +18,12 @@ import transformers
 
 from benchmarks.estimator import common
 from sensitivity.backends import hardware
-from sensitivity.backends.blank_filling import load_language_model, logits_at
 from sensitivity.backends.checkpoint import find_checkpoint, save_pretrained
-from sensitivity.backends.network import Network
-from sensitivity.backends.rows import Tokenizer
-from sensitivity.backends.sampler_training import fine_tune_sampler
-from sensitivity.backends.task_models import load_task_model
+from sensitivity.backends.inference.blank_filling import load_language_model, logits_at
+from sensitivity.backends.inference.network import Network
+from sensitivity.backends.inference.rows import Tokenizer
+from sensitivity.backends.task_models.from_checkpoint import load_task_model
+from sensitivity.backends.training.samplers import fine_tune_sampler
 from sensitivity.engine.shapes import Shape
 from sensitivity.engine.text import Text
 

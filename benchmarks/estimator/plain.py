@@ -6,10 +6,10 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from benchmarks.estimator.common import cpu_seconds
-from sensitivity.backends.blank_filling import load_language_model
-from sensitivity.backends.blanks import Passage
 from sensitivity.backends.checkpoint import find_checkpoint, load_pretrained
-from sensitivity.backends.rows import Tokenizer
+from sensitivity.backends.inference.blank_filling import load_language_model
+from sensitivity.backends.inference.rows import Tokenizer
+from sensitivity.backends.samplers.blanks import Passage
 from sensitivity.engine.settings import PRESETS
 from sensitivity.engine.subsets import keep_final_stops, runs_of, subset_family
 from sensitivity.engine.text import Text

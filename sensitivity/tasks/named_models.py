@@ -13,7 +13,7 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from sensitivity import estimator
-from sensitivity.backends.function import TaskFunction
+from sensitivity.backends.task_models.function import TaskFunction
 from sensitivity.engine import search
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.sampling import Strings

@@ -20,7 +20,7 @@ from sensitivity.tasks.accuracy import Accuracy
 from sensitivity.training.seen_texts import Record, fingerprint, fold_folder, fold_of
 
 if TYPE_CHECKING:
-    from sensitivity.backends.learning import Example, Report
+    from sensitivity.backends.training.learning import Example, Report
 
 FEWEST_TEXTS = 10
 Fit = Callable[[Sequence["Example"], Path, "Report"], int]
@@ -103,7 +103,7 @@ def _teachable(sentences: _Keyed, task: Task, limit: int | None) -> _Keyed:
 
 
 def _examples(sentences: _Keyed, task: Task, labels: Sequence[Label]) -> Iterator["Example"]:
-    from sensitivity.backends.learning import Example
+    from sensitivity.backends.training.learning import Example
 
     certain = {label: tuple(float(label == other) for other in labels) for label in labels}
     by_id = {label.pk: target for label, target in certain.items()}

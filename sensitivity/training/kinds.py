@@ -10,7 +10,7 @@ from sensitivity.models import Label, Task, Training
 from sensitivity.training import cross_validation
 
 if TYPE_CHECKING:
-    from sensitivity.backends.learning import Example, Report
+    from sensitivity.backends.training.learning import Example, Report
 
 Kind = Training.Kind
 DEFAULT_ENCODER = "distilbert/distilroberta-base"
@@ -58,7 +58,7 @@ def _schedule(training: Training) -> _Schedule:
 
 def _train_sampler(training: Training, folder: Path, report: "Report") -> Outcome:
     from sensitivity.backends.checkpoint import find_checkpoint
-    from sensitivity.backends.sampler_training import fine_tune_sampler
+    from sensitivity.backends.training.samplers import fine_tune_sampler
 
     checkpoint = find_checkpoint(training.base_model, "", "sampler")
     texts = [sentence.as_text for sentence in training.sentences.iterator()]
@@ -76,7 +76,7 @@ def _train_sampler(training: Training, folder: Path, report: "Report") -> Outcom
 
 
 def _train_baseline(training: Training, folder: Path, report: "Report") -> Outcome:
-    from sensitivity.backends.baseline_training import train_baseline
+    from sensitivity.backends.training.baselines import train_baseline
 
     labels = [label.name for label in training.dataset.task.labels.all()]
 
@@ -93,7 +93,7 @@ def _train_baseline(training: Training, folder: Path, report: "Report") -> Outco
 
 def _train_encoder(training: Training, folder: Path, report: "Report") -> Outcome:
     from sensitivity.backends.checkpoint import find_checkpoint
-    from sensitivity.backends.encoder_training import fine_tune_encoder
+    from sensitivity.backends.training.encoders import fine_tune_encoder
 
     checkpoint, task = find_checkpoint(training.base_model, "", "encoder"), training.dataset.task
     labels, tagger = [label.name for label in task.labels.all()], task.marks > 0

@@ -21,7 +21,7 @@ def balanced(outputs: Floats) -> Floats:
 
 
 def _rows(size: Size, seed: int, advance: Advance) -> Iterator[Row]:
-    from sensitivity.backends.bit_networks import random_lstm_outputs
+    from sensitivity.backends.small_networks.bits import random_lstm_outputs
 
     for bits, repeat in product(size.bits, range(size.repeats)):
         strings, rng = strings_of(np.arange(2**bits), bits), stream(seed, bits, repeat)

@@ -28,7 +28,7 @@ def random_target(bits: int, degree: int, rng: np.random.Generator) -> Floats:
 
 
 def _rows(size: Size, seed: int, advance: Advance) -> Iterator[Row]:
-    from sensitivity.backends.bit_networks import ensembles
+    from sensitivity.backends.small_networks.bits import ensembles
 
     readings = {size.steps, *(10**power for power in range(2, len(str(size.steps))))}
     for bits, network in product(size.bits, size.networks):

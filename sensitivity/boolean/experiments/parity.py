@@ -27,7 +27,7 @@ def _examples(rng: np.random.Generator, count: int, length: int) -> tuple[Intege
 
 
 def _rows(size: Size, seed: int, advance: Advance) -> Iterator[Row]:
-    from sensitivity.backends.bit_networks import ensembles
+    from sensitivity.backends.small_networks.bits import ensembles
 
     for longest, network in product(size.bits, size.networks):
         seeds = [torch_seed(seed, longest, repeat) for repeat in range(size.repeats)]

@@ -59,7 +59,7 @@ def _changed(experiment: Experiment, size: Size, changes: Mapping[str, Any]) -> 
         allowed = experiment.allowed_bits
         check_whole(bits, f"For {experiment.name}, the number of bits", allowed[0], allowed[-1])
     if size.networks:
-        from sensitivity.backends.bit_networks import NETWORKS
+        from sensitivity.backends.small_networks.bits import NETWORKS
 
         if unknown := [name for name in size.networks if name not in NETWORKS]:
             raise LabError(

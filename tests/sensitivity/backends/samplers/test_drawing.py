@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from sensitivity.backends.drawing import candidates, draw
+from sensitivity.backends.samplers.drawing import candidates, draw
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from sensitivity.backends.checkpoint import Checkpoint
-from sensitivity.backends.sequence_networks import Lstm
+from sensitivity.backends.small_networks.sequences import Lstm
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.sampling import Strings
 from sensitivity.engine.text import MARK, Segment

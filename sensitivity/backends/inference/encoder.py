@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutputWithPastAndCrossAttentions
 
-from sensitivity.backends.dense import Dense
+from sensitivity.backends.inference.dense import Dense
 
 _SHAPE_STEP = 16
 """oneDNN compiles and keeps a kernel for each number of tokens, so that number is rounded up."""

@@ -12,10 +12,10 @@ from transformers import AutoModelForSequenceClassification, AutoModelForTokenCl
 
 from sensitivity.backends.checkpoint import Checkpoint, load_pretrained, save_pretrained
 from sensitivity.backends.hardware import best_device
-from sensitivity.backends.learning import Example, Report, Tuner, seeded, shuffled_batches
-from sensitivity.backends.marks import for_classifier, for_tagger
-from sensitivity.backends.network import BATCH_TOKENS, batches
-from sensitivity.backends.rows import Row, Tokenizer
+from sensitivity.backends.inference.network import BATCH_TOKENS, batches
+from sensitivity.backends.inference.rows import Row, Tokenizer
+from sensitivity.backends.task_models.marks import for_classifier, for_tagger
+from sensitivity.backends.training.learning import Example, Report, Tuner, seeded, shuffled_batches
 from sensitivity.engine.errors import ModelError, TextError
 
 _BATCH_ROWS = 16

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from sensitivity.backends.sequence_networks import Lstm, Transformer, UnrolledLstm
+from sensitivity.backends.small_networks.sequences import Lstm, Transformer, UnrolledLstm
 
 Bits = NDArray[np.int64]
 """One row of zeros and ones per string."""

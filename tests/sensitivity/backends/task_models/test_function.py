@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sensitivity.backends.function import FunctionTask
+from sensitivity.backends.task_models.function import FunctionTask
 from sensitivity.engine.errors import ModelError
 
 

@@ -1,6 +1,6 @@
 """How an encoder is shown marked words."""
 
-from sensitivity.backends.rows import Row, Tokenizer
+from sensitivity.backends.inference.rows import Row, Tokenizer
 from sensitivity.engine.errors import TextError
 from sensitivity.engine.sampling import Strings
 from sensitivity.engine.text import MARK

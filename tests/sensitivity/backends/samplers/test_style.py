@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensitivity.backends.style import Style
+from sensitivity.backends.samplers.style import Style
 from sensitivity.engine.subsets import keep_final_stops
 from sensitivity.engine.text import Text
 

@@ -7,8 +7,8 @@ import torch
 from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
 
 from sensitivity.backends.checkpoint import find_checkpoint
-from sensitivity.backends.network import Network
-from sensitivity.backends.sampler import load_sampler
+from sensitivity.backends.inference.network import Network
+from sensitivity.backends.samplers.subwords import load_sampler
 from sensitivity.engine.sampling import Request, draw_neighbours
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.subsets import keep_final_stops

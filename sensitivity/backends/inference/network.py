@@ -6,10 +6,10 @@ from typing import Any
 
 import torch
 
-from sensitivity.backends.blank_filling import logits_at
 from sensitivity.backends.checkpoint import Checkpoint
-from sensitivity.backends.encoder import make_lean
-from sensitivity.backends.rows import Row, Tokenizer
+from sensitivity.backends.inference.blank_filling import logits_at
+from sensitivity.backends.inference.encoder import make_lean
+from sensitivity.backends.inference.rows import Row, Tokenizer
 
 BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 16384}
 PADDING_TOKENS = 48

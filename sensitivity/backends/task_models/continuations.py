@@ -13,12 +13,12 @@ from torch import nn
 from transformers import AutoModelForCausalLM
 from transformers.pytorch_utils import Conv1D
 
-from sensitivity.backends.blank_filling import logits_at
 from sensitivity.backends.checkpoint import Checkpoint, load_pretrained
-from sensitivity.backends.classifier import is_trained_for
-from sensitivity.backends.dense import Dense
-from sensitivity.backends.network import PADDING_TOKENS, batches
-from sensitivity.backends.rows import Row, Tokenizer
+from sensitivity.backends.inference.blank_filling import logits_at
+from sensitivity.backends.inference.dense import Dense
+from sensitivity.backends.inference.network import PADDING_TOKENS, batches
+from sensitivity.backends.inference.rows import Row, Tokenizer
+from sensitivity.backends.task_models.classifier import is_trained_for
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.sampling import Strings
 from sensitivity.engine.text import has_unspaced_script

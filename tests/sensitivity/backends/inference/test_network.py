@@ -11,11 +11,11 @@ from transformers import (
     BertTokenizer,
 )
 
-from sensitivity.backends import dense
 from sensitivity.backends.checkpoint import Checkpoint, find_checkpoint, load_pretrained
-from sensitivity.backends.encoder import LAYOUTS, LeanEncoder
-from sensitivity.backends.network import Network, batches
-from sensitivity.backends.rows import Row
+from sensitivity.backends.inference import dense
+from sensitivity.backends.inference.encoder import LAYOUTS, LeanEncoder
+from sensitivity.backends.inference.network import Network, batches
+from sensitivity.backends.inference.rows import Row
 from sensitivity.engine.errors import TextError
 from sensitivity.estimator import DEFAULT_SAMPLER
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sensitivity.backends.rows import Row, Tokenizer
-from sensitivity.backends.style import Style
+from sensitivity.backends.inference.rows import Row, Tokenizer
+from sensitivity.backends.samplers.style import Style
 from sensitivity.engine.text import Text
 
 

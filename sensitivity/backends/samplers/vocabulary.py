@@ -8,8 +8,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from sensitivity.backends.blanks import Blank
-from sensitivity.backends.style import (
+from sensitivity.backends.samplers.blanks import Blank
+from sensitivity.backends.samplers.style import (
     Style,
     attaches_in_prose,
     has_digit,

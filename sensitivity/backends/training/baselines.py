@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from sensitivity.backends.baselines import PIECES, Baseline, Design, tokens_of
 from sensitivity.backends.hardware import best_device
-from sensitivity.backends.learning import Example, Report, seeded, shuffled_batches
+from sensitivity.backends.task_models.baselines import PIECES, Baseline, Design, tokens_of
+from sensitivity.backends.training.learning import Example, Report, seeded, shuffled_batches
 
 _MOST_WORDS, _CHECKED_SHARE, _PATIENCE = 50_000, 0.1, 2
 _LARGEST_BATCH, _FEWEST_STEPS = 128, 50

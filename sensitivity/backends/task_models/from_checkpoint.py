@@ -4,10 +4,14 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from sensitivity.backends.baselines import DESIGN_FILE, load_baseline
 from sensitivity.backends.checkpoint import Checkpoint, load_config
-from sensitivity.backends.classifier import classifier_task, is_trained_for, load_classifier
-from sensitivity.backends.continuations import load_continuer
+from sensitivity.backends.task_models.baselines import DESIGN_FILE, load_baseline
+from sensitivity.backends.task_models.classifier import (
+    classifier_task,
+    is_trained_for,
+    load_classifier,
+)
+from sensitivity.backends.task_models.continuations import load_continuer
 from sensitivity.engine.labels import relabelled
 from sensitivity.engine.search import Task
 from sensitivity.engine.shapes import Shape

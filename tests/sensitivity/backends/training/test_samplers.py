@@ -3,9 +3,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sensitivity.backends import sampler_training
 from sensitivity.backends.checkpoint import find_checkpoint
-from sensitivity.backends.sampler import load_sampler
+from sensitivity.backends.samplers.subwords import load_sampler
+from sensitivity.backends.training import samplers
 from sensitivity.engine.errors import ModelError
 from sensitivity.engine.sampling import Request
 from sensitivity.engine.settings import Settings
@@ -15,7 +15,7 @@ TEXTS = [Text.split("bad " * count + last) for count in range(5, 13) for last in
 
 
 def tune(base, folder, texts=TEXTS, epochs=2, seed=0):
-    return sampler_training.fine_tune_sampler(
+    return samplers.fine_tune_sampler(
         find_checkpoint(base, "", "sampler"),
         texts,
         folder,

@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import torch
 
-from sensitivity.backends.blank_filling import load_language_model
-from sensitivity.backends.blanks import Blank, Passage, within_view
 from sensitivity.backends.checkpoint import Checkpoint
-from sensitivity.backends.drawing import candidates, draw
-from sensitivity.backends.network import Network
-from sensitivity.backends.rows import Row
-from sensitivity.backends.style import Style
-from sensitivity.backends.vocabulary import Place, Vocabulary
+from sensitivity.backends.inference.blank_filling import load_language_model
+from sensitivity.backends.inference.network import Network
+from sensitivity.backends.inference.rows import Row
+from sensitivity.backends.samplers.blanks import Blank, Passage, within_view
+from sensitivity.backends.samplers.drawing import candidates, draw
+from sensitivity.backends.samplers.style import Style
+from sensitivity.backends.samplers.vocabulary import Place, Vocabulary
 from sensitivity.engine.errors import TextError
 from sensitivity.engine.sampling import Fill, Request
 from sensitivity.engine.settings import Settings

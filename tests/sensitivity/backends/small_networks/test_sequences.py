@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from sensitivity.backends import bit_networks
-from sensitivity.backends.sequence_networks import Lstm, UnrolledLstm
+from sensitivity.backends.small_networks import bits
+from sensitivity.backends.small_networks.sequences import Lstm, UnrolledLstm
 
 
 @pytest.mark.parametrize("bidirectional", [False, True])
@@ -25,10 +25,10 @@ def test_the_unrolled_lstm_is_the_same_function():
 def test_a_network_learns_in_an_ensemble_as_it_would_alone(network):
     rng = np.random.default_rng(0)
     strings, targets = rng.integers(2, size=(8, 3)), rng.normal(size=(2, 8))
-    ensemble = bit_networks.Ensemble(network, [5, 6])
+    ensemble = bits.Ensemble(network, [5, 6])
     torch.manual_seed(6)
-    alone = bit_networks.NETWORKS[network]()
-    optimiser = torch.optim.Adam(alone.parameters(), bit_networks.LEARNING_RATE)
+    alone = bits.NETWORKS[network]()
+    optimiser = torch.optim.Adam(alone.parameters(), bits.LEARNING_RATE)
     for _ in range(6):
         ensemble.learn(strings, targets)
         optimiser.zero_grad()
@@ -40,9 +40,9 @@ def test_a_network_learns_in_an_ensemble_as_it_would_alone(network):
 
 def test_large_ensembles_are_split_without_changing_their_networks(monkeypatch):
     strings = np.eye(3, dtype=np.int64)
-    together = bit_networks.Ensemble("lstm", [1, 2, 3]).predict(strings)
-    monkeypatch.setattr(bit_networks, "_PARAMETERS_AT_ONCE", 300_000)
-    groups = list(bit_networks.ensembles("lstm", [1, 2, 3]))
+    together = bits.Ensemble("lstm", [1, 2, 3]).predict(strings)
+    monkeypatch.setattr(bits, "_PARAMETERS_AT_ONCE", 300_000)
+    groups = list(bits.ensembles("lstm", [1, 2, 3]))
     assert [list(members) for members, _ in groups] == [[0, 1], [2]]
     apart = np.concatenate([ensemble.predict(strings) for _, ensemble in groups])
     assert apart == pytest.approx(together, abs=1e-6)

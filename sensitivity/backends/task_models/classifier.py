@@ -9,8 +9,8 @@ from scipy.special import expit, softmax
 from transformers import AutoModelForSequenceClassification, AutoModelForTokenClassification
 
 from sensitivity.backends.checkpoint import Checkpoint, load_config, load_pretrained
-from sensitivity.backends.marks import for_classifier, for_tagger
-from sensitivity.backends.network import Network
+from sensitivity.backends.inference.network import Network
+from sensitivity.backends.task_models.marks import for_classifier, for_tagger
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.labels import relabelled
 from sensitivity.engine.sampling import Strings

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from sensitivity.backends.blank_filling import load_language_model, logits_at
-from sensitivity.backends.blanks import Passage
 from sensitivity.backends.checkpoint import Checkpoint, save_pretrained
 from sensitivity.backends.hardware import best_device
-from sensitivity.backends.learning import Report, Tuner, seeded
-from sensitivity.backends.network import PADDING_TOKENS, batches
-from sensitivity.backends.rows import Row, Tokenizer
+from sensitivity.backends.inference.blank_filling import load_language_model, logits_at
+from sensitivity.backends.inference.network import PADDING_TOKENS, batches
+from sensitivity.backends.inference.rows import Row, Tokenizer
+from sensitivity.backends.samplers.blanks import Passage
+from sensitivity.backends.training.learning import Report, Tuner, seeded
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.subsets import runs_of
 from sensitivity.engine.text import Text

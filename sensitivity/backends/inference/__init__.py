@@ -1,0 +1,1 @@
+"""Running a transformer on many short texts, quickly."""

@@ -1,0 +1,1 @@
+"""Samplers, which write a text's neighbours."""

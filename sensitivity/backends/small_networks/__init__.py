@@ -1,0 +1,1 @@
+"""Networks without pretraining, for the baselines and the Boolean lab."""

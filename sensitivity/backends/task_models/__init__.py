@@ -1,0 +1,1 @@
+"""Task models, which give f for a text."""

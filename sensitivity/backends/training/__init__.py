@@ -1,0 +1,1 @@
+"""Training task models, baselines and samplers."""
