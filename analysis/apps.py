@@ -14,7 +14,7 @@ class AnalysisConfig(AppConfig):
 
 
 def _install_roles(**_: Any) -> None:
-    from analysis.roles import install_roles
+    from analysis.admin.roles import install_roles
     from sensitivity.management.base import is_migrated
 
     if is_migrated():

@@ -2,9 +2,9 @@
 
 from celery import shared_task
 
-from analysis import reports
+from analysis.results import saved_reports
 
 
-@shared_task(name=reports.REPORT_JOB)
+@shared_task(name=saved_reports.REPORT_JOB)
 def make_report(report_id: int) -> None:
-    reports.work_on(report_id)
+    saved_reports.work_on(report_id)

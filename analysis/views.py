@@ -8,9 +8,9 @@ from rest_framework.authtoken.models import Token
 from analysis.exports import TABLES, Scope
 from analysis.exports.archive import archive
 from analysis.exports.contrast_set import contrast_set
-from analysis.fitting import fit_studies
-from analysis.labelling import report_on
 from analysis.models import Report
+from analysis.results.agreement import report_on
+from analysis.results.regression import fit_studies
 from analysis.stats.errors import AnalysisError
 from annotate.models import Study
 from sensitivity.access import visible

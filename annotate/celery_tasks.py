@@ -2,11 +2,11 @@
 
 from celery import shared_task
 
-from annotate import chores
+from annotate import study_jobs
 from annotate.models import Chore
 
 
-@shared_task(name=chores.CHORE_JOB)
+@shared_task(name=study_jobs.CHORE_JOB)
 def do_chore(chore_id: int) -> None:
     if chore := Chore.objects.filter(pk=chore_id).first():
-        chores.do(chore)
+        study_jobs.do(chore)

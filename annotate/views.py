@@ -17,13 +17,14 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
-from annotate import arrival, progress, recruiters
+from annotate import recruiters
 from annotate.api.state import bonus_line, full_state
 from annotate.errors import Refusal
-from annotate.forms import QuestionnaireForm
-from annotate.links import absolute_url
 from annotate.models import Exit, Participant, Pool, Study
+from annotate.participation import arrival, progress
+from annotate.participation.questionnaire import QuestionnaireForm
 from annotate.recruiters import Visitor
+from annotate.recruiters.addresses import absolute_url
 
 VISITOR_COOKIE = "flipwise_visitor"
 Stage = Participant.Stage

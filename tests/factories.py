@@ -8,9 +8,11 @@ from itertools import count
 from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
-from annotate import arrival, judging, progress, rewriting
 from annotate.design.studies import create_study
+from annotate.kinds.flip import rewriting
+from annotate.kinds.label import judging
 from annotate.models import Participant, Pool, Study
+from annotate.participation import arrival, progress
 from annotate.recruiters import Visitor
 from sensitivity import runs
 from sensitivity.engine.text import Edit, Text

@@ -7,7 +7,7 @@ from django import forms
 
 from analysis.models import Report
 from analysis.reporting.data import Options
-from analysis.reports import planner_parts
+from analysis.results.saved_reports import planner_parts
 from analysis.stats import power
 from analysis.stats.formula import parse
 from analysis.stats.paper import OUTCOMES, PREDICTORS

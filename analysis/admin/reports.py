@@ -6,9 +6,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from analysis import reports
 from analysis.admin.report_forms import PlanForm, ReportForm
 from analysis.models import PowerPlan, Report
+from analysis.results import saved_reports
 from annotate.models import Study
 from sensitivity.access import visible
 from sensitivity.admin.base import StartedAdmin
@@ -41,7 +41,7 @@ class ReportAdmin(StartedAdmin):
     def save_model(self, request: HttpRequest, obj: Report, form: Any, change: bool) -> None:
         obj.owner_id = request.user.pk
         obj.save()
-        reports.queue_waiting()
+        saved_reports.queue_waiting()
 
     def sources(self, report: Report) -> str:
         return ", ".join(map(str, [*report.studies.all(), *report.datasets.all()])) or "-"

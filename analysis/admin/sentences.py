@@ -9,7 +9,7 @@ from django.db.models import F, FloatField, Func, OrderBy, OuterRef, QuerySet, S
 from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import truncatechars
 
-from annotate.diffs import diff_html
+from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
 from annotate.models.people import LEFT_OUT, counted
 from sensitivity.access import visible

@@ -3,8 +3,9 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from annotate import funnel, recruiters
+from annotate import recruiters
 from annotate.models import Pool, Study
+from annotate.participation import funnel
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.importing.options import FORMATS
 from sensitivity.models import Dataset, Estimate, Run, Sentence

@@ -9,12 +9,12 @@ from django.db.models import FilteredRelation, Min, Q, QuerySet
 
 from analysis.exports.table import Row, Scope, Table, stream
 from annotate import NONSENSE
-from annotate.assignment import answers, surplus_ids
 from annotate.design.items import run_for
-from annotate.flips import most_disjoint
 from annotate.importing.studies import UNKNOWN
+from annotate.kinds.flip.counting import most_disjoint
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
 from annotate.models.people import LEFT_OUT, counted
+from annotate.participation.assignment import answers, surplus_ids
 from annotate.quality.verdicts import Verdict, verdicts
 from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import Run

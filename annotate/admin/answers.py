@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
-from annotate.diffs import diff_html
+from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Item, Participant, Pool, Rewrite
 from sensitivity.admin.base import RecordAdmin
 

@@ -7,14 +7,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from annotate.admin.pages import errors_as_messages, page
-from annotate.diffs import diff_html
-from annotate.links import absolute_url
+from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Participant, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
 from annotate.pay.earnings import accounts
 from annotate.quality import erasure, review
-from annotate.quality.signals import MARKS, signals
 from annotate.quality.verdicts import verdicts
+from annotate.quality.warning_signs import MARKS, signals
+from annotate.recruiters.addresses import absolute_url
 from sensitivity.errors import FlipwiseError
 
 _PAGE = 50

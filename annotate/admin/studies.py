@@ -9,11 +9,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from annotate import chores, funnel, recruiters
+from annotate import recruiters, study_jobs
 from annotate.admin import payments, review, study_actions, study_forms
 from annotate.design import studies
 from annotate.design.items import run_for
 from annotate.models import Participant, Pool, Study
+from annotate.participation import funnel
 from annotate.pay import earnings
 from annotate.quality import erasure
 from sensitivity.admin.base import progress_bar
@@ -132,7 +133,7 @@ class StudyAdmin(ScopedAdmin):
             run = run_for(study) or study.dataset.runs.first()
             rehearsed = (
                 study.participants.filter(pool=Pool.SIMULATED).exists()
-                or study.chores.filter(job=chores.REHEARSE).exists()
+                or study.chores.filter(job=study_jobs.REHEARSE).exists()
             )
             pools = [Pool.REAL, Pool.SIMULATED] if rehearsed else [Pool.REAL]
             context |= {

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from annotate import chores, recruiters
+from annotate import recruiters, study_jobs
 from annotate.admin.pages import errors_as_messages, page
 from annotate.design import files, studies
 from annotate.models import Pool, Study
@@ -65,7 +65,7 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                     raise FlipwiseError(f"You may not change the data set “{study.dataset}”.")
                 messages.success(request, verdicts.apply_labels(study))
             case "rehearse":
-                chores.start_rehearsal(study)
+                study_jobs.start_rehearsal(study)
                 messages.success(request, "A worker is sending simulated participants.")
             case "discard":
                 number = erasure.discard_rehearsals(study, Pool.SIMULATED, Pool.PREVIEW)

@@ -1,4 +1,4 @@
-"""The shape of requests. The rules for their content are in annotate.edit_rules."""
+"""The shape of requests. The rules for their content are in annotate.kinds.flip.edit_rules."""
 
 from typing import Any
 

@@ -7,11 +7,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotate import progress, tutorial
-from annotate.edit_rules import editable_words
+from annotate.kinds.flip import tutorial
+from annotate.kinds.flip.edit_rules import editable_words
+from annotate.kinds.flip.rewriting import standing_rewrites
 from annotate.models import Assignment, Item, Participant, Study
+from annotate.participation import progress
 from annotate.pay.earnings import bonus_of
-from annotate.rewriting import standing_rewrites
 
 State = dict[str, Any]
 

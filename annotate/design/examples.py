@@ -4,9 +4,9 @@ import tomllib
 from importlib.resources import files
 from typing import Any
 
-from annotate.edit_rules import editable_words
+from annotate.kinds.flip.edit_rules import editable_words
+from annotate.kinds.flip.tutorial import steps_of
 from annotate.models import Item, Study
-from annotate.tutorial import steps_of
 from sensitivity.errors import FlipwiseError
 
 Role = Item.Role

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 from django.db.models import Count
 
-from annotate.assignment import answers
-from annotate.edit_rules import editable_words
+from annotate.kinds.flip.edit_rules import editable_words
 from annotate.models import Item, Rewrite, Study
 from annotate.models.people import LEFT_OUT, counted
+from annotate.participation.assignment import answers
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Estimate, Neighbour, Run, Sentence
 

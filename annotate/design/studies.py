@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db import transaction
 
-from annotate.assignment import lock_places, offer_items
 from annotate.design.examples import builtin_examples, check_example
 from annotate.design.items import add_items
 from annotate.models import Exit, Item, Pool, Study, StudyLabel
+from annotate.participation.assignment import lock_places, offer_items
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Editable
 from sensitivity.validation import validate

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field, replace
 from django.db.models import Count, Max
 from django.utils import timezone
 
-from annotate.assignment import lock_places
 from annotate.design.studies import copy_wording
-from annotate.flips import recount_flips
 from annotate.importing.alignment import align
 from annotate.importing.reading import Corpus, Original, RewriteOptions, Rewritten, read_rewrites
+from annotate.kinds.flip.counting import recount_flips
 from annotate.models import Assignment, Exit, Item, Participant, Person, Pool, Rewrite, Study
+from annotate.participation.assignment import lock_places
 from sensitivity import datasets
 from sensitivity.access import Someone, editable
 from sensitivity.engine.text import Edit, Text, edited_words

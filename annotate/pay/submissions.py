@@ -6,10 +6,10 @@ from decimal import Decimal
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotate import assignment
 from annotate.models import Participant, Payment, Payout, Pool, Review, Study
-from annotate.pay import prolific
+from annotate.participation import assignment
 from annotate.pay.earnings import GAVE_UP, ZERO
+from annotate.recruiters.prolific import api
 from sensitivity.errors import FlipwiseError
 
 APPROVED = "APPROVED"
@@ -20,8 +20,8 @@ def sync(study: Study) -> None:
     """Read the statuses. Those who returned the study or timed out free their places."""
     if not (study.on_prolific and study.prolific_study_id):
         raise FlipwiseError(f"“{study}” has no Prolific study id.")
-    by_person: defaultdict[str, dict[str, prolific.Submission]] = defaultdict(dict)
-    for submission in prolific.submissions(study.prolific_study_id):
+    by_person: defaultdict[str, dict[str, api.Submission]] = defaultdict(dict)
+    for submission in api.submissions(study.prolific_study_id):
         by_person[submission.participant][submission.id] = submission  # pages may overlap
     real = study.participants.filter(pool=Pool.REAL)
     for participant in real.select_related("person"):
@@ -64,8 +64,8 @@ def approve(study: Study, confirmed_total: Decimal) -> str:
     refused = 0
     for person in people:
         try:
-            prolific.approve(person.submission_id)
-        except prolific.ProlificRefusal as refusal:
+            api.approve(person.submission_id)
+        except api.ProlificRefusal as refusal:
             Participant.objects.filter(pk=person.pk).update(approval_error=str(refusal))
             refused += 1
     sync(study)

@@ -4,7 +4,6 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.db import transaction
 
-from annotate import assignment
 from annotate.models import (
     Assignment,
     Item,
@@ -16,6 +15,7 @@ from annotate.models import (
     Study,
     Tally,
 )
+from annotate.participation import assignment
 
 
 @transaction.atomic

@@ -2,10 +2,10 @@
 
 from django.db import transaction
 
-from annotate import assignment
-from annotate.flips import recount_flips
+from annotate.kinds.flip.counting import recount_flips
 from annotate.models import Assignment, Participant, Review, Rewrite
 from annotate.models.people import LEFT_OUT
+from annotate.participation import assignment
 from sensitivity.errors import FlipwiseError
 
 

@@ -8,9 +8,9 @@ from django.db import models, transaction
 from django.db.models import F, Min
 
 from annotate import NONSENSE
-from annotate.assignment import answers
 from annotate.models import Assignment, Pool, Study, StudyLabel
 from annotate.models.people import counted
+from annotate.participation.assignment import answers
 from sensitivity.errors import FlipwiseError
 
 

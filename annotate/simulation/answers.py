@@ -9,9 +9,9 @@ import random
 
 import numpy as np
 
-from annotate.edit_rules import editable_words
+from annotate.kinds.flip.edit_rules import editable_words
+from annotate.kinds.flip.tutorial import steps_of
 from annotate.models import Item, Study
-from annotate.tutorial import steps_of
 from sensitivity.engine.text import Edit
 
 _AGREEMENT, _NONSENSE = 0.8, 0.05

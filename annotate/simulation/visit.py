@@ -7,8 +7,9 @@ from typing import Any
 import httpx
 import numpy as np
 
-from annotate import arrival, assignment, recruiters
+from annotate import recruiters
 from annotate.models import Item, Participant, Pool, Study
+from annotate.participation import arrival, assignment
 from annotate.simulation.answers import Answerer
 from sensitivity.errors import FlipwiseError
 

@@ -4,8 +4,8 @@ import logging
 
 from django.db import InterfaceError, OperationalError, close_old_connections
 
-from analysis import reports
-from annotate import chores
+from analysis.results import saved_reports
+from annotate import study_jobs
 from sensitivity.runs import scheduling
 from sensitivity.training import lifecycle
 
@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 def sweep() -> None:
     """Never raises, or `serve` would stop with it. What fails is tried again in the next round."""
-    for step in (scheduling.sweep, lifecycle.sweep, chores.sweep, reports.sweep):
+    for step in (scheduling.sweep, lifecycle.sweep, study_jobs.sweep, saved_reports.sweep):
         try:
             close_old_connections()
             step()

@@ -4,11 +4,11 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-from analysis.fitting import fit_studies
-from analysis.gathering import about, gather
 from analysis.management.files import check_output, read_frame, write_output
 from analysis.reporting.data import Options, ReportData
 from analysis.reporting.report import build_report
+from analysis.results.regression import fit_studies
+from analysis.results.report_data import about, gather
 from analysis.stats.errors import AnalysisError
 from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.regression import FAMILIES, PAPER_FORMULA, regress

@@ -5,11 +5,12 @@ from importlib.resources import files
 
 import pytest
 
-from annotate import progress, rewriting
 from annotate.api.state import full_state
 from annotate.design import examples
 from annotate.design.items import add_new_rewrites
 from annotate.errors import Refusal
+from annotate.kinds.flip import rewriting
+from annotate.participation import progress
 from annotate.quality.scoring import score_rewrites
 from sensitivity.engine.text import Edit, Text
 from sensitivity.errors import FlipwiseError

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 from django.core.management import CommandError
 
-from annotate import chores
+from annotate import study_jobs
 from annotate.api.state import full_state
 from annotate.models import Pool, Review, Rewrite
 from annotate.pay import earnings
@@ -22,7 +22,7 @@ def test_a_dropout_and_their_replacement_are_each_paid_for_their_own_work(flipwi
     dropout = work(make_participant(study, id="first"), items=3, rewrites=2)
     assert earnings.accounts(study)[0].due == 0  # they may only be having a break
     fall_silent(dropout)
-    chores.sweep()
+    study_jobs.sweep()
     work(make_participant(study, id="second"), rewrites=3)
     work(make_participant(study, Pool.SIMULATED), rewrites=3)
     rows = list(csv.DictReader(io.StringIO(flipwise("pay", study).out)))

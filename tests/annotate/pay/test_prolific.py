@@ -8,10 +8,11 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotate import chores
+from annotate import study_jobs
 from annotate.models import Payout
 from annotate.models.payments import IN_FLIGHT
-from annotate.pay import earnings, listing, payouts, prolific, submissions
+from annotate.pay import earnings, listing, payouts, submissions
+from annotate.recruiters.prolific import api
 from sensitivity.errors import FlipwiseError
 from tests.factories import fall_silent, make_participant, make_study, reviews, work
 
@@ -72,13 +73,13 @@ def test_an_unknown_outcome_waits_for_a_person(study, fake_prolific, went_throug
 
 
 def test_a_crash_after_the_request_never_leads_to_a_second(study, fake_prolific, monkeypatch):
-    send = prolific.pay_bonuses
+    send = api.pay_bonuses
 
     def send_and_die(bulk_id):
         send(bulk_id)
         raise SystemExit
 
-    monkeypatch.setattr(prolific, "pay_bonuses", send_and_die)
+    monkeypatch.setattr(api, "pay_bonuses", send_and_die)
     with pytest.raises(SystemExit):
         pay(study)
     with pytest.raises(FlipwiseError, match="not known yet"):
@@ -125,8 +126,8 @@ def test_a_refused_approval_is_flagged_and_marks_nobody_approved(
 def test_someone_who_returns_the_study_frees_places_and_gets_their_share(study, fake_prolific):
     work(make_participant(study, id="d"), items=1, rewrites=2)
     fake_prolific.statuses["d"] = "RETURNED"
-    chores.sweep()
-    chores.do(study.chores.get(job=chores.SYNC))
+    study_jobs.sweep()
+    study_jobs.do(study.chores.get(job=study_jobs.SYNC))
     assert sorted(study.tallies.values_list("held", flat=True)) == [3, 4]
     pay(study, TOTAL + Decimal("1.15"))
     assert fake_prolific.cents == ONCE | {"d": 115}
@@ -142,7 +143,7 @@ def test_a_wrong_token_is_a_clear_error(study, settings):
 def test_a_share_is_held_back_while_prolific_may_still_pay_the_whole_reward(study, fake_prolific):
     fall_silent(work(make_participant(study, id="d"), items=1))
     fake_prolific.statuses["d"] = "AWAITING REVIEW"
-    chores.sweep()
+    study_jobs.sweep()
     pay(study)
     assert fake_prolific.cents == ONCE
     assert "without finishing" in listing.attention(earnings.accounts(study)[-1])

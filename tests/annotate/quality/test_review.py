@@ -3,9 +3,11 @@ import uuid
 import pytest
 
 from analysis.exports.answers import flip_rows
-from annotate import chores, progress, rewriting
+from annotate import study_jobs
+from annotate.kinds.flip import rewriting
 from annotate.models import Participant, Rewrite
-from annotate.quality.signals import signals
+from annotate.participation import progress
+from annotate.quality.warning_signs import signals
 from sensitivity.engine.text import Edit
 from tests.factories import make_participant, make_study, reviews, work
 
@@ -20,8 +22,8 @@ def test_the_real_model_scores_rewrites_and_unscored_counts_are_missing():
         rewriting.save_rewrite(person, assignment.pk, uuid.uuid4(), [edit])
     rewriting.finish_item(person, assignment.pk)
     assert [row["model_flips"] for row in flip_rows(study, None)] == [None]
-    chores.sweep()
-    chores.do(study.chores.get())
+    study_jobs.sweep()
+    study_jobs.do(study.chores.get())
     assert [one.flips_model for one in Rewrite.objects.all()] == [True, False]
     assert [row["model_flips"] for row in flip_rows(study, None)] == [1]
 
@@ -31,8 +33,8 @@ def test_a_missing_model_is_shown_to_the_researcher(admin_client):
     study.dataset.task.task_model = ""
     study.dataset.task.save()
     work(make_participant(study))
-    chores.sweep()
-    chores.do(study.chores.get())
+    study_jobs.sweep()
+    study_jobs.do(study.chores.get())
     assert "not scored" in admin_client.get(f"/admin/annotate/study/{study.pk}/change/").text
 
 

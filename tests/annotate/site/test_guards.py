@@ -7,8 +7,9 @@ from django.core.cache import cache
 from django.db import IntegrityError, OperationalError
 from django.test import Client
 
-from annotate import progress, recruiters
+from annotate import recruiters
 from annotate.models import Participant, Pool
+from annotate.participation import progress
 from annotate.site.guards import sizes, throttling
 from annotate.site.logs import DiscreetFormatter
 from tests.factories import make_participant, make_study, reviews

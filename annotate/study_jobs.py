@@ -5,10 +5,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from annotate import assignment
 from annotate.models import Chore, Pool, Study
-from annotate.pay import prolific, submissions
+from annotate.participation import assignment
+from annotate.pay import submissions
 from annotate.quality import scoring
+from annotate.recruiters.prolific import api
 from annotate.simulation import simulate
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs.dispatch import hint
@@ -30,7 +31,7 @@ def sweep() -> None:
         if study.is_flip and scoring.unscored(study).exists():
             _queue(study, SCORE)
     for study in Study.objects.filter(state__in=(Study.State.OPEN, Study.State.PAUSED)):
-        if study.on_prolific and study.prolific_study_id and prolific.is_configured():
+        if study.on_prolific and study.prolific_study_id and api.is_configured():
             _queue(study, SYNC)
     for study in Study.objects.filter(chores__job=REHEARSE):
         _queue(study, REHEARSE)

@@ -7,12 +7,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate import progress, tutorial
 from annotate.compiled import Compiled
-from annotate.edit_rules import check_rewrite, editable_words, tidy
 from annotate.errors import Conflict, Refusal
-from annotate.flips import count_flips
+from annotate.kinds.flip import tutorial
+from annotate.kinds.flip.counting import count_flips
+from annotate.kinds.flip.edit_rules import check_rewrite, editable_words, tidy
 from annotate.models import Assignment, Item, LockedWord, Participant, Rewrite
+from annotate.participation import progress
 from sensitivity.engine.text import Edit
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from analysis import reports
 from analysis.models import Report
 from analysis.reporting.data import ReportData
+from analysis.results import saved_reports
 from annotate.models import Review
 from annotate.quality import review
 from sensitivity.models import Prediction
@@ -37,7 +37,7 @@ def test_one_click_makes_a_report_that_keeps_its_data(study, admin_client):
     page = admin_client.post("/admin/analysis/report/add/", {"studies": study.pk}, follow=True)
     assert "No worker is alive" in page.text
     for _ in range(2):
-        reports.work_on(Report.objects.get().pk)
+        saved_reports.work_on(Report.objects.get().pk)
     review.decide(study.participants.first(), Review.EXCLUDED, "later")
     url = f"/admin/analysis/document/{Report.objects.get().pk}/"
     assert "Methods" in admin_client.get(url).text
@@ -80,5 +80,5 @@ def test_a_power_plan_is_made_from_the_admins_defaults(admin_client):
     values = {field.name: field.value() for field in form if field.value() not in (None, [])}
     assert "at least 2" in admin_client.post(url, values | {"per_participant": 1}).text
     admin_client.post(url, values | {"annotators": "4, 6", "simulations": 3})
-    reports.work_on(Report.objects.get().pk)
+    saved_reports.work_on(Report.objects.get().pk)
     assert "Power against cost" in Report.objects.get().html

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotate.edit_rules import check_rewrite, tidy
 from annotate.errors import Refusal
+from annotate.kinds.flip.edit_rules import check_rewrite, tidy
 from sensitivity.engine.text import Edit, Text, edited_words
 
 WORDS = st.lists(st.sampled_from(["a", "b", "café", "👩‍👩‍👧", "لا", "."]), min_size=1, max_size=8)

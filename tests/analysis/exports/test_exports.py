@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from analysis.exports import TABLES, Scope
 from analysis.exports.archive import archive
-from annotate import rewriting
+from annotate.kinds.flip import rewriting
 from sensitivity.engine.text import Edit
 from sensitivity.files.csv_files import csv_lines
 from tests.factories import make_dataset, make_participant, make_run, make_study, reviews, work

@@ -10,8 +10,8 @@ from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 
 from annotate.errors import Refusal
-from annotate.links import absolute_url
 from annotate.models import Exit, Pool, Study
+from annotate.recruiters.addresses import absolute_url
 
 _PROLIFIC_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 _PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-FLIPS = str(Path(__file__).parents[1] / "data" / "regression" / "b_forced_first_flip.csv")
+FLIPS = str(Path(__file__).parents[2] / "data" / "regression" / "b_forced_first_flip.csv")
 
 
 def test_a_csv_file_gives_a_report(tmp_path, capsys):

@@ -10,11 +10,11 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate import assignment as places
 from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
 from annotate.models import Assignment, Item, Participant, Rewrite
 from annotate.models.items import LESSONS
+from annotate.participation import assignment as places
 from sensitivity.models.queries import count_of
 
 Stage = Participant.Stage

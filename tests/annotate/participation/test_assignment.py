@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from annotate import assignment, chores, progress, rewriting
+from annotate import study_jobs
 from annotate.errors import Refusal
+from annotate.kinds.flip import rewriting
 from annotate.models import Assignment, Pool, Review
+from annotate.participation import assignment, progress
 from annotate.quality import review
 from sensitivity.engine.text import Edit
 from tests.factories import fall_silent, make_participant, make_study, reviews, work
@@ -88,7 +90,7 @@ def test_a_dropouts_items_are_reissued_and_a_late_return_loses_nothing():
         make_participant(study)
 
     fall_silent(late)
-    chores.sweep()
+    study_jobs.sweep()
     assert sorted(study.tallies.values_list("held", flat=True)) == [0, 0, 1]
     work(make_participant(study))
     work(late)

@@ -2,9 +2,10 @@ import pandas as pd
 import pytest
 
 from analysis.exports.answers import judgement_rows
-from analysis.labelling import neighbours_of
+from analysis.results.agreement import neighbours_of
 from analysis.stats.oracle import oracle
-from annotate import judging, progress
+from annotate.kinds.label import judging
+from annotate.participation import progress
 from sensitivity.models import Neighbour
 from tests.factories import make_dataset, make_participant, make_run, make_study
 

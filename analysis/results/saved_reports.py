@@ -4,11 +4,11 @@ import logging
 from dataclasses import fields
 from typing import Any
 
-from analysis.gathering import gather
 from analysis.models import Report
 from analysis.reporting.data import Options
 from analysis.reporting.planning import plan_report
 from analysis.reporting.report import build_report
+from analysis.results.report_data import gather
 from analysis.stats import power
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import claims

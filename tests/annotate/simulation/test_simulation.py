@@ -1,7 +1,8 @@
 import pytest
 
-from annotate import chores, funnel
+from annotate import study_jobs
 from annotate.models import Assignment
+from annotate.participation import funnel
 from tests.factories import make_participant, make_study, reviews
 
 
@@ -21,18 +22,18 @@ def test_the_admin_starts_a_rehearsal_that_outlives_a_lost_message(
     transactional_db, admin_client, monkeypatch
 ):
     study, sent = make_study(reviews(6), per_item=9, per_participant=2, state="draft"), []
-    monkeypatch.setattr(chores, "REHEARSAL_SIZE", 3)
-    monkeypatch.setattr(chores, "hint", lambda _job, pk: sent.append(pk))
+    monkeypatch.setattr(study_jobs, "REHEARSAL_SIZE", 3)
+    monkeypatch.setattr(study_jobs, "hint", lambda _job, pk: sent.append(pk))
     url = f"/admin/annotate/study/{study.pk}/act/"
     assert (
         "Simulated participants" in admin_client.post(url, {"action": "rehearse"}, follow=True).text
     )
     study.chores.update(due_at=study.created_at)
-    chores.sweep()
+    study_jobs.sweep()
     chore = study.chores.get()
     assert sent == [chore.pk, chore.pk]
     for _ in sent:
-        chores.do(chore)
+        study_jobs.do(chore)
     assert funnel.funnel(study, "simulated")["Finished"] == 3
     assert not study.chores.exists()
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from annotate.edit_rules import letters
 from annotate.errors import Refusal
+from annotate.kinds.flip.edit_rules import letters
 from annotate.models import Item, Rewrite
 from sensitivity.engine.text import Edit, Text, edited_words
 from sensitivity.errors import FlipwiseError

@@ -7,9 +7,11 @@ import pytest
 from django.test import Client
 
 from analysis.exports.answers import flip_rows
-from annotate import progress, recruiters, rewriting
+from annotate import recruiters
 from annotate.errors import Refusal
+from annotate.kinds.flip import rewriting
 from annotate.models import Participant, Person, Pool, Question
+from annotate.participation import progress
 from sensitivity.engine.text import Edit
 from tests.factories import make_participant, make_study, reviews, work
 

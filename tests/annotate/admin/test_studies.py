@@ -1,6 +1,6 @@
 import uuid
 
-from annotate import rewriting
+from annotate.kinds.flip import rewriting
 from annotate.models import Study
 from sensitivity.engine.text import Edit
 from sensitivity.models import Run

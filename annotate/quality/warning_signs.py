@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from annotate.edit_rules import letters
+from annotate.kinds.flip.edit_rules import letters
 from annotate.models import Assignment, Item, Participant, Rewrite, Study
 from annotate.models.items import LESSONS
 

@@ -3,10 +3,10 @@
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from annotate import progress
 from annotate.compiled import Compiled
 from annotate.errors import Refusal
 from annotate.models import Assignment, Item, Judgement, Participant, StudyLabel
+from annotate.participation import progress
 
 
 @Compiled

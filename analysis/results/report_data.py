@@ -11,8 +11,8 @@ from django.utils import timezone
 from analysis.exports import TABLES, Scope
 from analysis.exports.archive import run_settings
 from analysis.exports.table import Row, stream
-from analysis.fitting import mismatches
 from analysis.reporting.data import TASK_MODEL, Options, ReportData
+from analysis.results.regression import mismatches
 from analysis.stats.constituents import tree_dispersion
 from annotate.design.items import run_for
 from annotate.models import Study

@@ -1,0 +1,1 @@
+"""Label studies, in which people choose a text's label."""
