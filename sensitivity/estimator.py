@@ -11,7 +11,7 @@ from sensitivity.backends.task_models.function import FunctionTask, TaskFunction
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
-from sensitivity.engine.search import Task, estimate_texts
+from sensitivity.engine.search import Scorer, estimate_texts
 from sensitivity.engine.settings import DEFAULT_PRESET, Settings, preset_settings
 from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
@@ -56,7 +56,7 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Estimator:
-    task: Task
+    task: Scorer
     sampler: Sampler
     settings: Settings
     provenance: Provenance
@@ -101,7 +101,7 @@ def load_estimator(
 
 
 def with_sampler(
-    task: Task,
+    task: Scorer,
     provenance: Provenance,
     sampler: ModelName | Sampler,
     settings: Settings,
@@ -133,7 +133,7 @@ def load_task(
     precision: str = "auto",
     shape: Shape = Shape(),  # noqa: B008 (frozen)
     fold: int = 0,
-) -> tuple[Task, Provenance]:
+) -> tuple[Scorer, Provenance]:
     """The task model alone, as the function f. A cross-validated one has a model for each fold."""
     if isinstance(task_model, str | os.PathLike):
         from sensitivity.backends.checkpoint import find_checkpoint
@@ -156,7 +156,7 @@ def _function_task(
     labels: Sequence[str] | None,
     label_map: Mapping[str, str] | None,
     shape: Shape,
-) -> Task:
+) -> Scorer:
     if not callable(function):
         raise ModelError("The task model must be a Hugging Face name, a folder or a function.")
     if label_map:

@@ -1,9 +1,9 @@
 """The tidy tables that researchers download, and that the analyses read."""
 
 from analysis.exports import answers, people, texts
-from analysis.exports.table import Scope, Table
+from analysis.exports.table import ExportTable, Scope
 
-TABLES: dict[str, Table] = {
+TABLES: dict[str, ExportTable] = {
     "sentences": texts.SENTENCES,
     "estimates": texts.ESTIMATES,
     "subsets": texts.SUBSETS,
@@ -17,4 +17,4 @@ TABLES: dict[str, Table] = {
     "questionnaire": answers.QUESTIONNAIRE,
 }
 
-__all__ = ["TABLES", "Scope", "Table"]
+__all__ = ["TABLES", "ExportTable", "Scope"]

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import FilteredRelation, Min, Q, QuerySet
 
-from analysis.exports.table import Row, Scope, Table, stream
+from analysis.exports.table import ExportTable, Row, Scope, stream
 from annotate import NONSENSE
 from annotate.design.items import run_for
 from annotate.importing.studies import UNKNOWN
@@ -157,11 +157,11 @@ def _questionnaire_rows(study: Study) -> Iterator[Row]:
             yield row | flags | {"study": study.name, "question": question, "answer": answer}
 
 
-def _per_study(columns: tuple[str, ...], rows: Callable[[Study], Iterator[Row]]) -> Table:
+def _per_study(columns: tuple[str, ...], rows: Callable[[Study], Iterator[Row]]) -> ExportTable:
     def all_rows(scope: Scope) -> Iterator[Row]:
         return chain.from_iterable(map(rows, scope.studies))
 
-    return Table(columns, all_rows)
+    return ExportTable(columns, all_rows)
 
 
 REWRITES = _per_study(

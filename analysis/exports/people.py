@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import BooleanField, Count, ExpressionWrapper, Q
 
-from analysis.exports.table import Row, Scope, Table, stream
+from analysis.exports.table import ExportTable, Row, Scope, stream
 from annotate.models import Item, Participant, Pool
 from annotate.models.people import counted
 
@@ -34,4 +34,4 @@ def _participants(scope: Scope) -> Iterator[Row]:
     return stream(people.order_by("pk"), _COLUMNS)
 
 
-PARTICIPANTS = Table(tuple(_COLUMNS), _participants)
+PARTICIPANTS = ExportTable(tuple(_COLUMNS), _participants)

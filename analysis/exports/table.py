@@ -39,7 +39,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Table:
+class ExportTable:
     columns: tuple[str, ...]
     rows: Callable[[Scope], Iterator[Row]]
 

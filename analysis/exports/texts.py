@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from analysis.exports.table import Row, Scope, Table, stream
+from analysis.exports.table import ExportTable, Row, Scope, stream
 from sensitivity.models import Block, Estimate, Neighbour, Prediction
 from sensitivity.models.tasks import likeliest
 
@@ -107,8 +107,8 @@ def _spaced(numbers: Any) -> str:
     return " ".join(map(str, numbers or ()))
 
 
-SENTENCES = Table(tuple(_SENTENCE), _sentences)
-ESTIMATES = Table(tuple(_ESTIMATE), _estimates)
-SUBSETS = Table(tuple(_SUBSET), _subsets)
-NEIGHBOURS = Table((*_NEIGHBOUR, "prediction"), _neighbours)
-PREDICTIONS = Table((*_PREDICTION, "correct"), _predictions)
+SENTENCES = ExportTable(tuple(_SENTENCE), _sentences)
+ESTIMATES = ExportTable(tuple(_ESTIMATE), _estimates)
+SUBSETS = ExportTable(tuple(_SUBSET), _subsets)
+NEIGHBOURS = ExportTable((*_NEIGHBOUR, "prediction"), _neighbours)
+PREDICTIONS = ExportTable((*_PREDICTION, "correct"), _predictions)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from analysis.reporting.figures import Figure
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 
 SIMULATED = "Simulated data"
 
@@ -40,7 +40,7 @@ class Download:
 
 
 #: A string is a paragraph.
-Block = str | Finding | Caution | Heading | Table | Figure | Download
+Block = str | Finding | Caution | Heading | ReportTable | Figure | Download
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.reporting.document import Block, Caution, Document, Section
 from analysis.reporting.figures import Figure
 from analysis.reporting.plots import against_diagonal
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import CITATION, PAPER, count, number, percent, r_clause
 from analysis.stats.agreement import Agreement, Votes, agreement, tally
 from analysis.stats.correlation import LEAST_PAIRS
@@ -67,7 +67,7 @@ def _agreement(agreed: Agreement, votes: Votes) -> Section:
         (f"The same, with “{NONSENSE}” as missing", agreed.alpha_of_labels, None),
     ]
     blocks: list[Block] = [
-        Table(
+        ReportTable(
             f"Agreement. The values of {PAPER} are for SST-2, SST-2 with a fine-tuned sampler, and "
             "RTE. Their single-annotator figure is set beside the more lenient of ours.",
             {"Measure": "text", "This study": "3", "Published": "text"},
@@ -75,7 +75,7 @@ def _agreement(agreed: Agreement, votes: Votes) -> Section:
         ),
         f"Of {count(agreed.units, 'text')}, {agreed.nonsense_units:,} made no sense to most of "
         f"their raters, and {agreed.tied_units:,} of the rest had tied modal labels.",
-        Table(
+        ReportTable(
             "The answers given.",
             {"Answer": "text", "Judgements": "0", "Share": "%"},
             [(name, n, n / agreed.judgements) for name, n in votes.counts.sum().items()],
@@ -126,7 +126,7 @@ def _oracle(result: Oracle, simulated: bool) -> Section:
             partial(against_diagonal, x=items["model"], y=items["human"]),
             height=4,
         ),
-        Table(
+        ReportTable(
             "Sensitivity of each sentence.",
             columns | {"Blocks": "0", "Neighbours": "0"},
             list(items.itertuples(index=False)),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from analysis.reporting.document import Block, Caution, Document, Section
 from analysis.reporting.figures import COLOURS, GREY, MARKERS, Figure
 from analysis.reporting.plots import legend_below
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import count, number, percent
 from analysis.stats.power import Plan
 
@@ -45,7 +45,7 @@ def plan_assumptions(plan: Plan) -> str:
     )
 
 
-def plan_table(plan: Plan) -> Table:
+def plan_table(plan: Plan) -> ReportTable:
     columns = {"Annotators": "0", "Items": "0", "Cost": "2", "Response": "text"}
     columns |= {"Power": "%", "2.5%": "%", "97.5%": "%", "Failed fits": "0"}
     rows = [
@@ -53,7 +53,7 @@ def plan_table(plan: Plan) -> Table:
         for size in plan.sizes
         for response, p in size.power.items()
     ]
-    return Table("Simulated power, with 95% intervals.", columns, rows)
+    return ReportTable("Simulated power, with 95% intervals.", columns, rows)
 
 
 def plan_figure(plan: Plan) -> Figure:

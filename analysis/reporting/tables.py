@@ -35,7 +35,7 @@ def inert(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     caption: str
     #: Each heading and its format: "text", "p", "%", or the number of decimals.
     columns: dict[str, str]

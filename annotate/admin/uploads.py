@@ -9,7 +9,7 @@ from annotate.importing.studies import import_rewrites, study_for
 from sensitivity.admin import uploads
 from sensitivity.admin.pending_uploads import Files
 from sensitivity.admin.upload_forms import FilesField
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 
 
 class RewritesForm(uploads.DatasetForm):
@@ -32,7 +32,7 @@ class RewritesForm(uploads.DatasetForm):
         required=False, label="Label of the originals", help_text="Only if the files give none."
     )
 
-    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+    def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
         return import_rewrites(
             study_for(self.cleaned_data["study"], self.chosen_dataset(), self.user),
             files["file"],

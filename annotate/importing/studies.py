@@ -20,7 +20,7 @@ from sensitivity.access import Someone, editable
 from sensitivity.engine.text import Edit, Text, edited_words
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.labels import label_called
-from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
+from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
 from sensitivity.importing.results import File
 from sensitivity.importing.spelling import text_key
 from sensitivity.models import Dataset, Editable, Sentence
@@ -83,7 +83,7 @@ def import_rewrites(
     *,
     originals: File | None = None,
     label: str = "",
-) -> Outcome:
+) -> ImportOutcome:
     """Add the rewrites that the study lacks, and the originals that its data set lacks.
 
     `label` is that of the originals for which neither the files nor the data set have one.
@@ -104,7 +104,7 @@ def import_rewrites(
         plan = _plan(study, corpus, label, diffs)
         if mode.stores(corpus.problems) and plan.new:
             _store(study, plan)
-    return Outcome(
+    return ImportOutcome(
         noun="rewrites",
         into=f"“{study}”",
         new=len(plan.new),

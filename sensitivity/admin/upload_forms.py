@@ -12,7 +12,7 @@ from sensitivity.admin.pending_uploads import Files
 from sensitivity.datasets.matching import MATCHES
 from sensitivity.importing.limits import MAX_FILE_BYTES
 from sensitivity.importing.options import FORMATS, ReadOptions
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import File
 from sensitivity.models import Dataset
 from sensitivity.validation import validate_storable
@@ -114,7 +114,7 @@ class UploadForm(forms.Form):
     def initial_for(cls, dataset: Dataset) -> dict[str, Any]:
         return {"dataset": dataset}
 
-    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+    def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
         raise NotImplementedError
 
     @property

@@ -18,7 +18,7 @@ from sensitivity.admin.upload_forms import FilesField, UploadForm
 from sensitivity.datasets import imported_results
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.delimited import DELIMITERS
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import ReadError
 from sensitivity.models import Dataset, Task
 
@@ -57,7 +57,7 @@ class SentencesForm(DatasetForm):
         help_text="Rows are found by their text. This is how SST-2 gets its trees.",
     )
 
-    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+    def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
         action = datasets.import_extra if self.cleaned_data["extra_only"] else datasets.import_file
         return action(self.chosen_dataset(), files["file"][0], options, mode)
 
@@ -80,7 +80,7 @@ class PredictionsForm(ResultsForm):
         help_text="What reports call it. If empty: as the file's model column or its name says.",
     )
 
-    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+    def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
         dataset, model = self.cleaned_data["dataset"], self.cleaned_data["model"]
         return imported_results.import_predictions(
             dataset, files["file"][0], options, mode, model=model
@@ -96,7 +96,7 @@ class SensitivitiesForm(ResultsForm):
     sampler = forms.CharField(required=False, help_text="The one that was used, for the record.")
     task_model = forms.CharField(required=False, help_text="Likewise.")
 
-    def run(self, files: Files, options: Any, mode: Mode) -> Outcome:
+    def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
         models = {name: self.cleaned_data[name] for name in ("sampler", "task_model")}
         return imported_results.import_sensitivities(
             self.cleaned_data["dataset"], files["file"][0], options, mode, **models
@@ -164,7 +164,7 @@ def _page(
     form: UploadForm,
     ticket: str = "",
     files: Files | None = None,
-    outcome: Outcome | None = None,
+    outcome: ImportOutcome | None = None,
     columns: tuple[str, ...] = (),
 ) -> HttpResponse:
     form.offer_columns(columns)

@@ -3,7 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sensitivity.boolean.tables import Floats, Integers, LabError, Table, bit_counts, read_table
+from sensitivity.boolean.tables import (
+    Floats,
+    Integers,
+    LabError,
+    TruthTable,
+    bit_counts,
+    read_table,
+)
 
 MAX_PROJECTION_BITS = 12
 """Under a distribution that is not uniform, a 2^n by 2^n matrix is factorised."""
@@ -45,7 +52,7 @@ def average_degree(truth_table: ArrayLike, distribution: ArrayLike | None = None
     return float(spectrum @ np.arange(len(spectrum)))
 
 
-def _project(table: Table) -> tuple[Integers, Floats]:
+def _project(table: TruthTable) -> tuple[Integers, Floats]:
     """The degrees of polynomials that are orthonormal under the distribution, and f in them."""
     table.limit(MAX_PROJECTION_BITS, "The degree under a distribution that is not uniform")
     support = np.flatnonzero(table.probabilities)

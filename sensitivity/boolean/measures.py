@@ -14,7 +14,7 @@ from sensitivity.boolean.tables import (
     Floats,
     Integers,
     LabError,
-    Table,
+    TruthTable,
     check_whole,
     read_table,
     strings_of,
@@ -35,7 +35,7 @@ class _Moments(NamedTuple):
     variance: Floats
 
     @classmethod
-    def of_inputs(cls, table: Table) -> "_Moments":
+    def of_inputs(cls, table: TruthTable) -> "_Moments":
         values = table.values.reshape((2,) * table.bits)
         return cls(table.probabilities.reshape(values.shape), values, np.zeros_like(values))
 
@@ -121,7 +121,7 @@ def average_block_sensitivity(
 class _Subcubes:
     """The variance on all 3^n subcubes. In base 3, digit i of an index is bit i, or 2 if free."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: TruthTable) -> None:
         table.limit(MAX_BLOCK_BITS, "Block sensitivity")
         moments = _Moments.of_inputs(table)
         for bit in range(table.bits):

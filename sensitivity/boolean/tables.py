@@ -18,7 +18,7 @@ class LabError(FlipwiseError):
 
 
 @dataclass(frozen=True)
-class Table:
+class TruthTable:
     """A function and its input distribution."""
 
     values: Floats
@@ -36,20 +36,20 @@ class Table:
             raise LabError(f"{measure} is limited to {most} bits, and this table has {self.bits}.")
 
 
-def read_table(truth_table: ArrayLike, distribution: ArrayLike | None = None) -> Table:
+def read_table(truth_table: ArrayLike, distribution: ArrayLike | None = None) -> TruthTable:
     values = finite_array(truth_table, "A truth table", dimensions=1)
     check_bits(bits_for(len(values), "A truth table"))
     if values.dtype == bool:
         values = np.where(values, 1, -1)
     if distribution is None:
-        return Table(values.astype(float), np.full(len(values), 1 / len(values)))
+        return TruthTable(values.astype(float), np.full(len(values), 1 / len(values)))
     weights = finite_array(distribution, "A distribution", dimensions=1).astype(float)
     if len(weights) != len(values):
         raise LabError(f"The distribution has {len(weights)} weights for {len(values)} inputs.")
     if weights.min() < 0 or weights.max() == 0:
         raise LabError("A distribution needs a positive weight, and cannot have a negative one.")
     weights /= weights.max()  # or the sum could overflow
-    return Table(values.astype(float), weights / weights.sum())
+    return TruthTable(values.astype(float), weights / weights.sum())
 
 
 def finite_array(given: ArrayLike, name: str, dimensions: int) -> NDArray[np.float64 | np.bool]:

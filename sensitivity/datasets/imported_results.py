@@ -8,7 +8,7 @@ from sensitivity.datasets import sentences
 from sensitivity.datasets.matching import MatchOptions, match_rows, read_sheet
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.options import Column
-from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
+from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
 from sensitivity.importing.results import File, Row, listing, offering, quote
 from sensitivity.importing.vocabulary import is_number, name_key
 from sensitivity.models import Dataset, Estimate, Prediction, Run
@@ -39,7 +39,7 @@ class SensitivityOptions(MatchOptions):
 
 def import_predictions(
     dataset: Dataset, file: File, options: PredictionOptions, mode: Mode, *, model: str = ""
-) -> Outcome:
+) -> ImportOutcome:
     """Without a `model` or a column of models, the predictions' column or file names it."""
     known = [*_PREDICTION, *_MODEL, options.prediction_column, options.model_column]
     sheet = read_sheet(dataset, file, options, known)
@@ -84,7 +84,7 @@ def import_predictions(
                     first_rows.append({"line": row.line, **shown})
         if mode.stores(sheet.problems):
             Prediction.objects.bulk_create(new, _CHUNK)
-    return Outcome(
+    return ImportOutcome(
         noun="predictions",
         into=f"“{dataset}”",
         new=len(new),
@@ -107,7 +107,7 @@ def import_sensitivities(
     *,
     sampler: str = "",
     task_model: str = "",
-) -> Outcome:
+) -> ImportOutcome:
     """Make a finished run of them, unless an imported one has the same models and figures."""
     known = [*_SENSITIVITY, *_CONFIRMED, options.sensitivity_column, options.confirmed_column]
     sheet = read_sheet(dataset, file, options, known)
@@ -154,7 +154,7 @@ def import_sensitivities(
                 _CHUNK,
             )
     run = twin or run
-    return Outcome(
+    return ImportOutcome(
         noun="sensitivities",
         into=f"run {run.pk}" if run.pk else "a new run",
         new=0 if twin else len(figures),

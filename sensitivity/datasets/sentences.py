@@ -12,7 +12,7 @@ from sensitivity.access import Someone, editable
 from sensitivity.datasets import bulk
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
-from sensitivity.importing.outcomes import PREVIEW_ROWS, Mode, Outcome
+from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
 from sensitivity.importing.questions import read_questions
 from sensitivity.importing.results import File, Problem, Reading, Record, listing, quote
 from sensitivity.importing.spelling import text_key
@@ -136,12 +136,12 @@ def import_sentences(
     return plan
 
 
-def import_file(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> Outcome:
+def import_file(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> ImportOutcome:
     reading = read_for(dataset.task, file.data, file.name, options)
     return _outcome("sentences", dataset, reading, import_sentences(dataset, reading, **vars(mode)))
 
 
-def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> Outcome:
+def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> ImportOutcome:
     """Add the file's other columns, such as a tree's constituents, to sentences with its texts."""
     if not dataset.pk:
         raise FlipwiseError(f"There is no data set “{dataset}” to add the columns to.")
@@ -182,7 +182,7 @@ def _misfit(record: Record, extra: Mapping[str, object], sentences: list[Sentenc
     return None
 
 
-def _outcome(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) -> Outcome:
+def _outcome(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) -> ImportOutcome:
     first_rows = [
         {
             "line": record.line,
@@ -193,7 +193,7 @@ def _outcome(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) ->
         }
         for record in reading.records[:PREVIEW_ROWS]
     ]
-    return Outcome(
+    return ImportOutcome(
         noun=noun,
         into=f"“{dataset}”",
         new=len(plan.new),

@@ -7,7 +7,7 @@ import numpy as np
 
 from sensitivity.engine.errors import ModelError
 from sensitivity.engine.sampling import Strings
-from sensitivity.engine.search import Task
+from sensitivity.engine.search import Scorer
 from sensitivity.engine.variance import Scores
 
 
@@ -16,7 +16,7 @@ def relabelled(
     model_labels: Sequence[str],
     labels: Sequence[str] | None,
     label_map: Mapping[str, str],
-) -> tuple[Task, dict[str, str]]:
+) -> tuple[Scorer, dict[str, str]]:
     """f = 2p - 1 for each task label, where p sums the model labels that stand for it."""
     if labels is None:
         labels = list(dict.fromkeys(label_map.values())) or model_labels

@@ -32,7 +32,7 @@ from sensitivity.engine.variance import (
 MAX_WORDS = 300
 """The cost grows with the square of the length, and most models take only 512 subwords."""
 
-Task = Callable[[Sequence[Strings]], Scores]
+Scorer = Callable[[Sequence[Strings]], Scores]
 """f: for each text, a row of coordinates in [-1, 1]. Raises TextError for one it cannot take."""
 Neighbours = tuple[Neighbour, ...]
 
@@ -51,7 +51,7 @@ _Search = Generator[_Step, _Answer, Estimate]
 
 
 def estimate_texts(
-    texts: Sequence[Text], task: Task, sampler: Sampler, settings: Settings
+    texts: Sequence[Text], task: Scorer, sampler: Sampler, settings: Settings
 ) -> list[Estimate | TextError]:
     """Search all the texts in step, so that each round is one batch for each model."""
     oracle = _Oracle(task, sampler, settings)
@@ -129,7 +129,7 @@ def _scores(neighbours: Neighbours) -> Scores:
 class _Oracle:
     """Draws and scores neighbours. A repeated text is scored once, and counts each time."""
 
-    def __init__(self, task: Task, sampler: Sampler, settings: Settings) -> None:
+    def __init__(self, task: Scorer, sampler: Sampler, settings: Settings) -> None:
         self._task, self._sampler, self._settings = task, sampler, settings
         self._scored: dict[Strings, Neighbour] = {}
 

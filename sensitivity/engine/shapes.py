@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sensitivity.engine.sampling import Strings
-from sensitivity.engine.search import Task
+from sensitivity.engine.search import Scorer
 from sensitivity.engine.variance import Scores
 
 
@@ -44,7 +44,7 @@ def two_sided(shares: Scores) -> Scores:
     return np.column_stack([1 - 2 * shares, 2 * shares - 1])
 
 
-def hardened(task: Task) -> Task:
+def hardened(task: Scorer) -> Scorer:
     """f = 1 for the likeliest label, and -1 for the others."""
 
     def hard(texts: Sequence[Strings]) -> Scores:

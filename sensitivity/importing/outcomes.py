@@ -18,7 +18,7 @@ class Mode:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Outcome:
+class ImportOutcome:
     noun: str
     """What the rows are, in the plural."""
     into: str

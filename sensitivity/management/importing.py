@@ -7,7 +7,7 @@ from sensitivity.datasets.matching import MATCHES
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.limits import MAX_FILE_BYTES
 from sensitivity.importing.options import FORMATS, ReadOptions
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import File
 from sensitivity.management.base import FlipwiseCommand, mapping, read_file
 
@@ -25,7 +25,7 @@ class ImportCommand(FlipwiseCommand):
 
     options_class: type[ReadOptions] = ReadOptions
 
-    def run(self, options: Any, mode: Mode, **given: Any) -> Outcome:
+    def run(self, options: Any, mode: Mode, **given: Any) -> ImportOutcome:
         raise NotImplementedError
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -62,7 +62,7 @@ class ImportCommand(FlipwiseCommand):
             )
         self.say(outcome.summary(stored=not dry_run))
 
-    def _preview(self, outcome: Outcome) -> None:
+    def _preview(self, outcome: ImportOutcome) -> None:
         for name, value in outcome.settled.items():
             if value not in (None, "") and name != "label_map":
                 self.stdout.write(f"{name.replace('_', ' ')}: {value!r}")

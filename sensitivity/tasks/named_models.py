@@ -62,7 +62,7 @@ def load(
     revision: str = "",
     precision: str = "auto",
     fold: int = 0,
-) -> tuple[search.Task, estimator.Provenance]:
+) -> tuple[search.Scorer, estimator.Provenance]:
     """f, with the scores in the order of the task's labels."""
     source: str | TaskFunction = locate_model(model)
     if path := function_path(model):
@@ -87,7 +87,7 @@ def by_fold(model: str, texts: Sequence[Text]) -> dict[int | None, list[int]]:
     return groups
 
 
-def scores_of(f: search.Task, texts: Sequence[Strings]) -> list[list[float]]:
+def scores_of(f: search.Scorer, texts: Sequence[Strings]) -> list[list[float]]:
     """A text that is too long for the model gets no scores, and holds up no other."""
     if len(texts) > _BATCH:
         starts = range(0, len(texts), _BATCH)

@@ -25,7 +25,7 @@ MODEL_NAMES: dict[str, str] = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class TrainedModel:
     base_revision: str = ""
     results: dict[str, float] = field(default_factory=dict)
     predictions: Mapping[int, Label] = field(default_factory=dict)
@@ -34,7 +34,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Trainer:
-    train: Callable[[Training, Path, "Report"], Outcome]
+    train: Callable[[Training, Path, "Report"], TrainedModel]
     """Writes the model into an empty folder."""
     epochs: int
     learning_rate: float
@@ -56,7 +56,7 @@ def _schedule(training: Training) -> _Schedule:
     }
 
 
-def _train_sampler(training: Training, folder: Path, report: "Report") -> Outcome:
+def _train_sampler(training: Training, folder: Path, report: "Report") -> TrainedModel:
     from sensitivity.backends.checkpoint import find_checkpoint
     from sensitivity.backends.training.samplers import fine_tune_sampler
 
@@ -72,10 +72,10 @@ def _train_sampler(training: Training, folder: Path, report: "Report") -> Outcom
         report=report,
         **_schedule(training),
     )
-    return Outcome(checkpoint.revision, asdict(tuned))
+    return TrainedModel(checkpoint.revision, asdict(tuned))
 
 
-def _train_baseline(training: Training, folder: Path, report: "Report") -> Outcome:
+def _train_baseline(training: Training, folder: Path, report: "Report") -> TrainedModel:
     from sensitivity.backends.training.baselines import train_baseline
 
     labels = [label.name for label in training.dataset.task.labels.all()]
@@ -86,12 +86,12 @@ def _train_baseline(training: Training, folder: Path, report: "Report") -> Outco
         )
         return 0
 
-    return Outcome(
+    return TrainedModel(
         "", *cross_validation.train(training, MODEL_NAMES[training.kind], fit, folder, report)
     )
 
 
-def _train_encoder(training: Training, folder: Path, report: "Report") -> Outcome:
+def _train_encoder(training: Training, folder: Path, report: "Report") -> TrainedModel:
     from sensitivity.backends.checkpoint import find_checkpoint
     from sensitivity.backends.training.encoders import fine_tune_encoder
 
@@ -110,7 +110,7 @@ def _train_encoder(training: Training, folder: Path, report: "Report") -> Outcom
         )
 
     name = MODEL_NAMES[training.kind]
-    return Outcome(
+    return TrainedModel(
         checkpoint.revision, *cross_validation.train(training, name, fit, folder, report)
     )
 

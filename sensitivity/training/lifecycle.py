@@ -15,7 +15,7 @@ from sensitivity.jobs import claims
 from sensitivity.jobs.dispatch import hint
 from sensitivity.models import Dataset, Prediction, Training
 from sensitivity.tasks.folders import TRAINED, locate_model, training_record
-from sensitivity.training.kinds import MODEL_NAMES, TRAINERS, Outcome
+from sensitivity.training.kinds import MODEL_NAMES, TRAINERS, TrainedModel
 from sensitivity.validation import validate
 
 logger = logging.getLogger(__name__)
@@ -131,7 +131,7 @@ def work_on(training_id: int, watch: Callable[[int, int], None] | None = None) -
 
 
 @transaction.atomic
-def _store(claimed: QuerySet[Training], kind: str, output: str, outcome: Outcome) -> bool:
+def _store(claimed: QuerySet[Training], kind: str, output: str, outcome: TrainedModel) -> bool:
     """The predictions replace those of an earlier model of this kind."""
     done = {"output": output, "base_revision": outcome.base_revision, "results": outcome.results}
     if not claimed.update(state=State.DONE, claim=None, steps_done=F("steps"), **done):

@@ -13,7 +13,7 @@ from analysis.reporting.figures import COLOURS, Figure
 from analysis.reporting.plots import MOST_FIGURES, binned, legend_below, short
 from analysis.reporting.sections.flips import Attempt, attempt
 from analysis.reporting.sections.tasks import across_tasks
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import LEVEL, count, listed
 from analysis.stats.accuracy import contest, fit_correctness
 from analysis.stats.counts import COUNT_FAMILIES
@@ -80,7 +80,9 @@ def _logistic(answers: pd.DataFrame, column: str, name: str) -> tuple[str, list[
             f"Logistic regressions of correctness on {name}, controlling for length. β is in log "
             "odds. The p-values are not corrected for the number of tests."
         )
-        blocks.insert(0, Table(caption, _WHICH | {"Inputs": "0", "Accuracy": "%"} | _SLOPE, rows))
+        blocks.insert(
+            0, ReportTable(caption, _WHICH | {"Inputs": "0", "Accuracy": "%"} | _SLOPE, rows)
+        )
         clear = [slope.estimate for slope in slopes if slope.p < LEVEL]
         falls = sum(estimate < 0 for estimate in clear)
         fits = count(len(slopes), "regression")
@@ -139,7 +141,7 @@ def _flips_on_correctness(evidence: Evidence, main: Attempt) -> list[Block]:
             f"Each model's correctness as a further predictor: {formula}. A negative β means that "
             "people find fewer flips where the model is right."
         )
-        blocks.insert(0, Table(caption, {"Model": "text", "Rows": "0"} | _SLOPE, rows))
+        blocks.insert(0, ReportTable(caption, {"Model": "text", "Rows": "0"} | _SLOPE, rows))
     return [Heading("Do people find more flips where a model errs?"), *blocks] if blocks else []
 
 
@@ -161,6 +163,6 @@ def _block_or_singleton(answers: pd.DataFrame) -> list[Block]:
             "Correctness on each kind of sensitivity and length. The lower deviance fits better. "
             "Each p tests adding one kind to the model with the other."
         )
-        blocks.insert(0, Table(caption, columns, rows))
+        blocks.insert(0, ReportTable(caption, columns, rows))
     needs = "This needs a run that measured singleton sensitivity."
     return [Heading("Blocks or single words?"), *(blocks or [needs])]

@@ -9,7 +9,7 @@ from analysis.reporting.document import Block, Caution, Finding, Heading, Sectio
 from analysis.reporting.evidence import Evidence, typed
 from analysis.reporting.figures import Figure
 from analysis.reporting.plots import trend_figures
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import LEVEL, PAPER, count, interval, number, p_clause
 from analysis.stats.counts import COUNT_FAMILIES
 from analysis.stats.errors import AnalysisError
@@ -147,7 +147,7 @@ def _details(fit: Fit, name: str) -> list[Block]:
     facts.append(f"Log-likelihood: {number(fit.log_likelihood)}.")
     caption = f"{name}: {fit.formula}; {fit.family.replace('_', ' ')}, {count(fit.rows, 'row')}."
     return [
-        Table(caption, columns, rows),
+        ReportTable(caption, columns, rows),
         " ".join(facts),
         *([Caution(" ".join(fit.notes))] if fit.notes else []),
     ]
@@ -189,7 +189,9 @@ def _beside_published(fit: Fit, further: Fit | None) -> list[Block]:
         f"Beside the Poisson fit of {PAPER}, in which 30 people did 30 items each. A slope's size "
         "depends on the sampler, the task model and the outcome."
     )
-    return [Table(caption, {"Fit": "text", "Term": "text", "β": "4", "SE": "4", "p": "p"}, rows)]
+    return [
+        ReportTable(caption, {"Fit": "text", "Term": "text", "β": "4", "SE": "4", "p": "p"}, rows)
+    ]
 
 
 def _figures(evidence: Evidence) -> list[Figure]:

@@ -9,7 +9,7 @@ from analysis.reporting.document import Block, Caution, Finding, Heading, Sectio
 from analysis.reporting.evidence import Evidence
 from analysis.reporting.figures import COLOURS, Figure
 from analysis.reporting.plots import cloud, short, trend_figures
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import LEVEL, PAPER, interval, number, p_clause, r_clause
 from analysis.stats.constituents import fit_dispersion
 from analysis.stats.correlation import correlate
@@ -64,7 +64,7 @@ def section(evidence: Evidence) -> Section:
     if measure == "sensitivity":
         caption += " The search picks among noisy variances, so it overstates the true value."
     blocks: list[Block] = [
-        Table(caption, columns, rows),
+        ReportTable(caption, columns, rows),
         Figure(
             "Each sentence (grey), with the median and the middle half of its task (blue).",
             name.capitalize(),
@@ -111,6 +111,6 @@ def _dispersion(evidence: Evidence, items: pd.DataFrame) -> list[Block]:
             f"1 where they split evenly. The SST-2 results of {PAPER} give β = 0.53 (SE 0.08)."
         )
         columns = {"Task": "text", "Sentences": "0", "Term": "text", "β": "4", "SE": "4", "p": "p"}
-        blocks.append(Table(caption, columns, rows))
+        blocks.append(ReportTable(caption, columns, rows))
     x, y = "Dispersion of constituent sentiment", evidence.measure_name.capitalize()
     return [*blocks, *trend_figures(items, {"dispersion": x, evidence.measure: y})]

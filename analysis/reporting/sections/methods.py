@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from analysis.reporting.document import Block, Download, Section
 from analysis.reporting.evidence import Evidence, typed
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import CITATION, PAPER, count, listed
 from analysis.stats.columns import flags
 from analysis.stats.formula import parse
@@ -44,7 +44,7 @@ def section(evidence: Evidence, fit: Fit | None) -> Section:
             (run, "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in values.items()))
             for run, values in runs.items()
         ]
-        blocks.append(Table("The runs.", {"Run": "text", "Settings": "text"}, rows))
+        blocks.append(ReportTable("The runs.", {"Run": "text", "Settings": "text"}, rows))
     return Section("Methods", blocks + (_refit(evidence, fit) if fit else []))
 
 
@@ -110,7 +110,9 @@ def _refit(evidence: Evidence, fit: Fit) -> list[Block]:
     flips, columns = evidence.data.flips, parse(fit.formula).columns
     # Only what the fit needs: the file may hold more about people than a report should carry.
     columns += [c for c in ("simulated", "excluded", "pooled") if c in flips and c not in columns]
-    table = Table("", dict.fromkeys(columns, "text"), flips[columns].to_numpy(object).tolist())
+    table = ReportTable(
+        "", dict.fromkeys(columns, "text"), flips[columns].to_numpy(object).tolist()
+    )
     reference = [evidence.data.options.reference] if "task" in columns else []
     command = ["Rscript", "refit.R", "flips.csv", fit.formula, fit.family, *filter(None, reference)]
     return [

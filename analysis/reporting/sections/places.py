@@ -8,7 +8,7 @@ from analysis.reporting.document import Block, Caution, Section
 from analysis.reporting.evidence import Evidence
 from analysis.reporting.figures import COLOURS, GREY, Figure
 from analysis.reporting.plots import legend_below
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import LEVEL, count, number, p_clause
 from analysis.stats.errors import AnalysisError
 from analysis.stats.places import SHUFFLES, Marked, compare_places
@@ -54,7 +54,7 @@ def section(evidence: Evidence) -> Section:
         for measure, c in found.items()
     ]
     blocks: list[Block] = [
-        Table(
+        ReportTable(
             f"Means over sentences, beside their mean and range in {SHUFFLES:,} shuffles. "
             "A shuffle rotates people's subsets round each sentence, which keeps their sizes and "
             "shapes. The tests are one-sided.",

@@ -7,7 +7,7 @@ from analysis.reporting.document import Block, Section
 from analysis.reporting.evidence import Evidence
 from analysis.reporting.figures import Figure
 from analysis.reporting.plots import MOST_FIGURES, against_diagonal, short
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import count, interval, listed, number, r_clause
 from analysis.stats.runs import RunComparison, compare_runs
 
@@ -42,7 +42,7 @@ def section(evidence: Evidence) -> Section:
         "how much agreement sampling noise allows."
     )
     name = evidence.measure_name.capitalize()
-    blocks: list[Block] = [Table(caption, columns, rows)]
+    blocks: list[Block] = [ReportTable(caption, columns, rows)]
     blocks += [
         Figure(
             f"What differs: {_differences(evidence, first, second)}. Each point is a sentence.",

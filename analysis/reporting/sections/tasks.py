@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.reporting.document import Block, Heading
 from analysis.reporting.figures import COLOURS, GREY, MARKERS, Figure
 from analysis.reporting.plots import legend_below, short
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import PAPER
 from analysis.stats.accuracy import error_reduction, task_correlations, task_scores
 from analysis.stats.correlation import LEAST_PAIRS
@@ -32,7 +32,7 @@ def across_tasks(answers: pd.DataFrame, measures: dict[str, str]) -> list[Block]
     columns = {"Task": "text", "Model": "text", "Inputs": "0"}
     columns |= dict.fromkeys(["Accuracy", "Majority class", "Error reduction"], "%")
     blocks.append(
-        Table(
+        ReportTable(
             "Error reduction is (accuracy − majority) / (1 − majority), on the same inputs.",
             columns | dict.fromkeys(rivals.values(), "2"),
             list(shown.itertuples(index=False)),
@@ -47,7 +47,7 @@ def across_tasks(answers: pd.DataFrame, measures: dict[str, str]) -> list[Block]
     if not rows:
         return [*blocks, f"A correlation needs one model on at least {LEAST_PAIRS} tasks."]
     blocks.append(
-        Table(
+        ReportTable(
             "Correlations with error reduction across tasks. With few tasks the intervals are "
             f"rough. For sensitivity, the results of {PAPER} give −0.71 (bag of embeddings), "
             "−0.82 (BiLSTM) and −0.05 (RoBERTa).",

@@ -5,7 +5,7 @@ from annotate.importing.reading import RewriteOptions
 from annotate.importing.studies import import_rewrites, study_for
 from sensitivity import datasets
 from sensitivity.access import by_name
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Task
 
@@ -24,7 +24,7 @@ class Command(ImportCommand):
         add("--original-label", default="", metavar="LABEL", help="where the files give none")
         super().add_arguments(parser)
 
-    def run(self, options: RewriteOptions, mode: Mode, **given: Any) -> Outcome:
+    def run(self, options: RewriteOptions, mode: Mode, **given: Any) -> ImportOutcome:
         task = by_name(Task, given["task"]) if given["task"] else None
         dataset = datasets.dataset_for(given["dataset"], task)
         return import_rewrites(

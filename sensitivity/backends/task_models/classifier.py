@@ -14,7 +14,7 @@ from sensitivity.backends.task_models.marks import for_classifier, for_tagger
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.labels import relabelled
 from sensitivity.engine.sampling import Strings
-from sensitivity.engine.search import Task
+from sensitivity.engine.search import Scorer
 from sensitivity.engine.shapes import Shape, two_sided
 from sensitivity.engine.variance import Scores
 
@@ -63,7 +63,7 @@ def load_classifier(checkpoint: Checkpoint, device: str, precision: str, marks: 
 
 def classifier_task(
     model: Classifier, labels: Sequence[str] | None, label_map: Mapping[str, str], shape: Shape
-) -> tuple[Task, dict[str, str]]:
+) -> tuple[Scorer, dict[str, str]]:
     """f, and the task's label for each of the model's."""
     if len(model.labels) == 1:
         return _one_output(model, labels or (), label_map, shape)
@@ -75,7 +75,7 @@ def classifier_task(
 
 def _one_output(
     model: Classifier, labels: Sequence[str], label_map: Mapping[str, str], shape: Shape
-) -> tuple[Task, dict[str, str]]:
+) -> tuple[Scorer, dict[str, str]]:
     """Nothing in a checkpoint tells a logit from a score for certain, so the map has to."""
     (own,), scale = model.labels, shape.scale
     meaning = label_map.get(own, RAW_SCORE if model.config.problem_type == "regression" else "")

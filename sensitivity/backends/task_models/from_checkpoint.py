@@ -13,7 +13,7 @@ from sensitivity.backends.task_models.classifier import (
 )
 from sensitivity.backends.task_models.continuations import load_continuer
 from sensitivity.engine.labels import relabelled
-from sensitivity.engine.search import Task
+from sensitivity.engine.search import Scorer
 from sensitivity.engine.shapes import Shape
 
 
@@ -24,7 +24,7 @@ def load_task_model(
     shape: Shape,
     device: str,
     precision: str,
-) -> tuple[Task, dict[str, str]]:
+) -> tuple[Scorer, dict[str, str]]:
     """f, and the task's label for each of the model's."""
     if Path(checkpoint.name, DESIGN_FILE).is_file():
         baseline = load_baseline(checkpoint, device)

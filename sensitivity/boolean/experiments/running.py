@@ -15,7 +15,7 @@ from sensitivity.boolean.tables import LabError, check_whole
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ExperimentOutput:
     table: Path
     figure: Path
     summary: str
@@ -23,7 +23,7 @@ class Outcome:
 
 def run_experiment(
     experiment: Experiment, folder: Path, *, size: str = "quick", seed: int = 0, **changes: Any
-) -> Outcome:
+) -> ExperimentOutput:
     """`changes` replace fields of the size. The file names hold them, so no other run is lost."""
     chosen = _changed(
         experiment, {"quick": experiment.quick, "paper": experiment.paper}[size], changes
@@ -39,7 +39,7 @@ def run_experiment(
         save_figure(experiment, results, figure)
     except OSError as error:
         raise LabError(f"Cannot write to {folder}: {error.strerror}.") from error
-    return Outcome(table, figure, experiment.summarise(results))
+    return ExperimentOutput(table, figure, experiment.summarise(results))
 
 
 def save_figure(experiment: Experiment, results: pd.DataFrame, path: Path) -> None:

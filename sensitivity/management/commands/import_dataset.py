@@ -4,7 +4,7 @@ from typing import Any
 from sensitivity import datasets
 from sensitivity.access import by_name
 from sensitivity.importing.options import ReadOptions
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Task
 
@@ -24,7 +24,7 @@ class Command(ImportCommand):
         )
         super().add_arguments(parser)
 
-    def run(self, options: ReadOptions, mode: Mode, **given: Any) -> Outcome:
+    def run(self, options: ReadOptions, mode: Mode, **given: Any) -> ImportOutcome:
         dataset = datasets.dataset_for(given["name"], by_name(Task, given["task"]))
         action = datasets.import_extra if given["extra_only"] else datasets.import_file
         return action(dataset, load(given["file"]), options, mode)

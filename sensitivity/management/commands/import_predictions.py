@@ -3,7 +3,7 @@ from typing import Any
 
 from sensitivity.access import by_name
 from sensitivity.datasets.imported_results import PredictionOptions, import_predictions
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Dataset
 
@@ -18,6 +18,6 @@ class Command(ImportCommand):
         parser.add_argument("--model", default="", metavar="NAME", help="what reports call it")
         super().add_arguments(parser)
 
-    def run(self, options: PredictionOptions, mode: Mode, **given: Any) -> Outcome:
+    def run(self, options: PredictionOptions, mode: Mode, **given: Any) -> ImportOutcome:
         dataset = by_name(Dataset, given["dataset"])
         return import_predictions(dataset, load(given["file"]), options, mode, model=given["model"])

@@ -3,7 +3,7 @@ from typing import Any
 
 from sensitivity.access import by_name
 from sensitivity.datasets.imported_results import SensitivityOptions, import_sensitivities
-from sensitivity.importing.outcomes import Mode, Outcome
+from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Dataset
 
@@ -20,7 +20,7 @@ class Command(ImportCommand):
         add("--task-model", default="", metavar="NAME", help="likewise")
         super().add_arguments(parser)
 
-    def run(self, options: SensitivityOptions, mode: Mode, **given: Any) -> Outcome:
+    def run(self, options: SensitivityOptions, mode: Mode, **given: Any) -> ImportOutcome:
         return import_sensitivities(
             by_name(Dataset, given["dataset"]),
             load(given["file"]),

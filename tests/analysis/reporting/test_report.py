@@ -10,7 +10,7 @@ import pytest
 from analysis.reporting.data import Options, ReportData
 from analysis.reporting.document import Caution, Finding
 from analysis.reporting.report import build_report
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 from analysis.stats.errors import AnalysisError
 from tests.analysis.reporting.simulated import project
 
@@ -30,7 +30,9 @@ def texts(section, kind):
 
 
 def tables(*sections):
-    return [block for section in sections for block in section.blocks if isinstance(block, Table)]
+    return [
+        block for section in sections for block in section.blocks if isinstance(block, ReportTable)
+    ]
 
 
 def first_section(flips, **options):

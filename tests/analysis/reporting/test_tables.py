@@ -1,6 +1,6 @@
-from analysis.reporting.tables import Table
+from analysis.reporting.tables import ReportTable
 
-TABLE = Table("50% of a_b", {"Name": "text", "β": "2", "p": "p"}, [("=a&\\", -1 / 3, None)])
+TABLE = ReportTable("50% of a_b", {"Name": "text", "β": "2", "p": "p"}, [("=a&\\", -1 / 3, None)])
 
 
 def test_csv_keeps_every_digit_and_runs_no_formula():

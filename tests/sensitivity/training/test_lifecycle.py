@@ -117,14 +117,14 @@ def test_a_stopped_training_keeps_nothing(start, messages, train_with, data_fold
         if reports:
             report(1, 2)
             pytest.fail("The training went on.")
-        return kinds.Outcome()
+        return kinds.TrainedModel()
 
     train_with(train)
     celery_tasks.train(start().pk)
     assert Training.objects.get().error == "It was stopped."
     assert list(data_folder.glob("models/*")) == []
 
-    train_with(lambda *_: kinds.Outcome())
+    train_with(lambda *_: kinds.TrainedModel())
     lifecycle.retry_trainings(Training.objects.all())
     celery_tasks.train(messages[-1])
     assert Training.objects.get(error="").folder.is_dir()
@@ -142,7 +142,7 @@ def test_the_admin_starts_a_training_and_offers_its_result(admin_client, message
     assert "no sentences in the split" in refused.text
     page = admin_client.post("/admin/sensitivity/training/add/", form).url
     assert Training.objects.get().base_model == "distilbert/distilroberta-base"
-    train_with(lambda *_: kinds.Outcome("abc", {"loss_after": 2.5}))
+    train_with(lambda *_: kinds.TrainedModel("abc", {"loss_after": 2.5}))
     celery_tasks.train(*messages)
     assert "loss after: 2.5" in admin_client.get(page).text
     assert "Estimate with this sampler" in admin_client.get(page).text
