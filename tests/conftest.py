@@ -7,9 +7,9 @@ from django.conf import settings
 from django.core.management import call_command
 from playwright.sync_api import expect, sync_playwright
 
-from tests import services
+from testbed import services
+from testbed.installation import Installation
 from tests.fake_prolific import TOKEN, FakeProlific
-from tests.installation import Installation
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")

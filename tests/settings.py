@@ -3,7 +3,7 @@
 import os
 import tempfile
 
-from tests import services
+from testbed import services
 
 _scratch = tempfile.TemporaryDirectory(prefix="flipwise-tests-")
 for _name in [name for name in os.environ if name.startswith(("FLIPWISE_", "PROLIFIC_"))]:

@@ -15,10 +15,11 @@ from pathlib import Path
 
 from redis import Redis
 
-from benchmarks.server.crowd import MARK, Record, crowd
-from benchmarks.server.stack import Site, family, kill, production, run_parts, scratch
 from benchmarks.server.stand_in import BUSY, POISON
-from tests.services import Server, wait_for
+from testbed.crowd import crowd
+from testbed.faults import conclude, crash, prepare, saves_go_on
+from testbed.services import Server, wait_for
+from testbed.stack import Site, family, production, run_parts, scratch
 
 PEOPLE, SENTENCES = 12, 60
 _DONE = "SELECT count(*) FROM sensitivity_estimate WHERE state = 'done'"
@@ -67,17 +68,6 @@ def outages() -> None:
         print(f"The run finished by itself: {SENTENCES} estimates, and the poison set aside.")
 
 
-def prepare(site: Site) -> list[str]:
-    site.add_dataset("reviews", 200)
-    site.sql("UPDATE sensitivity_task SET task_model = ''")  # so that no rewrite is scored
-    return [site.add_study("reviews", kind) for kind in ("flip", "label")]
-
-
-def saves_go_on(record: Record, count: int = 30) -> None:
-    wanted = record.saves + count
-    wait_for(lambda: record.saves >= wanted, "further saves")
-
-
 def _kill_worker(site: Site, workers: Server) -> None:
     (busy := site.folder / BUSY).unlink()
     wait_for(busy.exists, "a worker to begin a sentence")
@@ -89,14 +79,6 @@ def _kill_worker(site: Site, workers: Server) -> None:
 def _restart(server: Server) -> None:
     server.stop()
     time.sleep(2)
-    server.start()
-
-
-def crash(server: Server) -> None:
-    processes = family(server.process.pid)
-    kill(server)
-    # The old processes hold the port, and PostgreSQL's shared memory, until they are gone.
-    wait_for(lambda: not any(Path(f"/proc/{pid}").exists() for pid in processes), "their end")
     server.start()
 
 
@@ -155,18 +137,6 @@ def _fill(name: str, site: Site, small: Path, postgres: Server | None) -> None:
         saves_go_on(record)
     print(f"A full disk under {name} gave these answers: {dict(Counter(record.failures))}")
     conclude(site, record)
-
-
-def conclude(site: Site, record: Record, *problems: str) -> None:
-    log = site.log.read_text()
-    found = [*problems, *record.audit(site)]
-    if any(private in log for private in (MARK, *record.tokens)):
-        found.append("the log holds a token or an answer")
-    if "500" in record.failures:
-        found.append("an outage was answered with 500, not 503")
-    if found:
-        raise SystemExit("\n".join([log[-6000:], "FAILED:", *found]))
-    print(f"{record.saves:,} saves were acknowledged, and each is stored exactly once.")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A study's past, written straight into PostgreSQL, since a million requests would take hours."""
 
-from benchmarks.server.stack import Site
+from testbed.stack import Site
 
 _FIRST_ID = 10**7
 

@@ -10,8 +10,8 @@ from statistics import median
 import httpx
 
 from benchmarks.server import history
-from benchmarks.server.crowd import Person, Record
-from benchmarks.server.stack import cpu_seconds, production
+from testbed.crowd import Person, Record
+from testbed.stack import cpu_seconds, production
 
 PAGES = (
     "",

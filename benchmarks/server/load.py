@@ -13,9 +13,9 @@ from contextlib import ExitStack, closing, contextmanager
 from statistics import median, quantiles
 
 from benchmarks.server import history
-from benchmarks.server.crowd import Person, Record, crowd
-from benchmarks.server.stack import Production, Site, cpu_seconds, production, run_parts, scratch
-from tests.services import Server, wait_for
+from testbed.crowd import Person, Record, crowd
+from testbed.services import Server, wait_for
+from testbed.stack import Production, Site, cpu_seconds, production, run_parts, scratch
 
 ROUNDS, PEOPLE, SAVES, AT_ONCE = 3, 25, 30, 4
 """A round has 25 arrivals and 750 saves, from 4 clients that never pause."""

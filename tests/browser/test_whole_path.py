@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from annotate.models import Rewrite
 from sensitivity.models import Neighbour, Run
-from tests import services
+from testbed import services
 from tests.browser.admin import log_in
 from tests.browser.editor import Editor
 

@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 
-from tests.installation import Installation
+from testbed.installation import Installation
 from tests.release.databases import Database, using
 from tests.release.recorded import FACTS, FOLDER
 

@@ -7,7 +7,7 @@ from functools import partial
 from celery import Celery
 from django.contrib.auth import get_user_model
 
-from tests import services
+from testbed import services
 from tests.fake_prolific import TOKEN
 from tests.release.recorded import FACTS, FOLDER, rows
 

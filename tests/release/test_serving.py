@@ -5,8 +5,8 @@
 
 import httpx
 
-from tests import services
-from tests.installation import Installation
+from testbed import services
+from testbed.installation import Installation
 from tests.release import batch
 from tests.release.continuity import (
     AUTHORISED,

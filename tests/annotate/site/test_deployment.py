@@ -13,9 +13,9 @@ import yaml
 from django.core.management import CommandError
 from django.db import OperationalError, connection
 
-from tests import services
+from testbed import services
+from testbed.installation import Installation
 from tests.factories import make_participant, make_study
-from tests.installation import Installation
 
 DOCKER = Path(__file__).parents[3] / "docker"
 

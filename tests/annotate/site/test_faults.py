@@ -1,8 +1,8 @@
 """The short version of `python -m benchmarks.server.faults`."""
 
-from benchmarks.server import faults
-from benchmarks.server.crowd import crowd
-from benchmarks.server.stack import production
+from testbed import faults
+from testbed.crowd import crowd
+from testbed.stack import production
 
 
 def test_every_acknowledged_save_outlives_the_web_server_the_database_and_the_broker():

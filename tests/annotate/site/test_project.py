@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests import services
+from testbed import services
+from testbed.installation import Installation
 from tests.browser.admin import log_in
-from tests.installation import Installation
 
 ROOT = Path(__file__).parents[3]
 

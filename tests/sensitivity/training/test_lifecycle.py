@@ -11,7 +11,7 @@ from sensitivity import celery_tasks
 from sensitivity.jobs import claims
 from sensitivity.models import Training
 from sensitivity.training import kinds, lifecycle
-from tests import services
+from testbed import services
 from tests.factories import make_dataset
 
 pytestmark = pytest.mark.django_db

@@ -20,9 +20,9 @@ from pathlib import Path
 import httpx
 import redis
 
-from tests import services
+from testbed import services
+from testbed.installation import Installation
 from tests.fake_prolific import TOKEN, FakeProlific
-from tests.installation import Installation
 from tests.release import batch, flags
 from tests.release.browsing import Visitor
 

@@ -16,11 +16,11 @@ from urllib.parse import urlsplit
 
 import psycopg2
 
-from tests import services
-from tests.installation import Installation
-from tests.services import Server
+from testbed import services
+from testbed.installation import Installation
+from testbed.services import Server
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 # Model-written and model-labelled.
 _REVIEW = "review {} finds this a warm , patient and very funny film about two old friends ."
 

@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
 from typing import Any
 
-from benchmarks.server.stack import Site
+from testbed.stack import Site
 
 PATIENCE_SECONDS = 120
 MARK = "simulated-answer"
