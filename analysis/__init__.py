@@ -1,1 +1,5 @@
 """What people and models say together."""
+
+from sensitivity import moves
+
+moves.install()
