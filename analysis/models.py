@@ -4,11 +4,16 @@ from django.db import models
 from annotate.models import Study
 from sensitivity.access import Someone, visible
 from sensitivity.models import Dataset
-from sensitivity.models.jobs import Job
+from sensitivity.models.jobs import Job, Lane
+
+_SHORT_PLAN = 5_000_000
+"""The most simulated answers of a power plan that counts as a short job: a minute or two."""
 
 
 class Report(Job):
     """A document that a worker makes once. It keeps the data behind it, whatever changes later."""
+
+    CELERY_TASK = "analysis.make_report"
 
     class Kind(models.TextChoices):
         RESULTS = "results"
@@ -30,6 +35,15 @@ class Report(Job):
 
     def __str__(self) -> str:
         return f"{'Power plan' if self.kind == self.Kind.PLAN else 'Report'} {self.pk}"
+
+    @property
+    def lane(self) -> Lane:
+        given = self.options
+        people = given.get("simulations", 0) * sum(given.get("annotators", ()))
+        return Lane.LONG if people * given.get("per_participant", 0) > _SHORT_PLAN else Lane.SHORT
+
+    def may_be_changed_by(self, user: Someone) -> bool:
+        return user is None or user.is_superuser or self.owner == user
 
     @classmethod
     def visible_to(cls, user: Someone) -> models.QuerySet["Report"]:

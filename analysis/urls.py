@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.urls import path
 
 from analysis import views
+from analysis.admin import jobs
 from annotate.models import Study
 from sensitivity.models import Dataset
 
@@ -9,6 +10,7 @@ staff = admin.site.admin_view
 download = staff(views.download)
 
 urlpatterns = [
+    path("jobs/", staff(jobs.jobs), name="jobs"),
     path("token/", staff(views.api_token), name="api-token"),
     path("document/<int:pk>/", staff(views.report), name="report"),
     path("study/<int:pk>/", staff(views.regression), name="regression"),

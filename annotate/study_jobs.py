@@ -1,71 +1,92 @@
-"""What goes on by itself while a study runs. The sweep calls this every few seconds."""
+"""The jobs that belong to a study: scoring rewrites, reading Prolific's statuses, and rehearsals.
 
-from collections.abc import Callable
+Each is a `Chore` row. Scoring and reading come round again for as long as the study needs them.
+A rehearsal happens once, when a researcher asks for it.
+"""
+
+from collections.abc import Callable, Iterable
 from datetime import timedelta
+from functools import partial
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotate import simulation
 from annotate.models import Chore, Pool, Study
 from annotate.participation import assignment
 from annotate.pay import submissions
 from annotate.quality import scoring
-from annotate.recruiters.prolific import api
-from annotate.simulation import simulate
+from annotate.recruiters import prolific
 from sensitivity.errors import FlipwiseError
-from sensitivity.jobs.dispatch import hint
+from sensitivity.jobs import claims, dispatch, failures, running
 
-CHORE_JOB = "annotate.do_chore"
-SCORE, SYNC, REHEARSE = "score", "sync", "rehearse"
+SCORE, SYNC, REHEARSE = Chore.SCORE, Chore.SYNC, Chore.REHEARSE
 REHEARSAL_SIZE = 30
-_AGAIN = timedelta(minutes=2)
-"""The time between two readings from Prolific, and after which a message counts as lost."""
-_AFTER_AN_ERROR = timedelta(minutes=10)
+_BETWEEN_READINGS = timedelta(minutes=2)
+_AFTER_A_FAILURE = timedelta(minutes=10)
+"""By then someone may have named a model, or corrected the token."""
 
 
 def sweep() -> None:
     holding = Study.objects.filter(participants__released=False, participants__ended_at=None)
     for study in holding.distinct():
         assignment.expire_leases(study)
-    resting = Chore.objects.filter(due_at__gt=timezone.now())
-    for study in Study.objects.exclude(chores__in=resting.filter(job=SCORE)):
-        if study.is_flip and scoring.unscored(study).exists():
-            _queue(study, SCORE)
-    for study in Study.objects.filter(state__in=(Study.State.OPEN, Study.State.PAUSED)):
-        if study.on_prolific and study.prolific_study_id and api.is_configured():
-            _queue(study, SYNC)
-    for study in Study.objects.filter(chores__job=REHEARSE):
-        _queue(study, REHEARSE)
+    _keep_going(SCORE, filter(scoring.has_unscored, Study.objects.all()))
+    recruiting = Study.objects.filter(state__in=(Study.State.OPEN, Study.State.PAUSED))
+    _keep_going(SYNC, filter(prolific.can_be_asked_about, recruiting))
+    dispatch.sweep(Chore.objects.all())
+
+
+def _keep_going(job: str, studies: Iterable[Study]) -> None:
+    """Give exactly these studies the job, and begin its next round where that is due."""
+    wanted = {study.pk for study in studies}
+    chores = Chore.objects.filter(job=job)
+    chores.exclude(study__in=wanted).exclude(state=Chore.State.RUNNING).delete()
+    new = wanted - set(chores.values_list("study", flat=True))
+    Chore.objects.bulk_create((Chore(study_id=pk, job=job) for pk in new), ignore_conflicts=True)
+    claims.repeat(chores)
 
 
 def start_rehearsal(study: Study) -> None:
-    _queue(study, REHEARSE)
-
-
-def _rehearse(study: Study) -> None:
-    """The one chore that ends."""
-    simulate(study, REHEARSAL_SIZE - study.participants.filter(pool=Pool.SIMULATED).count())
-    study.chores.filter(job=REHEARSE).delete()
-
-
-_WORK: dict[str, Callable[[Study], None]] = {
-    SCORE: scoring.score_rewrites,
-    SYNC: submissions.sync,
-    REHEARSE: _rehearse,
-}
-
-
-def _queue(study: Study, job: str) -> None:
-    chore, _new = study.chores.get_or_create(job=job)
-    now = timezone.now()
-    if Chore.objects.filter(pk=chore.pk, due_at__lte=now).update(due_at=now + _AGAIN):
-        hint(CHORE_JOB, chore.pk)
+    if study.state == Study.State.CLOSED:
+        raise FlipwiseError("A closed study admits nobody, so it cannot be rehearsed.")
+    rehearsal, _new = study.chores.get_or_create(job=REHEARSE)
+    dispatch.retry(Chore.objects.filter(pk=rehearsal.pk))
 
 
 def do(chore: Chore) -> None:
-    row = Chore.objects.filter(pk=chore.pk)
-    try:
-        _WORK[chore.job](chore.study)
-    except FlipwiseError as error:
-        row.update(error=str(error), due_at=timezone.now() + _AFTER_AN_ERROR)
-    else:
-        row.update(error="", **({"due_at": timezone.now()} if chore.job == SCORE else {}))
+    work = partial(_WORK[chore.job], chore.study)
+    running.attempt(Chore.objects.filter(pk=chore.pk), work, give_up=partial(_give_up, chore))
+
+
+def _give_up(chore: Chore, claimed: QuerySet[Chore], error: Exception) -> None:
+    again = timezone.now() + _AFTER_A_FAILURE if chore.recurs else None
+    claims.fail(claimed, failures.reason(error), due_at=again)
+
+
+def _score(study: Study, claimed: QuerySet[Chore]) -> None:
+    scoring.score_rewrites(study)
+    claims.finish(claimed)
+
+
+def _sync(study: Study, claimed: QuerySet[Chore]) -> None:
+    submissions.sync(study)
+    claims.finish(claimed, due_at=timezone.now() + _BETWEEN_READINGS)
+
+
+def _rehearse(study: Study, claimed: QuerySet[Chore]) -> None:
+    """One person at a time, so that whoever takes the job over sends only those who are missing."""
+    while study.participants.filter(pool=Pool.SIMULATED).count() < REHEARSAL_SIZE:
+        running.report_progress(claimed)
+        (outcome,) = simulation.simulate(study, 1)
+        simulation.require_admission(outcome)
+        if outcome == simulation.FULL:
+            break
+    claimed.delete()
+
+
+_WORK: dict[str, Callable[[Study, QuerySet[Chore]], None]] = {
+    SCORE: _score,
+    SYNC: _sync,
+    REHEARSE: _rehearse,
+}

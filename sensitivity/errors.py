@@ -3,3 +3,7 @@
 
 class FlipwiseError(Exception):
     """Something the user can put right. The message names the cause, in whole sentences."""
+
+
+class PassingError(FlipwiseError):
+    """Something that waiting will put right, such as an outage. The job is tried again later."""

@@ -12,8 +12,7 @@ from analysis.results import saved_reports
 from annotate.models import Study
 from sensitivity.access import visible
 from sensitivity.admin.base import StartedAdmin
-from sensitivity.admin.runs import NO_WORKER
-from sensitivity.jobs.workers import live_workers
+from sensitivity.jobs import status
 
 
 @admin.register(Report)
@@ -29,7 +28,7 @@ class ReportAdmin(StartedAdmin):
         return theirs.prefetch_related("studies", "datasets")
 
     def may_edit(self, request: HttpRequest, obj: Any) -> bool:
-        return obj is None or request.user.is_superuser or obj.owner == request.user
+        return obj is None or obj.may_be_changed_by(request.user)
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
@@ -47,7 +46,7 @@ class ReportAdmin(StartedAdmin):
         return ", ".join(map(str, [*report.studies.all(), *report.datasets.all()])) or "-"
 
     def result(self, report: Report) -> str:
-        said = report.error or ("Being made…" if live_workers() else NO_WORKER)
+        said = status.describe(report)
         if report.state == Report.State.DONE:
             url = reverse("report", args=[report.pk])
             said = format_html(

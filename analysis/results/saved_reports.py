@@ -1,8 +1,9 @@
 """Making saved reports and power plans on the workers."""
 
-import logging
 from dataclasses import fields
 from typing import Any
+
+from django.db.models import QuerySet
 
 from analysis.models import Report
 from analysis.reporting.data import Options
@@ -10,39 +11,25 @@ from analysis.reporting.planning import plan_report
 from analysis.reporting.report import build_report
 from analysis.results.report_data import gather
 from analysis.stats import power
-from sensitivity.errors import FlipwiseError
-from sensitivity.jobs import claims
-from sensitivity.jobs.dispatch import hint
-
-logger = logging.getLogger(__name__)
-REPORT_JOB = "analysis.make_report"
+from sensitivity.jobs import claims, dispatch, running
 
 
 def queue_waiting() -> None:
-    waiting = Report.objects.filter(state=Report.State.WAITING)
-    for pk in waiting.values_list("pk", flat=True):
-        if claims.mark_queued(waiting.filter(pk=pk)):
-            hint(REPORT_JOB, pk)
+    dispatch.queue_waiting(Report.objects.all())
 
 
 def sweep() -> None:
-    claims.recover(Report.objects.all())
-    queue_waiting()
+    dispatch.sweep(Report.objects.all())
 
 
 def work_on(report_id: int) -> None:
-    mine = claims.take(Report.objects.filter(pk=report_id))
-    if not (report := mine.first()):
-        return
-    try:
-        with claims.heartbeat(mine):
-            made = _plan(report) if report.kind == Report.Kind.PLAN else _results(report)
-        mine.update(state=Report.State.DONE, claim=None, **made)
-    except FlipwiseError as error:
-        claims.fail(mine, str(error))
-    except Exception as error:
-        logger.exception("A report failed")
-        claims.fail(mine, f"{type(error).__name__}: {error}")
+    running.attempt(Report.objects.filter(pk=report_id), _make)
+
+
+def _make(claimed: QuerySet[Report]) -> None:
+    for report in claimed.all():
+        made = _plan(report) if report.kind == Report.Kind.PLAN else _results(report)
+        claims.finish(claimed, **made)
 
 
 def _results(report: Report) -> dict[str, Any]:

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import template
-from django.db import models
 from django.urls import reverse
 
+from analysis.admin import jobs
 from analysis.models import Report
 from annotate.admin.studies import study_progress
 from annotate.models import Participant, Pool, Review, Study
 from sensitivity.access import visible
-from sensitivity.admin.runs import NO_WORKER, run_progress
-from sensitivity.jobs.workers import live_workers
-from sensitivity.models import Dataset, Run, Training
-from sensitivity.models.jobs import Job
+from sensitivity.admin.base import page_of
+from sensitivity.jobs import status
+from sensitivity.models import Dataset, Run
+from sensitivity.models.jobs import Lane
 
 register = template.Library()
 _SHOWN = 8
@@ -29,28 +29,20 @@ class Step:
     done: bool = False
 
 
-def _page(row: models.Model) -> str:
-    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
-
-
 @register.inclusion_tag("analysis/home.html", takes_context=True)
 def overview(context: Any) -> dict[str, Any]:
     user = context["request"].user
-    settled = (Job.State.DONE, Job.State.FAILED)
-    runs = visible(user, Run).filter(state=Run.State.ACTIVE)[:_SHOWN]
     studies = visible(user, Study).filter(state=Study.State.OPEN)[:_SHOWN]
-    jobs: list[Training | Report] = [
-        *visible(user, Training).exclude(state__in=settled)[:_SHOWN],
-        *Report.visible_to(user).exclude(state__in=settled)[:_SHOWN],
-    ]
+    lines = list(jobs.lines(user))
+    under_way = [line for line in lines if not line.has_ended]
     steps = _steps(user)
     return {
         "running": [
-            *((run, _page(run), run_progress(run)) for run in runs),
-            *((job, _page(job), job.get_state_display()) for job in jobs),
-            *((f"Study {study}", _page(study), study_progress(study)) for study in studies),
+            *((line.name, line.url, line.progress) for line in under_way[:_SHOWN]),
+            *((f"Study {study}", page_of(study), study_progress(study)) for study in studies),
         ],
-        "no_worker": "" if live_workers() or runs else NO_WORKER,
+        "failed": len(lines) - len(under_way),
+        "no_worker": "" if under_way else status.missing_worker(Lane.LONG),
         "steps": steps,
         "next": next((step for step in steps if not step.done), None),
     }

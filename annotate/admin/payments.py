@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from annotate.admin.pages import errors_as_messages, page
 from annotate.models import Payout, Study
 from annotate.pay import earnings, listing, payouts, submissions
-from annotate.recruiters.prolific import api
+from annotate.recruiters import prolific
 from sensitivity.admin.files import attachment
 from sensitivity.files.csv_files import csv_lines
 
@@ -20,7 +20,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
             _act(request, study, request.POST.get("action", ""))
         return redirect(request.path)
     found = earnings.accounts(study)
-    by_api = study.on_prolific and api.is_configured()
+    by_api = study.on_prolific and prolific.is_configured()
     methods = [Method.APPROVAL, Method.PROLIFIC, Method.BY_HAND] if by_api else [Method.BY_HAND]
     history = study.payouts.prefetch_related("payments")
     return page(

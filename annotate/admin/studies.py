@@ -9,15 +9,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
-from annotate import recruiters, study_jobs
+from annotate import recruiters
 from annotate.admin import payments, review, study_actions, study_forms
 from annotate.design import studies
 from annotate.design.items import run_for
-from annotate.models import Participant, Pool, Study
+from annotate.models import Chore, Participant, Pool, Study
 from annotate.participation import funnel
 from annotate.pay import earnings
 from annotate.quality import erasure
-from sensitivity.admin.base import progress_bar
+from sensitivity.admin.base import job_progress, progress_bar
 from sensitivity.admin.runs import run_progress
 from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
 from sensitivity.models.queries import count_of
@@ -133,15 +133,15 @@ class StudyAdmin(ScopedAdmin):
             run = run_for(study) or study.dataset.runs.first()
             rehearsed = (
                 study.participants.filter(pool=Pool.SIMULATED).exists()
-                or study.chores.filter(job=study_jobs.REHEARSE).exists()
+                or study.chores.filter(job=Chore.REHEARSE).exists()
             )
             pools = [Pool.REAL, Pool.SIMULATED] if rehearsed else [Pool.REAL]
             context |= {
                 "link": recruiters.entrance(study, request.build_absolute_uri("/")),
                 "design": studies.describe_design(study),
-                "warnings": [
-                    *studies.warnings(study),
-                    *filter(None, study.chores.values_list("error", flat=True)),
+                "warnings": studies.warnings(study),
+                "jobs": [
+                    (job, job_progress(job)) for job in study.chores.exclude(state=Chore.State.DONE)
                 ],
                 "pools": [
                     (pool, study_progress(study, pool), funnel.funnel(study, pool))

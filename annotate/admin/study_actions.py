@@ -66,8 +66,9 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 messages.success(request, verdicts.apply_labels(study))
             case "rehearse":
                 study_jobs.start_rehearsal(study)
-                messages.success(request, "A worker is sending simulated participants.")
+                messages.success(request, "The rehearsal is queued for a worker.")
             case "discard":
+                study.chores.filter(job=study_jobs.REHEARSE).delete()  # which stops its worker
                 number = erasure.discard_rehearsals(study, Pool.SIMULATED, Pool.PREVIEW)
                 messages.success(request, f"{number} simulated and preview participants are gone.")
             case "open" | "paused" | "closed" as state:

@@ -1,9 +1,10 @@
 from annotate.models.answers import Assignment, Judgement, LockedWord, Rewrite
 from annotate.models.items import Example, Item, Tally
+from annotate.models.jobs import Chore
 from annotate.models.pages import Consent, Exit, Question, StudyLabel
 from annotate.models.payments import Payment, Payout
 from annotate.models.people import Decline, Participant, Person, Review
-from annotate.models.studies import Chore, Pool, Study
+from annotate.models.studies import Pool, Study
 
 __all__ = [
     "Assignment",

@@ -6,7 +6,6 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
 
 from sensitivity.models import Dataset, Editable, Run
 from sensitivity.models.sharing import Shared
@@ -251,18 +250,3 @@ class Study(Shared):
 
     def money(self, amount: Decimal) -> str:
         return f"{_SYMBOLS.get(self.currency, self.currency + ' ')}{amount:.2f}"
-
-
-class Chore(models.Model):
-    """Work that the workers repeat for a study, such as scoring new rewrites."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="chores", db_index=False)
-    job = models.CharField(max_length=50)
-    due_at = models.DateTimeField(default=timezone.now)
-    error = models.TextField(blank=True, help_text="Why the last attempt failed.")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(name="chore_once", fields=["study", "job"])]
-
-    def __str__(self) -> str:
-        return self.job

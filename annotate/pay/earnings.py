@@ -11,11 +11,10 @@ from django.db.models import Count, Q, QuerySet, Sum
 from annotate.models import Assignment, Participant, Payment, Payout, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
 from annotate.quality.verdicts import Verdict, verdicts
+from annotate.recruiters.prolific import Standing, standing
 from sensitivity.errors import FlipwiseError
 
 ZERO = Decimal("0.00")
-GAVE_UP = ("RETURNED", "TIMED-OUT")
-"""The statuses in which Prolific pays no reward by itself."""
 _EXTRA = Count("pk") - Count("assignment", distinct=True)
 _PAID_FOR = (Review.ACCEPTED, Review.EXCLUDED)
 
@@ -35,12 +34,16 @@ class Account:
         return self.reward + self.bonus
 
     @property
+    def standing(self) -> Standing:
+        return standing(self.participant.submission_status)
+
+    @property
     def reward_on_approval(self) -> bool:
         """Whether Prolific has paid the reward, or still may. Then we must not pay it as well."""
         person = self.participant
         return person.study.on_prolific and (
             person.stage == Participant.Stage.FINISHED
-            or person.submission_status not in ("", *GAVE_UP)
+            or self.standing not in (Standing.UNHEARD_OF, Standing.GAVE_UP)
         )
 
     @property

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotate.models import Participant, Study
-from annotate.pay.earnings import GAVE_UP, Account, accounts
+from annotate.pay.earnings import Account, accounts
+from annotate.recruiters.prolific import Standing
 
 COLUMNS = (
     *("recruiter_id", "annotator", "stage", "review", "items_done", "items", "reward", "bonus"),
@@ -17,9 +18,9 @@ def attention(account: Account) -> str:
     person = account.participant
     if person.approval_error:
         return f"Approval failed. {person.approval_error}"
-    if person.stage == Participant.Stage.FINISHED and person.submission_status in GAVE_UP:
+    if person.stage == Participant.Stage.FINISHED and account.standing is Standing.GAVE_UP:
         return "Finished, but Prolific pays the reward only if you approve it there by hand."
-    if person.stage != Participant.Stage.FINISHED and person.submission_status == "AWAITING REVIEW":
+    if person.stage != Participant.Stage.FINISHED and account.standing is Standing.SUBMITTED:
         return "Submitted without finishing. Unless you act, Prolific pays the whole reward."
     if account.paid > (account.bonus if account.reward_on_approval else account.earned):
         return "Has received more than is now owed outside the approval."

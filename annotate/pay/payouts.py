@@ -14,7 +14,7 @@ from annotate.models import Participant, Payment, Payout, Study
 from annotate.participation.assignment import lock_places
 from annotate.pay import submissions
 from annotate.pay.earnings import ZERO, Account, accounts
-from annotate.recruiters.prolific import api
+from annotate.recruiters import prolific
 from sensitivity.errors import FlipwiseError
 
 MAX_PEOPLE = 200
@@ -51,7 +51,7 @@ def bulk_list_of(payout: Payout) -> str:
 
 def pay(study: Study, method: str, confirmed_total: Decimal) -> Payout:
     """Pay by the API, or record a list that the researcher pays by hand."""
-    if method == Method.PROLIFIC or (study.on_prolific and api.is_configured()):
+    if method == Method.PROLIFIC or (study.on_prolific and prolific.is_configured()):
         submissions.sync(study)
     payout = _record(study, method, confirmed_total)
     if method == Method.PROLIFIC:
@@ -84,17 +84,17 @@ def _send(payout: Payout, total: Decimal) -> None:
     sending = Payout.objects.filter(pk=payout.pk, state=State.SENDING)
     study_id = payout.study.prolific_study_id
     try:
-        remote_id = api.prepare_bonuses(study_id, bulk_list_of(payout), total)
-    except api.ProlificError as error:
+        remote_id = prolific.prepare_bonuses(study_id, bulk_list_of(payout), total)
+    except prolific.ProlificError as error:
         sending.update(state=State.FAILED, note=str(error))
     else:
         try:
             if sending.update(remote_id=remote_id):  # unless a person has settled it meanwhile
-                api.pay_bonuses(remote_id)
+                prolific.pay_bonuses(remote_id)
                 sending.update(state=State.PAID)
-        except api.ProlificRefusal as refusal:
+        except prolific.ProlificRefusal as refusal:
             sending.update(state=State.FAILED, note=str(refusal))
-        except api.ProlificError as error:
+        except prolific.ProlificError as error:
             sending.update(state=State.UNKNOWN, note=str(error))
     payout.refresh_from_db()
 

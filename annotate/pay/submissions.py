@@ -8,40 +8,43 @@ from django.db.models import QuerySet
 
 from annotate.models import Participant, Payment, Payout, Pool, Review, Study
 from annotate.participation import assignment
-from annotate.pay.earnings import GAVE_UP, ZERO
-from annotate.recruiters.prolific import api
+from annotate.pay.earnings import ZERO
+from annotate.recruiters import prolific
+from annotate.recruiters.prolific import Standing, statuses_of
 from sensitivity.errors import FlipwiseError
 
-APPROVED = "APPROVED"
-_DECIDED = (APPROVED, "PARTIALLY APPROVED", "REJECTED", "SCREENED OUT")
+_APPROVED, _GAVE_UP = statuses_of(Standing.APPROVED), statuses_of(Standing.GAVE_UP)
+_NOT_APPROVABLE = statuses_of(Standing.UNHEARD_OF, Standing.APPROVED, Standing.OTHERWISE_DECIDED)
 
 
 def sync(study: Study) -> None:
     """Read the statuses. Those who returned the study or timed out free their places."""
     if not (study.on_prolific and study.prolific_study_id):
         raise FlipwiseError(f"“{study}” has no Prolific study id.")
-    by_person: defaultdict[str, dict[str, api.Submission]] = defaultdict(dict)
-    for submission in api.submissions(study.prolific_study_id):
+    by_person: defaultdict[str, dict[str, prolific.Submission]] = defaultdict(dict)
+    for submission in prolific.submissions(study.prolific_study_id):
         by_person[submission.participant][submission.id] = submission  # pages may overlap
     real = study.participants.filter(pool=Pool.REAL)
     for participant in real.select_related("person"):
         # Matched by person. The submission id in a link is only what the visitor claimed.
         if theirs := by_person.get(participant.person.external_id, {}).values():
-            live = min(theirs, key=lambda one: one.status in GAVE_UP)
+            live = min(theirs, key=lambda one: one.status in _GAVE_UP)
             real.filter(pk=participant.pk).update(
                 submission_id=live.id,
                 submission_status=live.status,
                 bonus_received=sum((one.bonus for one in theirs), ZERO),
             )
-    real.filter(submission_status=APPROVED).exclude(approval_error="").update(approval_error="")
-    assignment.release(study, real.filter(submission_status__in=GAVE_UP))
+    real.filter(submission_status__in=_APPROVED).exclude(approval_error="").update(
+        approval_error=""
+    )
+    assignment.release(study, real.filter(submission_status__in=_GAVE_UP))
     _record_rewards(study)
 
 
 @transaction.atomic
 def _record_rewards(study: Study) -> None:
     study = assignment.lock_places(study)
-    approved = study.participants.filter(pool=Pool.REAL, submission_status=APPROVED)
+    approved = study.participants.filter(pool=Pool.REAL, submission_status__in=_APPROVED)
     new = list(approved.exclude(payments__payout__method=Payout.Method.APPROVAL))
     if new and study.reward:
         payout = study.payouts.create(method=Payout.Method.APPROVAL, state=Payout.State.PAID)
@@ -52,7 +55,7 @@ def _record_rewards(study: Study) -> None:
 
 def approvable(study: Study) -> QuerySet[Participant]:
     finished = study.participants.filter(pool=Pool.REAL, stage=Participant.Stage.FINISHED)
-    return finished.exclude(review=Review.REJECTED).exclude(submission_status__in=("", *_DECIDED))
+    return finished.exclude(review=Review.REJECTED).exclude(submission_status__in=_NOT_APPROVABLE)
 
 
 def approve(study: Study, confirmed_total: Decimal) -> str:
@@ -64,8 +67,8 @@ def approve(study: Study, confirmed_total: Decimal) -> str:
     refused = 0
     for person in people:
         try:
-            api.approve(person.submission_id)
-        except api.ProlificRefusal as refusal:
+            prolific.approve(person.submission_id)
+        except prolific.ProlificRefusal as refusal:
             Participant.objects.filter(pk=person.pk).update(approval_error=str(refusal))
             refused += 1
     sync(study)

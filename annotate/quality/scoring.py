@@ -17,6 +17,10 @@ def unscored(study: Study) -> QuerySet[Rewrite]:
     )
 
 
+def has_unscored(study: Study) -> bool:
+    return unscored(study).exists()
+
+
 def score_rewrites(study: Study) -> None:
     """Score one batch, with the model of the study's run, or else of its task."""
     rewrites = list(

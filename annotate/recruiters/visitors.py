@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Protocol
 from urllib.parse import quote
 
 from django.core import signing
@@ -11,13 +12,31 @@ from django.utils.translation import gettext as _
 
 from annotate.errors import Refusal
 from annotate.models import Exit, Pool, Study
+from annotate.recruiters import plain_links
 from annotate.recruiters.addresses import absolute_url
+from annotate.recruiters.prolific import links as prolific_links
 
-_PROLIFIC_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
-_PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc={code}"
 _ID = re.compile(r"[A-Za-z0-9][\w.@+-]{0,199}", re.ASCII)
 _PLACEHOLDER = re.compile(r"\{\{.*\}\}|%\w+%")
 _UNGUESSABLE = re.compile(r"(?:[0-9a-f]-?){24,}", re.IGNORECASE)
+
+
+class Links(Protocol):
+    """How one recruiter writes its links. Each recruiter has a module with these names."""
+
+    RETURN_URL: str
+    """Where an exit with a code leads, unless the researcher has given an address."""
+
+    def entrance_query(self, study: Study) -> str: ...
+
+    def person_id(self, study: Study, query: Mapping[str, str]) -> str: ...
+
+    def submission_id(self, study: Study, query: Mapping[str, str]) -> str:
+        """Raises a Refusal if the link was made for another study."""
+
+
+def _links(study: Study) -> Links:
+    return prolific_links if study.on_prolific else plain_links
 
 
 @dataclass(frozen=True)
@@ -36,10 +55,7 @@ class Visitor:
 
 def entrance(study: Study, site: str = "") -> str:
     """The link to give to the recruiter."""
-    link = absolute_url(study.get_absolute_url(), site)
-    if study.on_prolific:
-        return f"{link}?" + "&".join(f"{name}={{{{%{name}%}}}}" for name in _PROLIFIC_PARAMETERS)
-    return f"{link}?{study.id_parameter}=" if study.recruiter else link
+    return absolute_url(study.get_absolute_url(), site) + _links(study).entrance_query(study)
 
 
 def rehearsal_entrance(study: Study, pool: Pool) -> str:
@@ -60,21 +76,17 @@ def identify(study: Study, query: Mapping[str, str], browser: str) -> Visitor:
     if not study.recruiter:
         return Visitor(Pool.REAL, "browser", browser, browser)
 
-    given = query.get("PROLIFIC_PID" if study.on_prolific else study.id_parameter, "").strip()
+    given = _links(study).person_id(study, query).strip()
     if _PLACEHOLDER.fullmatch(given):  # a recruiter's own preview
         return Visitor(Pool.PREVIEW, Pool.PREVIEW, browser, browser)
     if not _ID.fullmatch(given):
         raise Refusal("bad_link", _("This link does not say who you are."))
-    if not study.on_prolific:
-        return Visitor(Pool.REAL, study.recruiter, given, browser)
-    if query.get("STUDY_ID", "") != study.prolific_study_id:
-        raise Refusal("bad_link", _("This link belongs to another study."))
-    submission = query.get("SESSION_ID", "")
+    submission = _links(study).submission_id(study, query)
     return Visitor(
         Pool.REAL, study.recruiter, given, browser, submission if _ID.fullmatch(submission) else ""
     )
 
 
 def return_url(exit: Exit, person_id: str) -> str:
-    url = exit.url or (_PROLIFIC_RETURN if exit.study.on_prolific and exit.code else "")
+    url = exit.url or (_links(exit.study).RETURN_URL if exit.code else "")
     return url.replace("{code}", quote(exit.code, safe="")).replace("{id}", quote(person_id))

@@ -14,6 +14,18 @@ from annotate.models import Pool, Study
 from annotate.simulation.visit import Visit
 from sensitivity.errors import FlipwiseError
 
+FULL = "full"
+_SHUT_OUT = {
+    "closed": "The study is closed.",
+    "bad_link": "That server has another secret key, so it admits no simulated participants.",
+}
+
+
+def require_admission(outcome: str) -> None:
+    """Raise if a simulated participant left in a way that means that nobody can get in."""
+    if outcome in _SHUT_OUT:
+        raise FlipwiseError(_SHUT_OUT[outcome])
+
 
 def simulate(
     study: Study,

@@ -13,8 +13,6 @@ from annotate.site import sweeping, workers
 from annotate.site.celery import app
 from annotate.site.supervisor import Child, supervise
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Estimate
-from sensitivity.runs import scheduling
 
 ADMIN = "admin"
 
@@ -59,9 +57,10 @@ def reset_embedded_broker() -> None:
     """This broker keeps every message for ever, and its workers stopped when we last did."""
     if settings.EMBEDDED_BROKER:
         settings.EMBEDDED_BROKER.unlink(missing_ok=True)
-        scheduling.release(Estimate.objects.filter(run__on_workers=True))
+        sweeping.release_all()
         with app.connection_for_write() as broker:
-            broker.SimpleQueue("celery").qsize()  # make its tables before workers race to
+            for queue in settings.JOB_QUEUES.values():
+                broker.SimpleQueue(queue).qsize()  # creates it now, or workers would race to do so
 
 
 def gunicorn(listener: socket.socket, *options: str) -> list[str]:

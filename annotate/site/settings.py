@@ -155,6 +155,9 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 # Messages are only hints (see sensitivity.jobs.dispatch), so they need no results and no late acks.
 CELERY_TASK_IGNORE_RESULT = True
+# Long jobs keep Celery's default queue, so that messages from before an upgrade are still taken.
+JOB_QUEUES = {"long": "celery", "short": "flipwise-short"}
+CELERY_TASK_QUEUES: dict[str, dict[str, str]] = {queue: {} for queue in JOB_QUEUES.values()}
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False  # its own format would log exceptions' messages

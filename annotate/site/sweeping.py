@@ -1,15 +1,27 @@
-"""The sweep, which requeues stuck jobs and does each study's chores."""
+"""The sweep, which requeues stuck jobs ends pauses, and frees the places of people who left."""
 
 import logging
 
 from django.db import InterfaceError, OperationalError, close_old_connections
 
+from analysis.models import Report
 from analysis.results import saved_reports
 from annotate import study_jobs
+from annotate.models import Chore
+from sensitivity.jobs import claims
+from sensitivity.models import Estimate, Training
 from sensitivity.runs import scheduling
 from sensitivity.training import lifecycle
 
 logger = logging.getLogger(__name__)
+
+
+def release_all() -> None:
+    """Put back whatever the workers had, when all of them are known to have stopped."""
+    claims.release(Estimate.objects.filter(run__on_workers=True))
+    claims.release(Training.objects.filter(on_workers=True))
+    claims.release(Chore.objects.all())
+    claims.release(Report.objects.all())
 
 
 def sweep() -> None:

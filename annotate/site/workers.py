@@ -7,10 +7,12 @@ import warnings
 from pathlib import Path
 
 from celery.exceptions import SecurityWarning
+from django.conf import settings
 
 from annotate.site import environment
 from annotate.site.celery import app
 from annotate.site.supervisor import Child
+from sensitivity.models.jobs import Lane
 
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
@@ -31,18 +33,25 @@ def default_workers() -> int:
 
 
 def worker_processes(count: int) -> list[Child]:
-    share = max(cores() // max(count, 1), 1)
+    """`count` workers for long jobs, and one more, mostly idle, that is kept for short ones."""
+    if not count:
+        return []
+    share = max(cores() // count, 1)
     threads = environment.number("OMP_NUM_THREADS", share) or share
-    command = ["-m", "annotate.site", "worker", "--threads", str(threads)]
-    return [Child("worker", command) for _ in range(count)]
+    command = ["-m", "annotate.site", "worker"]
+    return [
+        Child(f"worker for {lane} jobs", [*command, "--lane", lane, "--threads", str(threads)])
+        for lane in [*[Lane.LONG] * count, Lane.SHORT]
+    ]
 
 
-def run_worker(threads: int) -> None:
-    """Be one worker. The solo pool never forks, which torch and macOS both need."""
+def run_worker(threads: int, lane: str | None = None) -> None:
+    """Be one worker, for one lane or both. The solo pool never forks, as torch and macOS need."""
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     warnings.simplefilter("ignore", SecurityWarning)  # about root, and naming a flag we lack
     os.nice(10)  # participants' requests come first
     name = f"flipwise-{os.getpid()}@{socket.gethostname()}"
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(["--quiet", "worker", "--pool=solo", f"--hostname={name}", *alone])
+    queues = [f"--queues={settings.JOB_QUEUES[lane]}"] if lane else []
+    app.worker_main(["--quiet", "worker", "--pool=solo", f"--hostname={name}", *queues, *alone])

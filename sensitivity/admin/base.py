@@ -12,6 +12,9 @@ from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from sensitivity.admin.scoping import ScopedAdmin
+from sensitivity.jobs import status
+from sensitivity.models import Training
+from sensitivity.models.jobs import Job
 
 
 class RecordAdmin(ScopedAdmin):
@@ -67,6 +70,10 @@ class StartedAdmin(ScopedAdmin):
         return self._page_of(obj.pk)
 
 
+def page_of(row: models.Model) -> str:
+    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
+
+
 def list_link(model: type[models.Model], text: object, **filters: object) -> SafeString:
     url = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
     return format_html('<a href="{}?{}">{}</a>', url, urlencode(filters), text)  # type: ignore[arg-type]
@@ -81,6 +88,13 @@ def progress_bar(name: str, done: int, total: int, caption: object) -> SafeStrin
         total,
         caption,
     )
+
+
+def job_progress(job: Job) -> SafeString:
+    name, said = f"{job._meta.model_name}-{job.pk}", status.describe(job)
+    if isinstance(job, Training):
+        return progress_bar(name, job.steps_done, max(job.steps, 1), said)
+    return format_html('<span data-live="{}">{}</span>', name, said)
 
 
 def figure(value: float | None) -> str | None:

@@ -15,14 +15,11 @@ from sensitivity.admin.pictures import histogram
 from sensitivity.admin.upload_forms import LabelMapField
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
-from sensitivity.jobs.workers import live_workers
+from sensitivity.jobs import status
 from sensitivity.models import Estimate, Run
+from sensitivity.models.jobs import Lane
 from sensitivity.models.queries import count_of
 from sensitivity.runs import checks, forecast
-
-NO_WORKER = (
-    "No worker is alive, so nothing is being done. Start `flipwise serve` or `flipwise worker`."
-)
 
 
 def run_progress(run: Run) -> str:
@@ -31,8 +28,12 @@ def run_progress(run: Run) -> str:
     if run.state == Run.State.STOPPED:
         caption += f". Stopped. {run.error}"
     elif run.state == Run.State.ACTIVE:
-        idle = run.on_workers and not live_workers()
-        caption += f". ⚠ {NO_WORKER}" if idle else f", {forecast.time_left(run)} left"
+        if setback := run.setback():
+            caption += f". {status.describe(setback)}"
+        elif run.on_workers and (warning := status.missing_worker(Lane.LONG)):
+            caption += f". ⚠ {warning}"
+        else:
+            caption += f", {forecast.time_left(run)} left"
     return progress_bar(f"run-{run.pk}", progress.done + progress.failed, progress.total, caption)
 
 
@@ -102,7 +103,7 @@ class RunAdmin(StartedAdmin):
                 "the pace of earlier runs" if time.measured else "a guess for the default models"
             )
             said = f"{sentences.count()} sentences will take {time}, by {basis}."
-            said += "" if live_workers() else f" {NO_WORKER}"
+            said = f"{said} {status.missing_worker(Lane.LONG)}".strip()
         return HttpResponse(said, content_type="text/plain; charset=utf-8")
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:

@@ -8,8 +8,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
-from sensitivity.admin.base import StartedAdmin, progress_bar
+from sensitivity.admin.base import StartedAdmin, job_progress
 from sensitivity.errors import FlipwiseError
+from sensitivity.jobs import claims
 from sensitivity.models import Training
 from sensitivity.runs.checks import chance_warning
 from sensitivity.tasks.accuracy import Accuracy
@@ -48,9 +49,7 @@ class TrainingAdmin(StartedAdmin):
         lifecycle.start_training(obj)
 
     def progress(self, training: Training) -> str:
-        caption = f"{training.get_state_display()}. {training.error}"
-        name, steps = f"training-{training.pk}", max(training.steps, 1)
-        return progress_bar(name, training.steps_done, steps, caption)
+        return job_progress(training)
 
     def held_out(self, training: Training) -> str:
         if training.kind == Training.Kind.SAMPLER:
@@ -77,7 +76,7 @@ class TrainingAdmin(StartedAdmin):
 
     @admin.action(description="Stop", permissions=["change"])
     def stop(self, request: HttpRequest, selected: QuerySet[Training]) -> None:
-        lifecycle.stop_trainings(selected)
+        claims.stop(selected)
 
     @admin.action(description="Begin stopped or failed ones again", permissions=["change"])
     def retry(self, request: HttpRequest, selected: QuerySet[Training]) -> None:

@@ -1,15 +1,16 @@
-"""How a worker takes jobs, shows that it is alive, and loses them if it is not."""
+"""Every change of a job's state. Each is one conditional UPDATE, so it wins or loses any race."""
 
 import logging
 import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import timedelta
-from typing import TypeVar
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
 
 from django.db import DatabaseError, connection
-from django.db.models import F, QuerySet
+from django.db.models import F, Max, QuerySet, Value
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from sensitivity.models.jobs import Job
@@ -22,7 +23,23 @@ HEARTBEAT = timedelta(seconds=10)
 SILENCE = timedelta(seconds=60)
 """After this long without a sign, a message counts as lost and a worker as dead."""
 MAX_ATTEMPTS = 3
+FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=10), timedelta(minutes=10)
+MAX_SETBACKS = 80
+"""The pause doubles after each passing failure. This many last about twelve hours."""
 UNDER_WAY = (State.QUEUED, State.RUNNING)
+ENDED = (State.DONE, State.FAILED)
+
+_AFRESH = {"state": State.WAITING, "attempts": 0, "setbacks": 0, "due_at": None, "error": ""}
+# `attempts` is there to count the workers that a job has killed, and this one lived.
+_HANDED_BACK = {
+    "state": State.WAITING,
+    "claim": None,
+    "attempts": Greatest(F("attempts") - 1, Value(0)),
+}
+
+
+def due(jobs: QuerySet[JobT]) -> QuerySet[JobT]:
+    return jobs.exclude(due_at__gt=timezone.now())
 
 
 def mark_queued(jobs: QuerySet[JobT]) -> int:
@@ -33,10 +50,15 @@ def mark_queued(jobs: QuerySet[JobT]) -> int:
 def take(jobs: QuerySet[JobT]) -> QuerySet[JobT]:
     """Claim those that nobody else has. A job leaves the result when its claim lapses."""
     claim = uuid.uuid4()
-    jobs.filter(state__in=(State.WAITING, State.QUEUED)).update(
+    due(jobs).filter(state__in=(State.WAITING, State.QUEUED)).update(
         state=State.RUNNING, claim=claim, touched_at=timezone.now(), attempts=F("attempts") + 1
     )
     return jobs.filter(claim=claim)
+
+
+def touch(claimed: QuerySet[JobT], **fields: Any) -> bool:
+    """Record a sign of life. Returns whether the claim still holds."""
+    return bool(claimed.update(touched_at=timezone.now(), **fields))
 
 
 @contextmanager
@@ -47,7 +69,7 @@ def heartbeat(claimed: QuerySet[JobT]) -> Iterator[None]:
     def beat() -> None:
         while not over.wait(HEARTBEAT.total_seconds()):
             try:
-                claimed.update(touched_at=timezone.now())
+                touch(claimed)
             except DatabaseError as error:
                 logger.warning("A heartbeat was missed: %s", error)
             finally:
@@ -60,12 +82,49 @@ def heartbeat(claimed: QuerySet[JobT]) -> Iterator[None]:
         over.set()
 
 
-def fail(jobs: QuerySet[JobT], error: str) -> None:
-    jobs.update(state=State.FAILED, claim=None, error=error)
+def finish(claimed: QuerySet[JobT], **results: Any) -> bool:
+    """Store the results, unless the claim has lapsed and the job is someone else's now."""
+    done = {"state": State.DONE, "claim": None, "setbacks": 0, "due_at": None, "error": ""}
+    return bool(claimed.update(**done | results))
+
+
+def fail(jobs: QuerySet[JobT], error: str, due_at: datetime | None = None) -> None:
+    """`due_at` is for a job that comes round again all the same."""
+    jobs.update(state=State.FAILED, claim=None, error=error, due_at=due_at)
+
+
+def postpone(claimed: QuerySet[JobT], reason: str) -> bool:
+    """Have them tried again later. Refuses once the failure has gone on too long to be passing."""
+    setbacks = claimed.aggregate(most=Max("setbacks", default=0))["most"]
+    if setbacks >= MAX_SETBACKS:
+        return False
+    pause = min(FIRST_PAUSE * 2 ** min(setbacks, 10), LONGEST_PAUSE)
+    claimed.update(
+        **_HANDED_BACK, setbacks=F("setbacks") + 1, due_at=timezone.now() + pause, error=reason
+    )
+    return True
+
+
+def release(jobs: QuerySet[JobT]) -> None:
+    """Put work back that was interrupted through no fault of its own."""
+    jobs.filter(state=State.RUNNING).update(**_HANDED_BACK)
+    jobs.filter(state=State.QUEUED).update(state=State.WAITING)
+
+
+def stop(jobs: QuerySet[JobT]) -> None:
+    """Each worker notices at its next step, and stores nothing."""
+    fail(jobs.exclude(state__in=ENDED), "It was stopped.")
 
 
 def retry_failed(jobs: QuerySet[JobT]) -> None:
-    jobs.filter(state=State.FAILED).update(state=State.WAITING, attempts=0, error="")
+    """Make those due now that have failed, or are waiting out a passing failure."""
+    jobs.filter(state=State.FAILED).update(**_AFRESH)
+    jobs.filter(state=State.WAITING, setbacks__gt=0).update(setbacks=0, due_at=None, error="")
+
+
+def repeat(jobs: QuerySet[JobT]) -> None:
+    """Begin the next round of recurring jobs. One that failed with no time for that is left."""
+    due(jobs).filter(state__in=ENDED).exclude(state=State.FAILED, due_at=None).update(**_AFRESH)
 
 
 def silent(jobs: QuerySet[JobT]) -> QuerySet[JobT]:

@@ -9,25 +9,27 @@ from django.utils import timezone
 
 from sensitivity.jobs.claims import HEARTBEAT
 from sensitivity.models import Worker
+from sensitivity.models.jobs import Lane
 
 logger = logging.getLogger(__name__)
 _MISSED_BEATS = 3
 
 
-def live_workers() -> int:
-    return Worker.objects.filter(seen_at__gt=timezone.now() - _MISSED_BEATS * HEARTBEAT).count()
+def live_workers(lane: Lane = Lane.LONG) -> int:
+    alive = Worker.objects.filter(seen_at__gt=timezone.now() - _MISSED_BEATS * HEARTBEAT)
+    return alive.filter(lane__in=(lane, "")).count()
 
 
-def announce(name: str) -> None:
+def announce(name: str, lane: str = "") -> None:
     Worker.objects.filter(seen_at__lt=timezone.now() - _MISSED_BEATS * HEARTBEAT).delete()
-    Worker.objects.update_or_create(name=name, defaults={"seen_at": timezone.now()})
+    Worker.objects.update_or_create(name=name, defaults={"seen_at": timezone.now(), "lane": lane})
 
 
-def keep_announcing(name: str) -> None:
+def keep_announcing(name: str, lane: str = "") -> None:
     def beat() -> None:
         while True:
             try:
-                announce(name)
+                announce(name, lane)
             except DatabaseError as error:
                 logger.warning("A worker could not announce itself: %s", error)
             finally:

@@ -1,8 +1,20 @@
+from typing import ClassVar
+
 from django.db import models
 
 
+class Lane(models.TextChoices):
+    """Each lane has workers of its own, so that a short job never waits behind a long one."""
+
+    LONG = "long"
+    SHORT = "short"
+
+
 class Job(models.Model):
-    """A row that one worker at a time fills in. `sensitivity.jobs.claims` has the rules."""
+    """A row that one worker at a time fills in. `sensitivity.jobs` has the rules."""
+
+    CELERY_TASK: ClassVar[str]
+    """The name of the task that does it. Messages outlive an upgrade, so it never changes."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -17,14 +29,25 @@ class Job(models.Model):
         null=True, blank=True, help_text="Queued, or last seen being worked on."
     )
     attempts = models.PositiveSmallIntegerField(default=0)
+    setbacks = models.PositiveSmallIntegerField(
+        default=0, db_default=0, help_text="Passing failures in a row, such as outages."
+    )
+    due_at = models.DateTimeField(null=True, blank=True, help_text="It is not begun before then.")
     error = models.TextField(blank=True)
 
     class Meta:
         abstract = True
 
+    @property
+    def lane(self) -> Lane:
+        return Lane.LONG
+
 
 class Worker(models.Model):
     name = models.CharField(max_length=300, unique=True)
+    lane = models.CharField(
+        max_length=10, choices=Lane, blank=True, db_default="", help_text="If empty: both."
+    )
     seen_at = models.DateTimeField()
 
     def __str__(self) -> str:

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from django.db import models
 from django.db.models import Count, Q
+from django.utils import timezone
 
 from sensitivity.engine.means import Mean, mean_with_interval
 from sensitivity.models.jobs import Job
@@ -72,6 +73,11 @@ class Run(models.Model):
             )
         )
 
+    def setback(self) -> "Estimate | None":
+        """A sentence that met a passing failure. The whole run pauses until it is due again."""
+        waiting = self.estimates.filter(state=Estimate.State.WAITING, due_at__gt=timezone.now())
+        return waiting.order_by("-due_at").first()
+
     def mean(self, figure: str = "sensitivity") -> Mean | None:
         """Of one of the estimates' figures, over the sentences that have it, if any do."""
         done = self.estimates.filter(state=Estimate.State.DONE)
@@ -83,6 +89,7 @@ class Estimate(Job):
     """A run's result for one sentence. Until there is one, the row is the job that makes it."""
 
     SHARED_THROUGH = "run__dataset"
+    CELERY_TASK = "sensitivity.estimate_sentences"
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="estimates", db_index=False)
     sentence = models.ForeignKey(Sentence, models.PROTECT, related_name="estimates")
@@ -102,7 +109,10 @@ class Estimate(Job):
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(name="estimate_by_state", fields=["run", "state", "id"])]
+        indexes = [
+            models.Index(name="estimate_by_state", fields=["run", "state", "id"]),
+            models.Index(name="postponed", fields=["run"], condition=Q(due_at__isnull=False)),
+        ]
         constraints = [
             models.UniqueConstraint(name="estimate_once_per_run", fields=["run", "sentence"]),
             models.CheckConstraint(

@@ -12,6 +12,7 @@ class Training(Job):
     """The making of one model from a data set."""
 
     SHARED_THROUGH = "dataset"
+    CELERY_TASK = "sensitivity.train"
 
     #: What a researcher chooses, in the admin and on the command line.
     OPTIONS = (

@@ -98,7 +98,7 @@ def stop_run(run: Run, error: str = "") -> None:
     Run.objects.filter(pk=run.pk, state=Run.State.ACTIVE).update(
         state=Run.State.STOPPED, error=error
     )
-    scheduling.release(run.estimates.all())
+    claims.release(run.estimates.all())
     run.refresh_from_db()
 
 
@@ -107,6 +107,6 @@ def resume_run(run: Run, *, on_workers: bool = True) -> None:
     """Go on with whatever has no estimate yet, failed sentences included."""
     run.state, run.error, run.on_workers = Run.State.ACTIVE, "", on_workers
     run.save(update_fields=["state", "error", "on_workers"])
-    scheduling.release(run.estimates.all())
+    claims.release(run.estimates.all())
     claims.retry_failed(run.estimates.all())
     scheduling.advance(run)

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,7 +13,7 @@ from sensitivity.engine import results
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
 from sensitivity.estimator import Estimator, ModelError, TextError, with_sampler
-from sensitivity.jobs import claims
+from sensitivity.jobs import claims, failures, running
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
 from sensitivity.runs import forecast, lifecycle
@@ -20,24 +21,35 @@ from sensitivity.tasks import named_models
 from sensitivity.tasks.folders import locate_model
 
 logger = logging.getLogger(__name__)
-State = Estimate.State
 
 
 def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
     """Estimate those of the sentences that nobody else has taken."""
-    mine = claims.take(run.estimates.filter(pk__in=estimate_ids))
-    if not (estimates := list(mine.select_related("sentence"))):
-        return
-    labels = list(run.dataset.task.labels.all())
-    try:
-        with claims.heartbeat(mine):
-            _pin(run)
-            _load(run, 0)  # before the clock starts
-            started = time.monotonic()
-            outcomes = _estimate_unseen(run, [one.sentence.as_text for one in estimates])
-    except ModelError as error:
-        lifecycle.stop_run(run, str(error))
-        return
+    running.attempt(
+        run.estimates.filter(pk__in=estimate_ids),
+        partial(_estimate_batch, run),
+        on_workers=run.on_workers,
+        give_up=partial(_give_up, run),
+    )
+
+
+def _give_up(run: Run, claimed: QuerySet[Estimate], error: Exception) -> None:
+    if _concerns_every_sentence(error):
+        lifecycle.stop_run(run, failures.reason(error))
+    else:
+        claims.fail(claimed, failures.reason(error))
+
+
+def _concerns_every_sentence(error: Exception) -> bool:
+    return isinstance(error, ModelError) or failures.is_passing(error)
+
+
+def _estimate_batch(run: Run, mine: QuerySet[Estimate]) -> None:
+    estimates, labels = list(mine.select_related("sentence")), list(run.dataset.task.labels.all())
+    _pin(run)
+    _load(run, 0)  # before the clock starts
+    started = time.monotonic()
+    outcomes = _estimate_unseen(run, [one.sentence.as_text for one in estimates])
     lengths = [estimate.sentence.length for estimate in estimates]
     times = forecast.share_out(time.monotonic() - started, lengths)
     for estimate, outcome, seconds in zip(estimates, outcomes, times, strict=True):
@@ -89,22 +101,21 @@ def _estimate(estimator: Estimator, texts: list[Text]) -> list[results.Estimate 
     """Whatever goes wrong with one text, the others get their estimates."""
     try:
         return estimator.estimate(texts)
-    except ModelError:
-        raise
     except Exception as error:
+        if _concerns_every_sentence(error):
+            raise
         if len(texts) > 1:
             return [outcome for text in texts for outcome in _estimate(estimator, [text])]
         logger.exception("A sentence could not be estimated")
-        return [TextError(f"{type(error).__name__}: {error}")]
+        return [TextError(failures.reason(error))]
 
 
 @transaction.atomic
 def _store(
     claimed: QuerySet[Estimate], estimate: Estimate, result: results.Estimate, labels: list[Label]
 ) -> None:
-    if not claimed.filter(pk=estimate.pk).update(
-        state=State.DONE,
-        claim=None,
+    if not claims.finish(
+        claimed.filter(pk=estimate.pk),
         sensitivity=result.value,
         confirmed=result.confirmed,
         confirmed_low=result.confirmed_low,
@@ -116,7 +127,7 @@ def _store(
         scores=result.scores,
         prediction=likeliest(labels, result.scores),
     ):
-        return  # the claim has lapsed, and the sentence is someone else's now
+        return
     rows = Block.objects.bulk_create(
         Block(
             estimate=estimate,

@@ -1,9 +1,9 @@
 """Starting, stopping and doing trainings. `sensitivity.training.kinds` has what each kind does."""
 
-import logging
 import secrets
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -11,21 +11,13 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from sensitivity.errors import FlipwiseError
-from sensitivity.jobs import claims
-from sensitivity.jobs.dispatch import hint
+from sensitivity.jobs import claims, dispatch, running
 from sensitivity.models import Dataset, Prediction, Training
 from sensitivity.tasks.folders import TRAINED, locate_model, training_record
 from sensitivity.training.kinds import MODEL_NAMES, TRAINERS, TrainedModel
 from sensitivity.validation import validate
 
-logger = logging.getLogger(__name__)
 State = Training.State
-
-TRAIN_JOB = "sensitivity.train"
-
-
-class _ClaimLost(Exception):
-    """The training was stopped, or given to another worker."""
 
 
 def plan_training(training: Training) -> None:
@@ -67,64 +59,46 @@ def _check_test_dataset(training: Training, test: Dataset) -> None:
 def start_training(training: Training, *, on_workers: bool = True) -> None:
     training.on_workers = on_workers
     training.save()
-    _queue_waiting()
-
-
-def stop_trainings(trainings: QuerySet[Training]) -> None:
-    """Each worker notices at its next step."""
-    claims.fail(trainings.exclude(state__in=(State.DONE, State.FAILED)), "It was stopped.")
+    dispatch.queue_waiting(Training.objects.filter(pk=training.pk, on_workers=True))
 
 
 @transaction.atomic
 def retry_trainings(trainings: QuerySet[Training]) -> None:
     """Begin failed ones again, on the workers."""
     trainings.filter(state=State.FAILED).update(on_workers=True, steps_done=0)
-    claims.retry_failed(trainings)
-    _queue_waiting()
+    dispatch.retry(trainings.filter(on_workers=True))
 
 
 def sweep() -> None:
     abandoned = claims.silent(Training.objects.filter(on_workers=False))
     claims.fail(abandoned, "The command that was running it has ended.")
-    claims.recover(Training.objects.filter(on_workers=True))
-    _queue_waiting()
-
-
-def _queue_waiting() -> None:
-    waiting = Training.objects.filter(state=State.WAITING, on_workers=True)
-    for pk in waiting.values_list("pk", flat=True):
-        if claims.mark_queued(waiting.filter(pk=pk)):
-            hint(TRAIN_JOB, pk)
+    dispatch.sweep(Training.objects.filter(on_workers=True))
 
 
 def work_on(training_id: int, watch: Callable[[int, int], None] | None = None) -> None:
     """Do the training from its beginning, unless somebody else has taken it."""
-    mine = claims.take(Training.objects.filter(pk=training_id))
-    if not (training := mine.first()):
-        return
+    row = Training.objects.filter(pk=training_id)
+    if training := row.first():
+        running.attempt(row, partial(_train, training, watch), on_workers=training.on_workers)
+
+
+def _train(
+    training: Training, watch: Callable[[int, int], None] | None, claimed: QuerySet[Training]
+) -> None:
     # A folder for each attempt, since a worker that was taken for dead may still be writing.
     output = f"{TRAINED}/{training.kind}-{training.pk}-{secrets.token_hex(4)}"
     folder = Path(settings.DATA_DIR, output)
 
     def report(done: int, steps: int) -> None:
-        if not mine.update(steps_done=done, steps=steps):
-            raise _ClaimLost
+        running.report_progress(claimed, steps_done=done, steps=steps)
         if watch:
             watch(done, steps)
 
     kept = False
     try:
-        with claims.heartbeat(mine):
-            folder.mkdir(parents=True)
-            outcome = TRAINERS[training.kind].train(training, folder, report)
-        kept = _store(mine, training.kind, output, outcome)
-    except _ClaimLost:
-        pass
-    except FlipwiseError as error:
-        claims.fail(mine, str(error))
-    except Exception as error:
-        logger.exception("A training failed")
-        claims.fail(mine, f"{type(error).__name__}: {error}")
+        folder.mkdir(parents=True)
+        trained = TRAINERS[training.kind].train(training, folder, report)
+        kept = _store(claimed, training.kind, output, trained)
     finally:
         if not kept:
             shutil.rmtree(folder, ignore_errors=True)
@@ -134,7 +108,7 @@ def work_on(training_id: int, watch: Callable[[int, int], None] | None = None) -
 def _store(claimed: QuerySet[Training], kind: str, output: str, outcome: TrainedModel) -> bool:
     """The predictions replace those of an earlier model of this kind."""
     done = {"output": output, "base_revision": outcome.base_revision, "results": outcome.results}
-    if not claimed.update(state=State.DONE, claim=None, steps_done=F("steps"), **done):
+    if not claims.finish(claimed, steps_done=F("steps"), **done):
         return False
     Prediction.objects.bulk_create(
         (

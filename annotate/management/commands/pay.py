@@ -5,7 +5,7 @@ from typing import Any
 from annotate.models import Payout, Study
 from annotate.pay import listing, payouts, submissions
 from annotate.pay.earnings import accounts, parse_amount
-from annotate.recruiters.prolific import api
+from annotate.recruiters import prolific
 from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.csv_files import csv_lines
@@ -37,7 +37,7 @@ class Command(FlipwiseCommand):
             self._pay(chosen, method, parse_amount(confirm))
             return
         by_api = method in (Payout.Method.APPROVAL, Payout.Method.PROLIFIC)
-        if by_api or (chosen.on_prolific and api.is_configured()):
+        if by_api or (chosen.on_prolific and prolific.is_configured()):
             submissions.sync(chosen)
         if not method:
             for line in csv_lines(listing.COLUMNS, listing.payment_rows(chosen)):

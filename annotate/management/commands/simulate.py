@@ -2,9 +2,8 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from annotate.models import Study
-from annotate.simulation import simulate
+from annotate.simulation import require_admission, simulate
 from sensitivity.access import by_name
-from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import FlipwiseCommand, whole_number
 
 _OUTCOMES = {
@@ -12,10 +11,6 @@ _OUTCOMES = {
     "dropped_out": "dropped out",
     "screened_out": "were screened out",
     "full": "were turned away because the study is full",
-}
-_FAILURES = {
-    "closed": "The study is closed.",
-    "bad_link": "That server has another secret key, so it admits no simulated participants.",
 }
 
 
@@ -43,6 +38,5 @@ class Command(FlipwiseCommand):
         chosen = {name: options[name] for name in names}
         outcomes = simulate(by_name(Study, study), participants, **chosen)
         for outcome, number in outcomes.most_common():
-            if outcome in _FAILURES:
-                raise FlipwiseError(_FAILURES[outcome])
+            require_admission(outcome)
             self.say(f"{number} simulated participants {_OUTCOMES[outcome]}.")

@@ -11,6 +11,7 @@ from urllib.parse import quote
 import httpx
 from django.conf import settings
 
+from annotate.models import Study
 from sensitivity.errors import FlipwiseError
 
 _TIMEOUT_SECONDS = 20
@@ -36,6 +37,10 @@ class Submission:
 
 def is_configured() -> bool:
     return bool(settings.PROLIFIC_API_TOKEN)
+
+
+def can_be_asked_about(study: Study) -> bool:
+    return study.on_prolific and bool(study.prolific_study_id) and is_configured()
 
 
 def submissions(study_id: str) -> Iterator[Submission]:
@@ -93,10 +98,11 @@ def _request(method: str, path: str, *, patient: bool = True, **content: Any) ->
         if response.status_code != 429 or wait is None:
             break
         time.sleep(wait)
-    if not response.is_success:
+    try:
+        return response.raise_for_status()
+    except httpx.HTTPStatusError as error:
         kind = ProlificRefusal if response.status_code in _REFUSALS else ProlificError
-        raise kind(f"Prolific answered {response.status_code}: {response.text[:300]!r}")
-    return response
+        raise kind(f"Prolific answered {response.status_code}: {response.text[:300]!r}") from error
 
 
 def _json(response: httpx.Response) -> dict[str, Any]:

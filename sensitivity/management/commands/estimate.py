@@ -72,7 +72,10 @@ class Command(FlipwiseCommand):
 
     def _report(self, run: Run) -> None:
         if run.error:
-            raise FlipwiseError(run.error)
+            raise FlipwiseError(
+                f"{run.error} Run {run.pk} has stopped at {run.progress()}. "
+                "The same command resumes it."
+            )
         for failure in run.estimates.filter(state=Estimate.State.FAILED):
             self.say(f"Sentence {failure.sentence_id} failed: {failure.error}")
         progress = run.progress()

@@ -5,6 +5,7 @@ from tqdm import tqdm
 
 from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
+from sensitivity.jobs import claims
 from sensitivity.management.base import FlipwiseCommand, whole_number
 from sensitivity.models import Dataset, Training
 from sensitivity.runs import checks
@@ -41,7 +42,7 @@ class Command(FlipwiseCommand):
         try:
             self._work(training)
         finally:  # unless it has ended, or was handed to the workers meanwhile
-            lifecycle.stop_trainings(Training.objects.filter(pk=training.pk, on_workers=False))
+            claims.stop(Training.objects.filter(pk=training.pk, on_workers=False))
         training.refresh_from_db()
         if not training.folder:
             raise FlipwiseError(f"Training {training.pk} did not finish. {training.error}")

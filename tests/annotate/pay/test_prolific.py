@@ -12,7 +12,7 @@ from annotate import study_jobs
 from annotate.models import Payout
 from annotate.models.payments import IN_FLIGHT
 from annotate.pay import earnings, listing, payouts, submissions
-from annotate.recruiters.prolific import api
+from annotate.recruiters import prolific
 from sensitivity.errors import FlipwiseError
 from tests.factories import fall_silent, make_participant, make_study, reviews, work
 
@@ -73,13 +73,13 @@ def test_an_unknown_outcome_waits_for_a_person(study, fake_prolific, went_throug
 
 
 def test_a_crash_after_the_request_never_leads_to_a_second(study, fake_prolific, monkeypatch):
-    send = api.pay_bonuses
+    send = prolific.pay_bonuses
 
     def send_and_die(bulk_id):
         send(bulk_id)
         raise SystemExit
 
-    monkeypatch.setattr(api, "pay_bonuses", send_and_die)
+    monkeypatch.setattr(prolific, "pay_bonuses", send_and_die)
     with pytest.raises(SystemExit):
         pay(study)
     with pytest.raises(FlipwiseError, match="not known yet"):

@@ -3,6 +3,7 @@ import pytest
 from annotate import study_jobs
 from annotate.models import Assignment
 from annotate.participation import funnel
+from sensitivity.jobs import claims, dispatch
 from tests.factories import make_participant, make_study, reviews
 
 
@@ -23,12 +24,12 @@ def test_the_admin_starts_a_rehearsal_that_outlives_a_lost_message(
 ):
     study, sent = make_study(reviews(6), per_item=9, per_participant=2, state="draft"), []
     monkeypatch.setattr(study_jobs, "REHEARSAL_SIZE", 3)
-    monkeypatch.setattr(study_jobs, "hint", lambda _job, pk: sent.append(pk))
+    monkeypatch.setattr(dispatch, "hint", lambda _job, pk, lane: sent.append(pk))
     url = f"/admin/annotate/study/{study.pk}/act/"
     assert (
         "Simulated participants" in admin_client.post(url, {"action": "rehearse"}, follow=True).text
     )
-    study.chores.update(due_at=study.created_at)
+    study.chores.update(touched_at=study.created_at - claims.SILENCE)
     study_jobs.sweep()
     chore = study.chores.get()
     assert sent == [chore.pk, chore.pk]

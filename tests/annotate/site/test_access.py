@@ -37,7 +37,7 @@ API = """
 """
 ADMIN = """
     . annotate/ jsi18n/ autocomplete/ password_change/ password_change/done/ analysis/token/
-    auth/user/{user}/password/ sensitivity/run/forecast/ annotate/study/upload/
+    analysis/jobs/ auth/user/{user}/password/ sensitivity/run/forecast/ annotate/study/upload/
     import/sentences/ import/predictions/ import/sensitivities/ import/rewrites/
     analysis/document/{report}/ analysis/study/{study}/ analysis/study/{study}/agreement/
     analysis/study/{study}/contrast-set.zip analysis/study/{study}/archive.zip

@@ -1,8 +1,13 @@
 import os
+import sys
 
 import pytest
 
+from annotate.models import Chore
 from annotate.site import workers
+from sensitivity.models import Estimate, Worker
+from testbed import services
+from tests.factories import make_study, reviews
 
 
 @pytest.mark.parametrize(
@@ -16,4 +21,25 @@ def test_workers_divide_the_cores_that_they_may_use(quota, count, threads, tmp_p
     monkeypatch.setattr(workers, "CPU_QUOTA", tmp_path / "cpu.max")
     if quota:
         workers.CPU_QUOTA.write_text(quota)
-    assert [child.arguments[-1] for child in workers.worker_processes(count)] == [threads] * count
+    started = [child.arguments[-3::2] for child in workers.worker_processes(count)]
+    assert started == [["long", threads]] * count + [["short", threads]]
+
+
+def test_a_short_job_is_done_while_long_ones_hold_their_workers(production, tmp_path):
+    (tmp_path / "endless.py").write_text("import time\ntime.sleep(600)\n")
+    production.env |= {
+        "FLIPWISE_TASK_FUNCTIONS": "endless=endless.classify",
+        "PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path]),
+    }
+    study = make_study(reviews(8), per_item=1)
+    production.run("estimate", study.dataset, "--task-model", "function:endless", "--queue")
+    with (
+        services.running(production.command("worker", "--workers", 1), env=production.env),
+        services.running(production.command("sweep"), env=production.env),
+    ):
+        services.wait_for(Estimate.objects.filter(state="running").exists, "the long job")
+        study.chores.create(job=Chore.REHEARSE)
+        services.wait_for(lambda: not study.chores.exists(), "the short job")
+        assert Estimate.objects.filter(state="running").exists()
+        assert sorted(Worker.objects.values_list("lane", flat=True)) == ["long", "short"]
+    assert study.participants.get().stage == "finished"

@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from sensitivity import celery_tasks, runs
 from sensitivity.engine.settings import Settings
-from sensitivity.estimator import ModelError, load_estimator
-from sensitivity.jobs import claims, workers
+from sensitivity.estimator import Estimator, ModelError, load_estimator
+from sensitivity.jobs import claims, dispatch, workers
 from sensitivity.models import Block, Estimate, Run
 from sensitivity.runs import scheduling, worker
 from tests.factories import make_dataset, reviews
@@ -48,7 +48,7 @@ def known_models(monkeypatch):
 @pytest.fixture
 def messages(monkeypatch):
     sent = []
-    monkeypatch.setattr(scheduling, "hint", lambda job, *arguments: sent.append(arguments))
+    monkeypatch.setattr(dispatch, "hint", lambda job, *arguments: sent.append(arguments))
     return sent
 
 
@@ -135,6 +135,52 @@ def test_a_model_that_cannot_be_had_stops_the_run_and_the_command_resumes_it(fli
             flipwise("estimate", dataset)
     assert "Resuming run" in flipwise("estimate", dataset).err
     assert Run.objects.get().progress().done == 3
+
+
+@pytest.fixture
+def outage(monkeypatch):
+    """The texts for which the task model cannot be reached, by a word that they have."""
+    words, estimate = {"review"}, Estimator.estimate
+
+    def unless_away(self, texts):
+        if any(words.intersection(text.words) for text in texts):
+            raise ConnectionError("the server is away")
+        return estimate(self, texts)
+
+    monkeypatch.setattr(Estimator, "estimate", unless_away)
+    return words
+
+
+def wait_out_the_pause(messages):
+    Estimate.objects.exclude(due_at=None).update(due_at=timezone.now())
+    scheduling.sweep()
+    deliver(messages)
+
+
+def test_an_outage_pauses_the_whole_run_and_fails_no_sentence(messages, outage):
+    run = start(reviews(3 * scheduling.BATCH))
+    deliver(messages)
+    scheduling.sweep()
+    assert (messages, run.estimates.filter(setbacks=1).count()) == ([], scheduling.BATCH)
+    outage.clear()
+    wait_out_the_pause(messages)
+    assert (Run.objects.get().state, str(run.progress())) == ("finished", "12 of 12 estimated")
+
+
+def test_a_sentence_that_always_meets_an_outage_holds_up_no_other(messages, outage):
+    run = start(["review one", *(f"fine day {n}" for n in range(6))])
+    deliver(messages)
+    for _ in range(5):
+        wait_out_the_pause(messages)
+    assert str(run.progress()) == "6 of 7 estimated"
+
+
+def test_an_outage_ends_the_command_with_its_reason_and_it_resumes(flipwise, outage):
+    dataset = make_dataset(reviews(3))
+    with pytest.raises(CommandError, match=r"server is away\. Run \d+ has stopped at 0 of 3 est"):
+        flipwise("estimate", dataset)
+    outage.clear()
+    assert "3 of 3 estimated. " in flipwise("estimate", dataset).err
 
 
 def test_the_label_map_of_the_default_model_is_not_applied_to_another():

@@ -8,7 +8,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from sensitivity import celery_tasks
-from sensitivity.jobs import claims
+from sensitivity.jobs import claims, dispatch
 from sensitivity.models import Training
 from sensitivity.training import kinds, lifecycle
 from testbed import services
@@ -27,7 +27,7 @@ def data_folder(settings, tmp_path):
 @pytest.fixture
 def messages(monkeypatch):
     sent = []
-    monkeypatch.setattr(lifecycle, "hint", lambda job, pk: sent.append(pk))
+    monkeypatch.setattr(dispatch, "hint", lambda job, pk, lane: sent.append(pk))
     return sent
 
 
@@ -113,7 +113,7 @@ def test_a_killed_command_does_not_leave_its_training_running(start, messages):
 @pytest.mark.parametrize("reports", [True, False])
 def test_a_stopped_training_keeps_nothing(start, messages, train_with, data_folder, reports):
     def train(training, folder, report):
-        lifecycle.stop_trainings(Training.objects.all())
+        claims.stop(Training.objects.all())
         if reports:
             report(1, 2)
             pytest.fail("The training went on.")

@@ -3,19 +3,24 @@ from typing import Any
 
 from annotate.site import workers
 from annotate.site.supervisor import supervise
+from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import FlipwiseCommand, whole_number
+from sensitivity.models.jobs import Lane
 
 
 class Command(FlipwiseCommand):
-    help = "Run Celery workers that divide this machine's cores between them."
+    help = "Run Celery workers that divide the cores between them, and one for short jobs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_mutually_exclusive_group().add_argument
         add("--workers", type=whole_number(1, 256), default=workers.default_workers(), metavar="N")
         add("--threads", type=whole_number(1), metavar="N", help="be one worker with N threads")
+        parser.add_argument("--lane", choices=Lane.values, help="with --threads: only these jobs")
 
-    def handle(self, *, threads: int | None, **options: Any) -> None:
+    def handle(self, *, threads: int | None, lane: str | None, **options: Any) -> None:
         if threads:
-            workers.run_worker(threads)
+            workers.run_worker(threads, lane)
+        elif lane:
+            raise FlipwiseError("--lane is for a single worker. Add --threads.")
         else:
             supervise(workers.worker_processes(options["workers"]))

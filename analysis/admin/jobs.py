@@ -1,0 +1,88 @@
+"""The page of all jobs that are under way or have failed, and the lines that it is made of."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.contrib import admin, messages
+from django.db import models
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from analysis.models import Report
+from annotate.models import Chore
+from sensitivity import access, runs
+from sensitivity.admin.base import job_progress, page_of
+from sensitivity.admin.runs import run_progress
+from sensitivity.jobs import claims, dispatch
+from sensitivity.models import Run, Training
+from sensitivity.models.jobs import Job
+from sensitivity.training.lifecycle import retry_trainings
+
+_OF_EACH_KIND = 50
+
+
+@dataclass(frozen=True)
+class Line:
+    row: models.Model
+    name: str
+    url: str
+    progress: str
+    has_ended: bool
+    button: str
+    """What the user may do about it, if anything."""
+    press: Callable[[], object]
+
+    @property
+    def key(self) -> str:
+        """It names the button too, so that a stale page never does the opposite of what it says."""
+        return f"{self.row._meta.model_name} {self.row.pk} {self.button}"
+
+
+def lines(user: Any) -> Iterator[Line]:
+    troubled = models.Q(state=Run.State.ACTIVE) | ~models.Q(error="")
+    for run in access.visible(user, Run).filter(troubled)[:_OF_EACH_KIND]:
+        ended = run.state != Run.State.ACTIVE
+        button = ("Try again" if ended else "Stop") if access.may_edit(user, run) else ""
+        press = partial(runs.resume_run if ended else runs.stop_run, run)
+        yield Line(run, str(run), page_of(run), run_progress(run), ended, button, press)
+    for training in _not_done(access.visible(user, Training)):
+        may_edit = access.may_edit(user, training)
+        yield _line(training, str(training), training, may_edit, retry_trainings)
+    for report in _not_done(Report.visible_to(user)):
+        yield _line(report, str(report), report, report.may_be_changed_by(user))
+    for chore in _not_done(access.visible(user, Chore)):
+        stoppable = not chore.recurs or chore.state == Job.State.FAILED
+        may_edit = stoppable and access.may_edit(user, chore)
+        yield _line(chore, f"{chore} ({chore.study})", chore.study, may_edit)
+
+
+def _not_done(jobs: models.QuerySet[claims.JobT]) -> models.QuerySet[claims.JobT]:
+    return jobs.exclude(state=Job.State.DONE).order_by("-pk")[:_OF_EACH_KIND]
+
+
+def _line(
+    job: Job,
+    name: str,
+    shown_on: models.Model,
+    may_edit: bool,
+    retry: Callable[[Any], None] = dispatch.retry,
+) -> Line:
+    failed = job.state == Job.State.FAILED
+    button = ("Try again" if failed else "Stop") if may_edit else ""
+    press = partial(retry if failed else claims.stop, type(job)._default_manager.filter(pk=job.pk))
+    return Line(job, name, page_of(shown_on), job_progress(job), failed, button, press)
+
+
+def jobs(request: HttpRequest) -> HttpResponse:
+    found = sorted(lines(request.user), key=lambda line: line.has_ended)
+    if request.method != "POST":
+        context = {**admin.site.each_context(request), "title": "Jobs", "lines": found}
+        return render(request, "analysis/jobs.html", context)
+    if line := next((x for x in found if x.button and x.key == request.POST.get("job")), None):
+        line.press()
+        messages.success(request, f"{line.name} {'is queued' if line.has_ended else 'is stopped'}.")
+    else:
+        messages.warning(request, "That job has changed meanwhile, so nothing was done.")
+    return redirect("jobs")

@@ -1,0 +1,36 @@
+"""What each of Prolific's statuses means for a participant's places and pay."""
+
+from enum import Enum, auto
+
+
+class Standing(Enum):
+    UNHEARD_OF = auto()
+    """Prolific has not reported this person, or has not been asked."""
+    OPEN = auto()
+    """Still at work, or in a status that we do not know. The reward may yet be paid."""
+    SUBMITTED = auto()
+    """Unless somebody acts, the reward will be paid."""
+    GAVE_UP = auto()
+    """The reward is paid only if somebody approves it there by hand."""
+    APPROVED = auto()
+    OTHERWISE_DECIDED = auto()
+
+
+GAVE_UP = ("RETURNED", "TIMED-OUT")
+APPROVED = "APPROVED"
+_STATUSES: dict[Standing, tuple[str, ...]] = {
+    Standing.UNHEARD_OF: ("",),
+    Standing.SUBMITTED: ("AWAITING REVIEW",),
+    Standing.GAVE_UP: GAVE_UP,
+    Standing.APPROVED: (APPROVED,),
+    Standing.OTHERWISE_DECIDED: ("PARTIALLY APPROVED", "REJECTED", "SCREENED OUT"),
+}
+
+
+def standing(status: str) -> Standing:
+    return next((one for one, statuses in _STATUSES.items() if status in statuses), Standing.OPEN)
+
+
+def statuses_of(*standings: Standing) -> list[str]:
+    """For a query on the stored statuses. `OPEN` has no list, since it is everything else."""
+    return [status for one in standings for status in _STATUSES[one]]
