@@ -18,11 +18,12 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from annotate import recruiters
-from annotate.api.state import bonus_line, full_state
 from annotate.errors import Refusal
+from annotate.kinds.flip.bonus import bonus_line
 from annotate.models import Exit, Participant, Pool, Study
 from annotate.participation import arrival, progress
 from annotate.participation.questionnaire import QuestionnaireForm
+from annotate.participation.state import full_state
 from annotate.recruiters import Visitor
 from annotate.recruiters.addresses import absolute_url
 
@@ -105,7 +106,7 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
     if stage == Stage.ITEMS:
         api = reverse("api-state").removesuffix("state/")
         boot = {"api": api, "token": token, "state": full_state(participant)}
-        return _page(request, study.kind, study, participant.pool, boot=boot, **context)
+        return _page(request, f"{study.kind}/item", study, participant.pool, boot=boot, **context)
 
     heading = _("Thank you!") if stage == Stage.FINISHED else _("The study ends here.")
     person_id = participant.person.external_id

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from sensitivity.backends.task_models.function import FunctionTask, TaskFunction, function_scores
+from sensitivity.backends.task_models.seen_texts import fold_folder, record_of
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
@@ -15,7 +16,6 @@ from sensitivity.engine.search import Scorer, estimate_texts
 from sensitivity.engine.settings import DEFAULT_PRESET, Settings, preset_settings
 from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
-from sensitivity.training.seen_texts import fold_folder, record_of
 
 __all__ = [
     "DEFAULT_SAMPLER",

@@ -11,7 +11,8 @@ from django.template.defaultfilters import truncatechars
 
 from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
-from annotate.models.people import LEFT_OUT, counted
+from annotate.models.answers import counted_flips
+from annotate.models.people import counted
 from sensitivity.access import visible
 from sensitivity.admin.base import RecordAdmin, figure
 from sensitivity.admin.pictures import heat_map, packing
@@ -180,10 +181,8 @@ def _picture(request: HttpRequest, sentence: Sentence) -> dict[str, Any]:
     estimate = _estimates(request).filter(sentence=sentence).first()
     real = _answers(request, Pool.REAL).filter(item__sentence=sentence)
     answers = real or _answers(request, Pool.SIMULATED).filter(item__sentence=sentence)
-    rewrites = (
-        Rewrite.objects.filter(assignment__in=answers, withdrawn_at=None, is_flip=True)
-        .exclude(review__in=LEFT_OUT)
-        .select_related("assignment__participant__person")
+    rewrites = Rewrite.objects.filter(counted_flips(), assignment__in=answers).select_related(
+        "assignment__participant__person"
     )
     changed = {(rewrite.assignment_id, word) for rewrite in rewrites for word in rewrite.words}
     times = Counter(word for _, word in changed)

@@ -13,6 +13,7 @@ from annotate.design.items import run_for
 from annotate.importing.studies import UNKNOWN
 from annotate.kinds.flip.counting import most_disjoint
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
+from annotate.models.answers import counted_flips
 from annotate.models.people import LEFT_OUT, counted
 from annotate.participation.assignment import answers, surplus_ids
 from annotate.quality.verdicts import Verdict, verdicts
@@ -80,29 +81,29 @@ def rewrite_rows(study: Study) -> Iterator[Row]:
 
 def flip_rows(study: Study, run: Run | None) -> Iterator[Row]:
     """One row for each finished item. A figure is empty until all that it needs is known."""
-    if not study.is_flip:
-        return
     run_id = run.pk if run else None
     estimate = FilteredRelation(
         "item__sentence__estimates", condition=Q(item__sentence__estimates__run=run_id or 0)
     )
-    finished = answers(study).annotate(estimate=estimate).order_by("pk")
+    finished = (
+        answers(study)
+        .filter(flips__isnull=False)
+        .annotate(estimate=estimate, counts=counted_flips("rewrites__"))
+        .order_by("pk")
+    )
     lookups = {
         "sensitivity": "estimate__sensitivity",
         "confirmed": "estimate__confirmed",
         "length": "item__sentence__length",
         "rewrite": "rewrites",
-        "decision": "rewrites__review",
-        **{
-            name: f"rewrites__{name}"
-            for name in ("withdrawn_at", "is_flip", "edits", "flips_model")
-        },
+        "counts": "counts",
+        **{name: f"rewrites__{name}" for name in ("withdrawn_at", "edits", "flips_model")},
     }
     judged = verdicts(study)
     for _, group in groupby(_answers(study, finished, lookups), itemgetter("assignment")):
         rows = list(group)
         saved = [row for row in rows if row["rewrite"] and not row["withdrawn_at"]]
-        kept = [row for row in saved if row["is_flip"] and row["decision"] not in LEFT_OUT]
+        kept = [row for row in saved if row["counts"]]
         flipping = [row for row in kept if row["flips_model"]]
         confirmed = [row for row in kept if judged.get(row["rewrite"]) == Verdict.CONFIRMED]
         all_scored = all(row["flips_model"] is not None for row in kept)
@@ -122,8 +123,6 @@ def _most_disjoint(rewrites: Iterable[Row]) -> int:
 
 
 def judgement_rows(study: Study) -> Iterator[Row]:
-    if study.is_flip:
-        return
     shown = "item" if study.source != Study.Source.SENTENCES else "item__sentence"
     lookups = {
         "unit": "item",
@@ -133,7 +132,12 @@ def judgement_rows(study: Study) -> Iterator[Row]:
         "neighbour": "neighbour",
         "rewrite": "item__rewrite",
     }
-    judged = answers(study).annotate(neighbour=Min("item__neighbours")).order_by("pk")
+    judged = (
+        answers(study)
+        .filter(judgement__isnull=False)
+        .annotate(neighbour=Min("item__neighbours"))
+        .order_by("pk")
+    )
     for row in _answers(study, judged, lookups):
         yield row | {"label": row["label"] or NONSENSE}
 

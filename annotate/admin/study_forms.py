@@ -68,7 +68,7 @@ class PromptInline(_LocksWithTheStudy, admin.TabularInline[StudyLabel, Study]):
     can_delete = False
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["name", "statement", *(["target", "request"] if obj.is_flip else [])]
+        return ["name", *obj.rules.label_fields]
 
 
 class ExitInline(_LocksWithTheStudy, admin.TabularInline[Exit, Study]):
@@ -92,8 +92,7 @@ class ExampleInline(_LocksWithTheStudy, admin.StackedInline[Example, Study]):
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         texts = ["text", "text_pair"] if obj.dataset.task.is_pair else ["text"]
-        more = ["prompt", "steps", "expected"] if obj.is_flip else ["explanation"]
-        return ["role", *texts, "label", *more]
+        return ["role", *texts, "label", *obj.rules.example_fields]
 
     def get_formset(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
         class ExampleForm(forms.ModelForm[Example]):

@@ -10,13 +10,13 @@ from rest_framework.views import APIView
 
 from annotate.api.bodies import messages_in, validated
 from annotate.api.serializers import JudgementSerializer, ReportSerializer, RewriteSerializer
-from annotate.api.state import State, full_state, state_after_save
 from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
 from annotate.kinds.flip import rewriting
 from annotate.kinds.label import judging
 from annotate.models import Assignment, Participant, Study
 from annotate.participation import progress
+from annotate.participation.state import State, full_state, state_after_save
 
 
 @Compiled

@@ -4,8 +4,6 @@ import tomllib
 from importlib.resources import files
 from typing import Any
 
-from annotate.kinds.flip.edit_rules import editable_words
-from annotate.kinds.flip.tutorial import steps_of
 from annotate.models import Item, Study
 from sensitivity.errors import FlipwiseError
 
@@ -14,7 +12,7 @@ _BUILTIN = files("annotate.design").joinpath("builtin_examples")
 
 
 def roles_for(study: Study) -> tuple[Item.Role, ...]:
-    return (Role.TUTORIAL if study.is_flip else Role.PRACTICE, Role.ATTENTION)
+    return (study.rules.lesson, Role.ATTENTION)
 
 
 def builtin_examples(study: Study) -> list[dict[str, Any]]:
@@ -50,16 +48,4 @@ def check_example(study: Study, item: Item) -> None:
         raise FlipwiseError("It has a second text, but the task is not about pairs.")
     if not item.prompt and len(item.as_text.marks) != (marks := study.dataset.task.marks):
         raise FlipwiseError(f"It needs {marks} run(s) of words marked [[like this]].")
-    if not item.label and not (study.is_flip and item.prompt):
-        raise FlipwiseError(f"It needs a label{' or a prompt' if study.is_flip else ''}.")
-    if item.role == Role.PRACTICE and not item.explanation:
-        raise FlipwiseError("A practice item needs an explanation.")
-    if item.role == Role.ATTENTION and study.is_flip and not item.expected.strip():
-        raise FlipwiseError("Say in `expected` what a rewrite must contain to pass.")
-    if item.role == Role.TUTORIAL:
-        steps = steps_of(item)
-        editable = set(editable_words(item.as_text, study.editable))
-        if not steps:
-            raise FlipwiseError("A tutorial needs at least one step.")
-        if not all(set(step.words) <= editable for step in steps):
-            raise FlipwiseError("A step changes words that people may not edit.")
+    study.rules.check_example(study, item)

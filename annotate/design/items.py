@@ -7,10 +7,8 @@ from collections.abc import Sequence
 
 from django.db.models import Count
 
-from annotate.kinds.flip.edit_rules import editable_words
-from annotate.models import Item, Rewrite, Study
-from annotate.models.people import LEFT_OUT, counted
-from annotate.participation.assignment import answers
+from annotate.models import Item, Study
+from annotate.participation.validation_items import add_new_rewrites
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Estimate, Neighbour, Run, Sentence
 
@@ -32,10 +30,12 @@ def add_items(study: Study) -> None:
     elif study.source == Study.Source.NEIGHBOURS:
         _add_neighbours(study, _choose_sentences(study))
     else:
-        labels = {label.name: label for label in study.labels.all() if study.is_flip}
+        labels = {label.name: label for label in study.labels.all()}
         Item.objects.bulk_create(
             (
-                Item(study=study, sentence=sentence, label=labels.get(str(sentence.label)))
+                Item(
+                    study=study, sentence=sentence, label=study.rules.label_shown(sentence, labels)
+                )
                 for sentence in _choose_sentences(study)
             ),
             batch_size=_CHUNK,
@@ -56,7 +56,7 @@ def _choose_sentences(study: Study) -> list[Sentence]:
         sentences = sentences.filter(estimates__in=done)
     elif study.run:
         sentences = sentences.filter(estimates__run=study.run)
-    chosen = [one for one in sentences if not study.is_flip or _can_be_flipped(study, one)]
+    chosen = [one for one in sentences if study.rules.can_show(study, one)]
     if not chosen:
         raise FlipwiseError(
             f"The data set “{study.dataset}” has no labelled sentences, and a flip study "
@@ -68,11 +68,6 @@ def _choose_sentences(study: Study) -> list[Sentence]:
     if study.sampling == Study.Sampling.EVEN:
         chosen = [chosen[i] for i in spread_evenly([values[one.pk] for one in chosen], size)]
     return sorted(chosen[:size], key=lambda sentence: sentence.pk)
-
-
-def _can_be_flipped(study: Study, sentence: Sentence) -> bool:
-    has_words = not sentence.protected or editable_words(sentence.as_text, study.editable)
-    return bool(sentence.label and has_words)
 
 
 def spread_evenly(values: Sequence[float], size: int) -> list[int]:
@@ -117,28 +112,4 @@ def _add_neighbours(study: Study, sentences: Sequence[Sentence]) -> None:
     link.objects.bulk_create(
         (link(item_id=items[key].pk, neighbour_id=pk) for key in items for pk in drawn[key]),
         batch_size=_CHUNK,
-    )
-
-
-def add_new_rewrites(study: Study) -> None:
-    """Catch up with the flip study, which may still be open. Call with the places locked."""
-    if not study.validates:
-        return
-    finished = answers(study.validates).filter(counted("participant__"))
-    new = (
-        Rewrite.objects.filter(assignment__in=finished, withdrawn_at=None, is_flip=True)
-        .exclude(review__in=LEFT_OUT)
-        .exclude(items__study=study)
-        .select_related("assignment__item__sentence")
-        .defer("assignment__item__sentence__extra")
-    )
-    Item.objects.bulk_create((_item_for(study, one) for one in new), batch_size=_CHUNK)
-
-
-def _item_for(study: Study, rewrite: Rewrite) -> Item:
-    original = rewrite.assignment.item
-    marked = original.sentence and original.sentence.marks
-    text, *pair = original.as_text.written(rewrite.as_edits) if marked else rewrite.strings
-    return Item(
-        study=study, rewrite=rewrite, sentence=original.sentence, text=text, text_pair="".join(pair)
     )

@@ -9,13 +9,10 @@ from django.db import transaction
 from annotate.design.examples import builtin_examples, check_example
 from annotate.design.items import add_items
 from annotate.models import Exit, Item, Pool, Study, StudyLabel
-from annotate.participation.assignment import lock_places, offer_items
+from annotate.participation.assignment import lock_places, main_items, offer_items
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Editable
 from sensitivity.validation import validate
-
-_OPEN_REQUEST = "Can you change the text so this is NO LONGER SO?"
-_TITLES: dict[str, str] = {Study.Kind.FLIP: "Flip the text", Study.Kind.LABEL: "Label the text"}
 
 
 @transaction.atomic
@@ -23,9 +20,9 @@ def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = No
     """Save a new study with its items, wording and exits. Returns remarks on the design."""
     task = study.dataset.task
     study.editable = (study.editable or task.editable) if task.is_pair else Editable.ALL
-    study.title = study.title or _TITLES.get(study.kind, "")
     validate(study)
-    _check_suitable(study)
+    study.title = study.title or study.rules.title
+    study.rules.check_task(study)
     study.save()
     copy_wording(study)
     Exit.objects.bulk_create(Exit(study=study, reason=reason) for reason in Exit.Reason)
@@ -42,39 +39,13 @@ def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = No
         study.per_participant = size
         study.save(update_fields=["per_participant"])
         remarks.append(f"There are only {size} items, so everyone gets all of them.")
-    if study.is_flip and (unlabelled := study.dataset.sentences.filter(label=None).count()):
-        remarks.append(f"{unlabelled} sentences have no label and were left out.")
-    return [describe_design(study), *remarks, *warnings(study)]
-
-
-def _check_suitable(study: Study) -> None:
-    """Refuse a study that could not be put to people, or whose answers would mean nothing."""
-    task = study.dataset.task
-    labels = list(task.labels.all())
-    for label in labels:
-        if not label.statement or (study.is_flip and len(labels) == 2 and not label.request):
-            raise FlipwiseError(
-                f"The task “{task}” has no wording for participants. Give its label “{label}”, "
-                f"and every other, a statement{' and a request' if study.is_flip else ''}."
-            )
-    if task.shape.scale and not study.is_flip and study.source != Study.Source.REWRITES:
-        raise FlipwiseError(
-            f"The answer to “{task}” is a score, and a label study collects none. It can only "
-            "check whether a flip study's rewrites reach the other half of the scale."
-        )
+    return [describe_design(study), *remarks, *study.rules.remarks(study), *warnings(study)]
 
 
 def copy_wording(study: Study) -> None:
-    task = study.dataset.task
-    labels = list(task.labels.all())
+    labels = list(study.dataset.task.labels.all())
     for label in labels:
-        copy = StudyLabel(study=study, name=label.name, statement=label.statement)
-        others = [other for other in labels if other != label]
-        if study.is_flip and len(others) == 1:
-            copy.target, copy.request = others[0].name, others[0].request
-        elif study.is_flip:
-            copy.request = task.open_request or _OPEN_REQUEST
-        copy.save()
+        study.rules.wording(study, label, [other for other in labels if other != label]).save()
 
 
 def label_named(study: Study, name: str) -> StudyLabel:
@@ -97,10 +68,6 @@ def set_state(study: Study, state: str) -> None:
     study.state = state
     validate(study)
     study.save(update_fields=["state"])
-
-
-def main_items(study: Study) -> int:
-    return study.items.filter(role=Item.Role.MAIN).count()
 
 
 def describe_design(study: Study) -> str:

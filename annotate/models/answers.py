@@ -3,7 +3,7 @@ from django.db import models
 from annotate import NONSENSE
 from annotate.models.items import Item
 from annotate.models.pages import StudyLabel
-from annotate.models.people import Participant, Reviewed
+from annotate.models.people import KEPT, Participant, Reviewed
 from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import TextOrPair
 
@@ -80,6 +80,28 @@ class Rewrite(TextOrPair, Reviewed):
     @property
     def words(self) -> list[int]:
         return edited_words(self.as_edits)
+
+    @property
+    def counts_as_flip(self) -> bool:
+        """`counted_flips` for one that is in memory, since a save has no time for a query."""
+        return all(getattr(self, name) in values for name, values in _FLIP_WHEN.items())
+
+
+_FLIP_WHEN: dict[str, tuple[object, ...]] = {
+    "is_flip": (True,),
+    "withdrawn_at": (None,),
+    "review": KEPT,
+}
+
+
+def counted_flips(through: str = "") -> models.Q:
+    """Rewrites that count as flips, if their author counts. `through` leads to them."""
+    return models.Q(
+        *(
+            models.Q(*((through + name, value) for value in values), _connector=models.Q.OR)
+            for name, values in _FLIP_WHEN.items()
+        )
+    )
 
 
 class LockedWord(models.Model):

@@ -22,6 +22,7 @@ class Review(models.TextChoices):
 
 
 LEFT_OUT = (Review.REJECTED, Review.EXCLUDED)
+KEPT = tuple(review for review in Review if review not in LEFT_OUT)
 
 
 class Reviewed(models.Model):

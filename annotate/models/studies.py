@@ -1,15 +1,19 @@
 import secrets
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from sensitivity.models import Dataset, Editable, Run
 from sensitivity.models.sharing import Shared
 from sensitivity.models.texts import validate_name
+
+if TYPE_CHECKING:
+    from annotate.kinds.interface import Rules
 
 PROLIFIC = "prolific"
 _SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
@@ -220,7 +224,10 @@ class Study(Shared):
         return [
             changed and f"People have answered, so {changed[0]} is locked. Clone the study.",
             *(f"{one} is about another data set." for one in others if one.dataset != self.dataset),
-            self.bonus and not self.is_flip and "Only a flip study has a bonus.",
+            self.bonus
+            and self.kind in self.Kind.values
+            and not self.rules.has_bonus
+            and "Only a flip study has a bonus.",
             self.bonus and not self.bonus_cap and "A bonus needs a cap.",
             (self.reward or self.bonus)
             and not self.recruiter
@@ -233,7 +240,14 @@ class Study(Shared):
         ]
 
     @property
+    def rules(self) -> "Rules":
+        """What this kind of study does in its own way. It is found by name, as it imports us."""
+        rules: Rules = import_string(f"annotate.kinds.{self.Kind(self.kind)}.rules.RULES")
+        return rules
+
+    @property
     def is_flip(self) -> bool:
+        """For programs written against a release. Flipwise itself asks `rules`."""
         return self.kind == self.Kind.FLIP
 
     @property

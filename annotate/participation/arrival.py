@@ -7,10 +7,10 @@ from django.db import transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
-from annotate.design.items import add_new_rewrites
 from annotate.errors import Refusal
 from annotate.models import Consent, Decline, Exit, Participant, Person, Pool, Study
 from annotate.participation import assignment
+from annotate.participation.validation_items import add_new_rewrites
 from annotate.recruiters import Visitor
 
 

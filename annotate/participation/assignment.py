@@ -18,7 +18,8 @@ from annotate.models.items import EXAMPLES
 from annotate.models.people import counted
 from sensitivity.models.queries import count_of
 
-# A Lehmer generator, small enough to step inside an UPDATE.
+# Each tally's next random number is its last times the multiplier, modulo the modulus (a Lehmer
+# generator). The product fits 64 bits, so the database can compute it in an UPDATE.
 _MULTIPLIER, _MODULUS = 48271, 2**31 - 1
 _HOLDS_A_PLACE = counted("participant__") & (
     Q(finished_at__isnull=False) | Q(participant__released=False, participant__ended_at=None)
@@ -28,6 +29,10 @@ _HOLDS_A_PLACE = counted("participant__") & (
 def lock_places(study: Study) -> Study:
     """Take the lock that every change to a study's tallies needs, and return the study afresh."""
     return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+
+
+def main_items(study: Study) -> int:
+    return study.items.filter(role=Item.Role.MAIN).count()
 
 
 def offer_items(study: Study, pool: str) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, Sum
 from django.db.models.functions import Least
 
-from annotate.design.studies import main_items
 from annotate.models import Assignment, Item, Participant, Pool, Study
 from annotate.models.people import LEFT_OUT, counted
+from annotate.participation.assignment import main_items
 
 Stage = Participant.Stage
 

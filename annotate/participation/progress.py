@@ -30,7 +30,8 @@ def _lock(participant_id: int) -> Any:
 @Compiled
 def _first_unfinished(participant_id: int) -> QuerySet[Assignment]:
     unfinished = Assignment.objects.filter(participant=participant_id, finished_at=None)
-    # + 0, or a plan that was made while the table was small may walk through all of it by id.
+    # PostgreSQL keeps the plan that it made while the table was small, and that may scan the whole
+    # table in the order of its ids. Sorting by `pk + 0` rules such a plan out.
     first = unfinished.order_by(F("pk") + 0).values("pk")[:1]
     found = Assignment.objects.filter(pk=first).select_related("item__sentence", "item__label")
     is_last = ~Exists(unfinished.exclude(pk=OuterRef("pk")))
@@ -40,7 +41,7 @@ def _first_unfinished(participant_id: int) -> QuerySet[Assignment]:
 @Compiled
 def _whole_set(participant_id: int) -> QuerySet[Assignment, Any]:
     theirs = Assignment.objects.filter(participant=participant_id).order_by()
-    # No joins, for which such a plan may read every item and rewrite.
+    # Subqueries, because a kept plan with joins may read every item and rewrite.
     role = Subquery(Item.objects.filter(pk=OuterRef("item")).order_by().values("role"))
     standing = count_of(Rewrite.objects.filter(assignment=OuterRef("pk"), withdrawn_at=None))
     rows = theirs.annotate(role=role, standing=standing, finished=Q(finished_at__isnull=False))
@@ -87,8 +88,9 @@ def turn(participant: Participant) -> Iterator[None]:
         after = {name: getattr(participant, name) for name in _CHANGING}
         changed = {name: value for name, value in after.items() if value != before[name]}
         Participant.objects.filter(pk=participant.pk).update(**changed)
-        screened_out = participant.stage == Stage.SCREENED_OUT != before["stage"]
-        if before["released"] or screened_out:
+        took_places_back = before["released"]
+        gave_places_up = changed.get("stage") == Stage.SCREENED_OUT
+        if took_places_back or gave_places_up:
             places.recount_for(participant)
 
 
@@ -128,8 +130,8 @@ def close_item(
     assignment.save(
         update_fields=["finished_at", "seconds", "flips", "failed", "problem", "comment"]
     )
-    if not participant.study.is_flip:
-        _screen(participant, outline(participant).failed - {assignment.pk})  # it may be corrected
+    if participant.study.rules.last_answer_can_change:
+        _screen(participant, outline(participant).failed - {assignment.pk})
     elif assignment.failed or assignment.is_last:
         move_on(participant)
 

@@ -8,6 +8,7 @@ from statistics import median
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from annotate.kinds.flip.bonus import bonus_of
 from annotate.models import Assignment, Participant, Payment, Payout, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
 from annotate.quality.verdicts import Verdict, verdicts
@@ -60,10 +61,6 @@ def parse_amount(text: str) -> Decimal:
     if not (match := re.fullmatch(r"\s*[$£€]?(\d{1,9}(?:\.\d{1,2})?)\s*", text)):
         raise FlipwiseError("Type the total as digits with a decimal point, such as 12.50.")
     return Decimal(match[1])
-
-
-def bonus_of(study: Study, extra_rewrites: int) -> Decimal:
-    return min(study.bonus * extra_rewrites, study.bonus_cap)
 
 
 def _extra_rewrites(study: Study) -> Counter[int]:

@@ -81,7 +81,7 @@ def ballots(study: Study) -> dict[int, Ballot]:
 @transaction.atomic
 def apply_labels(study: Study) -> str:
     """Give unlabelled sentences the label that most of their quota of real people chose."""
-    if study.is_flip or study.source != Study.Source.SENTENCES:
+    if (study.kind, study.source) != (Study.Kind.LABEL, Study.Source.SENTENCES):
         raise FlipwiseError(f"“{study}” is not a label study of plain sentences.")
     real = answers(study).filter(counted("participant__"), participant__pool=Pool.REAL)
     votes: defaultdict[int, list[str]] = defaultdict(list)

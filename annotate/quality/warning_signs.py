@@ -11,7 +11,6 @@ from annotate.models.items import LESSONS
 
 _ENOUGH = 4
 """Answers needed before a share means anything."""
-_HASTY_SECONDS: dict[str, float] = {Study.Kind.FLIP: 6, Study.Kind.LABEL: 1.5}
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def _of_items(study: Study, finished: Sequence[Assignment]) -> Iterator[Signal]:
     if times := [one.seconds for one in finished if one.seconds is not None]:
         typical = median(times)
         yield Signal(
-            "Time per item", f"median {typical:.1f} s", typical < _HASTY_SECONDS[study.kind]
+            "Time per item", f"median {typical:.1f} s", typical < study.rules.hasty_seconds
         )
     if checks := [one.failed for one in finished if one.item.role == Item.Role.ATTENTION]:
         yield Signal("Attention items failed", f"{sum(checks)} of {len(checks)}", any(checks))

@@ -1,7 +1,6 @@
 """One simulated person's way from the study's link to an exit."""
 
 import secrets
-import uuid
 from typing import Any
 
 import httpx
@@ -59,13 +58,9 @@ class Visit:
         return str(self._send("GET", page).headers["Flipwise-Exit"])
 
     def _answer(self, url: str, item: Item) -> Any:
-        if not self.study.is_flip:
-            answer = {"answer": self.answerer.label(item)}
-            return self._send("PUT", f"{url}/judgement/", json=answer).json()
-        for edit in self.answerer.rewrites(item):
-            body = {"edits": [edit._asdict()], "pasted": self.answerer.careless}
-            self._send("PUT", f"{url}/rewrites/{uuid.uuid4()}/", json=body)
-        return self._send("POST", f"{url}/finish/").json()
+        for method, path, body in self.study.rules.simulated_requests(self.answerer, item):
+            response = self._send(method, f"{url}/{path}", json=body)
+        return response.json()
 
     def _send(self, method: str, path: str, **content: Any) -> httpx.Response:
         response = self.client.request(method, path, **content)

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from django.conf import settings
 
-from sensitivity.training.seen_texts import Record, record_of
+from sensitivity.backends.task_models.seen_texts import Record, record_of
 
 TRAINED = "models"
 """The folder, within the data folder, of the models that were trained here."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from sensitivity.backends.task_models.seen_texts import Record, fingerprint, fold_folder, fold_of
 from sensitivity.engine.shapes import Scale
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.questions import label_names, word_labels
@@ -17,7 +18,6 @@ from sensitivity.models import Label, Sentence, Task, Training
 from sensitivity.models.tasks import likeliest
 from sensitivity.tasks import named_models
 from sensitivity.tasks.accuracy import Accuracy
-from sensitivity.training.seen_texts import Record, fingerprint, fold_folder, fold_of
 
 if TYPE_CHECKING:
     from sensitivity.backends.training.learning import Example, Report

@@ -80,7 +80,7 @@ from sensitivity import held_out
 from sensitivity.backends.function import FunctionTask
 from sensitivity.boolean.tables import *
 from sensitivity.engine.search import Scorer, Task
-from sensitivity.training import seen_texts
+from sensitivity.backends.task_models import seen_texts
 assert held_out is seen_texts and Task is Scorer and Table is TruthTable
 assert sensitivity.accuracy.Accuracy.of([(1, 1)]).share == 1
 print({"django", "torch"} & set(sys.modules))

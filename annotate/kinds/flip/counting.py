@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from annotate.models import Assignment, Rewrite
-from annotate.models.people import LEFT_OUT
 from sensitivity.engine.packing import best_packing
 
 
@@ -18,11 +17,7 @@ def most_disjoint(rewrites: Iterable[Iterable[int]]) -> int:
 
 
 def count_flips(rewrites: Iterable[Rewrite]) -> int:
-    return most_disjoint(
-        one.words
-        for one in rewrites
-        if one.is_flip and not one.withdrawn_at and one.review not in LEFT_OUT
-    )
+    return most_disjoint(one.words for one in rewrites if one.counts_as_flip)
 
 
 def recount_flips(assignments: QuerySet[Assignment]) -> None:

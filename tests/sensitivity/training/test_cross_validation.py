@@ -7,12 +7,12 @@ import pytest
 from django.core.management import CommandError
 
 from sensitivity import runs
+from sensitivity.backends.task_models.seen_texts import fingerprint, record_of
 from sensitivity.engine.text import Text
 from sensitivity.models import Dataset, Prediction, Run, Sentence, Task, Training
 from sensitivity.runs import checks, worker
 from sensitivity.tasks import named_models
 from sensitivity.training import cross_validation, lifecycle
-from sensitivity.training.seen_texts import fingerprint, record_of
 
 pytestmark = pytest.mark.django_db
 FILLERS = [f"w{n}" for n in range(12)]

@@ -1,0 +1,40 @@
+"""What the page of a flip study is told: one item at a time."""
+
+from annotate.kinds.flip import tutorial
+from annotate.kinds.flip.bonus import bonus_line
+from annotate.kinds.flip.edit_rules import editable_words
+from annotate.kinds.flip.rewriting import standing_rewrites
+from annotate.models import Assignment, Participant, Study
+from annotate.participation import progress
+from annotate.participation.state import State, segments
+
+
+def flip_state(participant: Participant) -> State:
+    current, so_far = progress.current(participant), progress.outline(participant)
+    return {
+        "stage": participant.stage,
+        "progress": {"done": so_far.done, "total": so_far.total},
+        "bonus": bonus_line(participant.study, so_far),
+        "assignment": current and _assignment(participant.study, current, so_far),
+    }
+
+
+def _assignment(study: Study, assignment: Assignment, so_far: progress.Outline) -> State:
+    item = assignment.item
+    rewrites = standing_rewrites(assignment) if assignment.pk in so_far.rewritten else []
+    label = None if item.prompt else item.label
+    state = {
+        "id": assignment.pk,
+        "statement": label.statement if label else "",
+        "request": label.request if label else item.prompt,
+        "segments": segments(study, item),
+        "editable": editable_words(item.as_text, study.editable),
+        "rewrites": [
+            {"id": rewrite.key, "edits": [edit._asdict() for edit in rewrite.as_edits]}
+            for rewrite in rewrites
+        ],
+    }
+    if item.is_lesson:
+        step = tutorial.next_step(item, rewrites)
+        state["lesson"] = {"say": step.say if step else "", "steps": len(item.steps)}
+    return state

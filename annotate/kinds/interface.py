@@ -1,0 +1,89 @@
+"""All that differs from one kind of study to another."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+from annotate.models import Item, Participant, Study, StudyLabel
+from annotate.participation.state import State
+from sensitivity.engine.text import Edit
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Label, Sentence
+
+
+class Request(NamedTuple):
+    """One that a participant's page sends about an assignment."""
+
+    method: str
+    path: str
+    """After the assignment's own."""
+    body: Any = None
+
+
+class SimulatedPerson(Protocol):
+    careless: bool
+
+    def rewrites(self, item: Item) -> list[Edit]: ...
+
+    def label(self, item: Item) -> str | None: ...
+
+
+class Rules(ABC):
+    """A kind also has templates, in `annotate/KIND/` and `admin/annotate/KIND/`."""
+
+    title: ClassVar[str]
+    """For participants, unless the study has its own."""
+    lesson: ClassVar[Item.Role]
+    """The role of the examples that teach the work."""
+    label_fields: ClassVar[tuple[str, ...]]
+    """What a researcher writes for each label."""
+    example_fields: ClassVar[tuple[str, ...]]
+    """What a researcher writes for an example, besides its text and label."""
+    has_bonus: ClassVar[bool]
+    last_answer_can_change: ClassVar[bool]
+    """If so, an answer is final only once the next is given, or the set is handed in."""
+    hasty_seconds: ClassVar[float]
+    """A median time for an item below this is a warning sign."""
+
+    @abstractmethod
+    def check_task(self, study: Study) -> None:
+        """Refuse a task that could not be put to people, or whose answers would mean nothing."""
+
+    @staticmethod
+    def no_wording(label: Label, needed: str) -> FlipwiseError:
+        return FlipwiseError(
+            f"The task “{label.task}” has no wording for participants. Give its label “{label}”, "
+            f"and every other, {needed}."
+        )
+
+    @abstractmethod
+    def wording(self, study: Study, label: Label, others: Sequence[Label]) -> StudyLabel:
+        """The study's own, unsaved copy of what the task says about a label."""
+
+    @abstractmethod
+    def can_show(self, study: Study, sentence: Sentence) -> bool: ...
+
+    @abstractmethod
+    def label_shown(
+        self, sentence: Sentence, labels: Mapping[str, StudyLabel]
+    ) -> StudyLabel | None:
+        """What people are told that the sentence's label is, if anything."""
+
+    def remarks(self, study: Study) -> list[str]:
+        """What the researcher should know about a study that was just created."""
+        return []
+
+    @abstractmethod
+    def check_example(self, study: Study, item: Item) -> None:
+        """Refuse a lesson or an attention item that lacks what this kind needs."""
+
+    @abstractmethod
+    def state(self, participant: Participant) -> State:
+        """All that the participant's page is told."""
+
+    def state_after_save(self, participant: Participant) -> State:
+        return self.state(participant)
+
+    @abstractmethod
+    def simulated_requests(self, person: SimulatedPerson, item: Item) -> Iterator[Request]:
+        """What the page would send while this person does the item."""

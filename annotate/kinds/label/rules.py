@@ -1,0 +1,58 @@
+"""What makes a study a label study."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from annotate.kinds.interface import Request, Rules, SimulatedPerson
+from annotate.kinds.label.state import label_state
+from annotate.models import Item, Participant, Study, StudyLabel
+from annotate.participation.state import State
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Label, Sentence
+
+
+class LabelRules(Rules):
+    title = "Label the text"
+    lesson = Item.Role.PRACTICE
+    label_fields = ("statement",)
+    example_fields = ("explanation",)
+    has_bonus = False
+    last_answer_can_change = True
+    hasty_seconds = 1.5
+
+    def check_task(self, study: Study) -> None:
+        task = study.dataset.task
+        if label := task.labels.filter(statement="").first():
+            raise self.no_wording(label, "a statement")
+        if task.shape.scale and study.source != Study.Source.REWRITES:
+            raise FlipwiseError(
+                f"The answer to “{task}” is a score, and a label study collects none. It can only "
+                "check whether a flip study's rewrites reach the other half of the scale."
+            )
+
+    def wording(self, study: Study, label: Label, others: Sequence[Label]) -> StudyLabel:
+        return StudyLabel(study=study, name=label.name, statement=label.statement)
+
+    def can_show(self, study: Study, sentence: Sentence) -> bool:
+        return True
+
+    def label_shown(self, sentence: Sentence, labels: Mapping[str, StudyLabel]) -> None:
+        return None
+
+    def check_example(self, study: Study, item: Item) -> None:
+        if not item.label:
+            raise FlipwiseError("It needs a label.")
+        if item.role == self.lesson and not item.explanation:
+            raise FlipwiseError("A practice item needs an explanation.")
+
+    def state(self, participant: Participant) -> State:
+        return label_state(participant)
+
+    def state_after_save(self, participant: Participant) -> State:
+        """The page has all its items already, so it only needs to know when to leave."""
+        return {"stage": participant.stage}
+
+    def simulated_requests(self, person: SimulatedPerson, item: Item) -> Iterator[Request]:
+        yield Request("PUT", "judgement/", {"answer": person.label(item)})
+
+
+RULES = LabelRules()
