@@ -123,7 +123,8 @@ class StudyAdmin(ScopedAdmin):
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         study = super().get_object(request, object_id, from_field)
         if study and request.method == "POST" and self.has_change_permission(request, study):
-            erasure.discard_rehearsals(study, Pool.PREVIEW)  # they would protect what they show
+            # A preview's answers refer to the examples, so these could not be edited or deleted.
+            erasure.discard_rehearsals(study, Pool.PREVIEW)
         return study
 
     def render_change_form(

@@ -74,7 +74,8 @@ def describe_design(study: Study) -> str:
     items = main_items(study)
     if study.imported:
         return f"Imported rewrites of {items} items. The study admits nobody and pays nothing."
-    if study.validates:  # simulated rewrites are no work for real people
+    # Only real people's rewrites are offered to real judges, and only those cost money.
+    if study.validates:
         items = study.tallies.filter(pool=Pool.REAL).count()
     places = items * study.per_item
     size = min(study.per_participant, items) or study.per_participant

@@ -69,7 +69,7 @@ def next_set(study: Study, pool: str, author: Person | None) -> list[int]:
     if study.validates_id or (pool != Pool.REAL and not tallies.exists()):
         offer_items(study, pool)
     if author:
-        # By text, so also when someone else happened to write the same rewrite.
+        # Compared by text, so an author is not given someone else's identical rewrite either.
         own = Rewrite.objects.filter(
             assignment__participant__person=author,
             text=OuterRef("item__text"),

@@ -37,7 +37,8 @@ def dry_run(study: Study, found: Iterable[Account], method: str) -> Plan:
         people = submissions.approvable(study).select_related("person")
         return Plan([(person, study.reward) for person in people])
     due = [(account.participant, account.due) for account in found if account.due]
-    if method == Method.PROLIFIC:  # it refuses a whole list for one id that it does not know
+    # Prolific refuses the whole list if it does not know one of the ids.
+    if method == Method.PROLIFIC:
         due = [(person, amount) for person, amount in due if person.submission_status][:MAX_PEOPLE]
     return Plan(due)
 

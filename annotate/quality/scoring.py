@@ -44,7 +44,7 @@ def score_rewrites(study: Study) -> None:
             task, model, source.label_map, revision=revision, fold=fold or 0
         )
         texts = [originals[index].written(rewrites[index].as_edits) for index in indices]
-        # A model that was trained on the original would hold to its label.
+        # A model that was trained on the original is biased towards its label, so gives no score.
         rows = [[]] * len(texts) if fold is None else named_models.scores_of(f, texts)
         for rewrite, scores in zip((rewrites[index] for index in indices), rows, strict=True):
             rewrite.scored_by = f"{model}@{found.task_model_revision}"

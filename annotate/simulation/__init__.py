@@ -59,6 +59,7 @@ def simulate(
         finally:
             connection.close()
 
-    earlier = study.participants.filter(pool=Pool.SIMULATED).count()  # a second call sends others
+    # Numbering goes on from the earlier ones, so that a second call gets other random people.
+    earlier = study.participants.filter(pool=Pool.SIMULATED).count()
     with ThreadPoolExecutor(concurrency) as threads:
         return Counter(threads.map(take_part, range(earlier, earlier + participants)))

@@ -18,7 +18,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")  # exports are exact in any locale
     try:
-        import_module(SETTINGS)  # Django would defer the error and report a missing command
+        # Left to Django, an error in the settings would be reported as an unknown command.
+        import_module(SETTINGS)
         execute_from_command_line(["flipwise", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         sys.exit(f"Flipwise is not set up correctly: {error}")

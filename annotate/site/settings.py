@@ -108,7 +108,7 @@ AUTHENTICATION_BACKENDS = [
     "annotate.site.guards.throttling.LockoutBackend",
     "django.contrib.auth.backends.ModelBackend",
 ]
-# By both at once: a stranger cannot lock a researcher out, nor one student a classroom.
+# Counted by account and address together, so that nobody can lock others out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -153,7 +153,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS = (
 )
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
-# Messages are only hints (see sensitivity.jobs.dispatch), so they need no results and no late acks.
+# Messages are only hints (see sensitivity.jobs.dispatch), so need no results and no late acks.
 CELERY_TASK_IGNORE_RESULT = True
 # Long jobs keep Celery's default queue, so that messages from before an upgrade are still taken.
 JOB_QUEUES = {"long": "celery", "short": "flipwise-short"}
@@ -178,7 +178,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
-        "django.security.DisallowedHost": {"level": "CRITICAL"},  # scanners, all day long
+        # Scanners send wrong host names all day, which would fill the log.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         "gunicorn.error": {"handlers": ["stderr"], "propagate": False},
     },
 }

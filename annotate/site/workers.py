@@ -49,7 +49,8 @@ def run_worker(threads: int, lane: str | None = None) -> None:
     """Be one worker, for one lane or both. The solo pool never forks, as torch and macOS need."""
     os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = str(threads)
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
-    warnings.simplefilter("ignore", SecurityWarning)  # about root, and naming a flag we lack
+    # Celery warns against running as root, and advises a flag that `flipwise worker` lacks.
+    warnings.simplefilter("ignore", SecurityWarning)
     os.nice(10)  # participants' requests come first
     name = f"flipwise-{os.getpid()}@{socket.gethostname()}"
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]

@@ -62,7 +62,7 @@ class TrainingAdmin(StartedAdmin):
         shown = "-"
         if training.folder:
             role = "sampler" if training.kind == Training.Kind.SAMPLER else "task_model"
-            # A sampler is for other sentences than it learnt from, so no data set is suggested.
+            # A sampler should not be used on the texts that it learnt, so no data set is suggested.
             dataset = "" if role == "sampler" else training.test_dataset_id or training.dataset_id
             query = urlencode({"dataset": dataset, role: str(training.folder)})
             shown = format_html(

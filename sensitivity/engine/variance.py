@@ -48,7 +48,7 @@ def confirmed_sum(samples: Sequence[Scores]) -> tuple[float, float, float]:
     full_flip = max(2**2 / len(sample) for sample in samples)
     seen_flip = max(float(np.ptp(sample)) ** 2 / len(sample) for sample in samples)
     # An evenly split sample sits at the peak of p(1 - p), where `error` is at its smallest.
-    # Half a flip keeps the lower limit from trusting it.
+    # So the lower limit allows for half a flip more or less, or it would be too high.
     low = _gamma_quantile(total, error + (seen_flip / 2) ** 2, _TAIL)
     high = _gamma_quantile(total + full_flip, error + full_flip**2, 1 - _TAIL)
     # The truth cannot pass the ceiling, but an unbiased estimate can.

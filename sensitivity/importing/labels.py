@@ -22,7 +22,7 @@ def map_labels(
     numbers = [value for value, key in keys.items() if is_number(key)]
     ask = f"Give a label map that says which value is which of: {listing(labels)}."
     if any(map(is_number, explicit)):
-        # Whoever says that 2 is positive does not mean 1 to be positive by default.
+        # Once the map names a number, the task's own numeric aliases no longer apply.
         known = {key: name for key, name in known.items() if not is_number(key)}
     elif strange := [value for value in numbers if keys[value] not in known]:
         raise ReadError(

@@ -43,7 +43,7 @@ def due(jobs: QuerySet[JobT]) -> QuerySet[JobT]:
 
 
 def mark_queued(jobs: QuerySet[JobT]) -> int:
-    # Still waiting: a doubled message may have claimed some since they were read.
+    # The state is checked again, since a doubled message may have claimed some meanwhile.
     return jobs.filter(state=State.WAITING).update(state=State.QUEUED, touched_at=timezone.now())
 
 

@@ -15,7 +15,8 @@ from sensitivity.errors import FlipwiseError
 class FlipwiseCommand(BaseCommand):
     """Turns a user's mistake into one message and a non-zero exit."""
 
-    requires_system_checks = []  # they import every view; `flipwise check` runs them
+    # Django's checks import every view, which is slow. `flipwise check` runs them.
+    requires_system_checks = []
     needs_database = True
     suppressed_base_arguments = {
         "--force-color",

@@ -86,7 +86,8 @@ class Sentence(TextOrPair):
             spans=[segment.spans for segment in text.segments],
             protected=sorted(text.protected),
             marks=text.marks,
-            length=sum(len(segment.spans) for segment in text.segments),  # len() keeps the words
+            # len(text) would build and cache every word, which costs a large import much memory.
+            length=sum(len(segment.spans) for segment in text.segments),
             **fields,
         )
 

@@ -22,7 +22,7 @@ def advance(run: Run) -> None:
         run.state = Run.State.FINISHED
         run.save(update_fields=["state"])
     elif run.on_workers and not run.setback():
-        # One spare batch keeps the workers busy. Other runs would wait behind any more.
+        # One spare batch keeps the workers busy. With more, other runs would wait for their turn.
         room = BATCH * (live_workers() + 1) - run.estimates.filter(state__in=UNDER_WAY).count()
         for batch in next_batches(run, max(room, 0)):
             claims.mark_queued(run.estimates.filter(pk__in=batch))

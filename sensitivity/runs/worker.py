@@ -47,7 +47,8 @@ def _concerns_every_sentence(error: Exception) -> bool:
 def _estimate_batch(run: Run, mine: QuerySet[Estimate]) -> None:
     estimates, labels = list(mine.select_related("sentence")), list(run.dataset.task.labels.all())
     _pin(run)
-    _load(run, 0)  # before the clock starts
+    # Load the models first, so that the time below is that of the sentences alone.
+    _load(run, 0)
     started = time.monotonic()
     outcomes = _estimate_unseen(run, [one.sentence.as_text for one in estimates])
     lengths = [estimate.sentence.length for estimate in estimates]
@@ -61,7 +62,7 @@ def _estimate_batch(run: Run, mine: QuerySet[Estimate]) -> None:
 
 
 def _pin(run: Run) -> None:
-    """The first worker's revisions and precision bind all others, whatever their hardware."""
+    """Record the revisions and precision that the first worker finds. All others then use those."""
     if not run.precision:
         found = _load(run, 0).provenance
         Run.objects.filter(pk=run.pk, precision="").update(

@@ -80,7 +80,7 @@ def load(
 
 
 def by_fold(model: str, texts: Sequence[Text]) -> dict[int | None, list[int]]:
-    """The indices of the texts that each fold's model may judge. None has those that none may."""
+    """The texts' indices by the fold whose model has not seen them. Seen ones are under None."""
     record, groups = training_record(model), defaultdict(list)
     for index, text in enumerate(texts):
         groups[record.fold_for(text) if record else 0].append(index)

@@ -87,7 +87,8 @@ def verdict(fit: Fit) -> str:
     if model.response.minus:
         outcome += " beyond the first" + f" {model.response.minus}" * (model.response.minus > 1)
     name, slope = _NAMES.get(test.term, test.term), fit.coefficients.get(test.term)
-    if slope is None or test.df > 1:  # a factor, or in an interaction: no one slope tells it
+    # As a factor or in an interaction, the predictor has no single slope to report.
+    if slope is None or test.df > 1:
         found = "evidence" if test.p < LEVEL else "no clear evidence"
         return f"There is {found} that {name} predicts {outcome} ({p_clause(test.p)})."
     counts = fit.family in COUNT_FAMILIES

@@ -18,7 +18,8 @@ def install() -> tuple[Study, Study]:
     run = dataset.runs.last()
     if run is None:
         runs.start_run(runs.plan_run(dataset))
-    elif run.state == Run.State.STOPPED and run.error:  # perhaps we are online this time
+    # An earlier start may have been unable to download the models.
+    elif run.state == Run.State.STOPPED and run.error:
         runs.resume_run(run)
 
     study = _study("demo", dataset, title="Flip the review", per_item=3, per_participant=5)

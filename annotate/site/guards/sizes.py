@@ -28,6 +28,7 @@ class SizeMiddleware(MiddlewareMixin):
 
 
 def _may_upload(request: HttpRequest) -> bool:
-    if request.path.startswith("/api/"):  # which checks a token before it reads the body
+    # The researcher's API checks the token before it reads the body.
+    if request.path.startswith("/api/"):
         return not request.path.startswith("/api/participant/")
     return request.user.is_authenticated

@@ -89,7 +89,8 @@ class Baseline(nn.Module):
         if design.pieces:
             size, ordered = len(design.vocabulary) + EMPTY + 1, design.kind == "bilstm"
             self.encoder = Lstm(size, _UNITS, bidirectional=True) if ordered else _Bag(size)
-            self.encoder.embedding.weight.data *= 0.1  # or a rare word stays as loud as it began
+            # Vectors start small, or a rare word, which hardly moves, would outweigh others.
+            self.encoder.embedding.weight.data *= 0.1
             self.head = nn.Sequential(
                 nn.Dropout(_DROPOUT),
                 nn.Linear(design.pieces * _UNITS * (1 + ordered), 2 * _UNITS),

@@ -54,7 +54,7 @@ def load_classifier(checkpoint: Checkpoint, device: str, precision: str, marks: 
     auto_class = AutoModelForTokenClassification if tagger else AutoModelForSequenceClassification
     kind = "tagger" if tagger else "sequence classifier"
     model, tokenizer = load_pretrained(checkpoint, auto_class, kind, device, precision)
-    # A tagger's head has the same name and shape as a classifier's, so it loads without a word.
+    # A tagger's head has the same name and shape as a classifier's, so no warning shows a mix-up.
     trained_as = model.config.architectures
     if trained_as and not (tagger or is_trained_for(model.config, "ForSequenceClassification")):
         raise ModelError(f"The {checkpoint} is a {trained_as[0]}, not a sequence classifier.")

@@ -48,7 +48,8 @@ class Continuer:
         asked: defaultdict[Tokens, list[tuple[int, int, Tokens]]] = defaultdict(list)
         for number, (prefix,) in enumerate(texts):
             rows = [self._tokens(prefix, continuation) for continuation in continuations]
-            shared = _shared_length([row[:-1] for row in rows])  # its probability cancels
+            # The prefix has the same probability under every continuation, so it needs no score.
+            shared = _shared_length([row[:-1] for row in rows])
             if not shared:
                 raise TextError("The text is too short for the language model to continue.")
             for option, row in enumerate(rows):
