@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from sensitivity.engine.means import mean_with_interval
+
 Z = float(special.ndtri(0.975))
 
 
@@ -15,19 +17,21 @@ class Interval(NamedTuple):
     high: float
 
 
-def mean_interval(values: ArrayLike) -> Interval:
-    """By Student's t. The limits of a single value are NaN."""
-    sample = np.asarray(values, dtype=float)
-    mean, n = float(sample.mean()), len(sample)
-    margin = special.stdtrit(n - 1, 0.975) * sample.std(ddof=1) / n**0.5 if n > 1 else np.nan
-    return Interval(mean, mean - float(margin), mean + float(margin))
+def mean_interval(values: ArrayLike, *, signed: bool = False) -> Interval:
+    """`mean_with_interval` as a row of numbers, in which the limits of a single value are NaN."""
+    mean = mean_with_interval(values, signed=signed)
+    if mean.low is None or mean.high is None:
+        return Interval(mean.value, np.nan, np.nan)
+    return Interval(mean.value, mean.low, mean.high)
 
 
 def share_interval(successes: ArrayLike) -> Interval:
-    """Wilson's, from one 0 or 1 for each trial."""
+    """Wilson's, from one 0 or 1 for each trial. Without trials, or with a missing one, all NaN."""
+    from scipy.stats import binomtest  # slow to import, and every process loads this module
+
     sample = np.asarray(successes, dtype=float)
-    share, n = float(sample.mean()), len(sample)
-    centre = (n * share + Z**2 / 2) / (n + Z**2)
-    margin = Z * (n * share * (1 - share) + Z**2 / 4) ** 0.5 / (n + Z**2)
-    low, high = max(centre - margin, 0), min(centre + margin, 1)
-    return Interval(share, min(low, share), max(high, share))
+    if not len(sample) or np.isnan(sample).any():
+        return Interval(np.nan, np.nan, np.nan)
+    result = binomtest(round(sample.sum()), len(sample))
+    low, high = result.proportion_ci(method="wilson")
+    return Interval(float(result.statistic), float(low), float(high))

@@ -36,7 +36,7 @@ def compare_runs(first: pd.DataFrame, second: pd.DataFrame, measure: str) -> Run
     overlaps = [len(a & b) / len(a | b) for a, b in covered if a | b]
     return RunComparison(
         pairs,
-        difference=mean_interval(pairs["second"] - pairs["first"]),
+        difference=mean_interval(pairs["second"] - pairs["first"], signed=True),
         correlation=correlate(pairs["first"], pairs["second"]),
         rank_correlation=correlate(pairs["first"].rank(), pairs["second"].rank()),
         overlap=float(np.mean(overlaps)) if overlaps else None,

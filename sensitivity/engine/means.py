@@ -1,10 +1,10 @@
 """A task's sensitivity: the mean over its texts, with an interval."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 
@@ -22,14 +22,19 @@ class Mean:
         return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
 
 
-def mean_with_interval(values: Sequence[float]) -> Mean:
-    """Student's interval for the mean of one or more estimates, none of which is negative.
+def mean_with_interval(values: ArrayLike, *, signed: bool = False) -> Mean:
+    """Student's interval for the mean of one or more values.
 
-    The spread between the estimates holds both the texts' differences and each estimate's own
-    noise, so the intervals of the single texts must not be added to it.
+    A mean of sensitivities or counts cannot be negative, so the interval stops at zero. It does
+    not if some value is negative, or if `signed` says that one could be, as a difference can.
+
+    The spread between estimates holds both the texts' differences and each estimate's own noise,
+    so the intervals of the single texts must not be added to it.
     """
-    count, mean = len(values), float(np.mean(values))
+    sample = np.asarray(values, dtype=float)
+    count, mean = len(sample), float(sample.mean())
     if count < 2:
         return Mean(mean, None, None, count)
-    margin = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1)) / math.sqrt(count)
-    return Mean(mean, max(mean - margin, 0.0), mean + margin, count)
+    margin = float(stdtrit(count - 1, 0.975) * sample.std(ddof=1)) / math.sqrt(count)
+    least = -math.inf if signed or (sample < 0).any() else 0.0
+    return Mean(mean, max(mean - margin, least), mean + margin, count)

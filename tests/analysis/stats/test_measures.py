@@ -6,8 +6,35 @@ from scipy import stats
 from analysis.stats.accuracy import contest
 from analysis.stats.constituents import tree_dispersion
 from analysis.stats.correlation import correlate
-from analysis.stats.intervals import share_interval
+from analysis.stats.intervals import mean_interval, share_interval
 from analysis.stats.runs import compare_runs
+from sensitivity.engine.means import mean_with_interval
+
+
+def test_a_run_and_a_report_give_one_interval_which_stops_at_zero():
+    values = [0, 0, 0, 3]
+    run = mean_with_interval(values)
+    assert mean_interval(values) == (run.value, run.low, run.high)
+    assert (run.low, run.high) == (0, pytest.approx(3.1368, abs=1e-4))
+    assert mean_interval([2]) == pytest.approx((2, np.nan, np.nan), nan_ok=True)
+
+
+def test_the_interval_of_a_difference_crosses_zero_though_no_difference_does():
+    first, second = (
+        pd.DataFrame({"item": range(4), "value": values, "blocks": [[]] * 4})
+        for values in ([1, 1, 1, 1], [1, 1, 1, 4])
+    )
+    difference = compare_runs(first, second, "value").difference
+    assert difference == pytest.approx((0.75, -1.6368, 3.1368), abs=1e-4)
+    assert mean_interval([0, 0, 0, -3]) == pytest.approx((-0.75, -3.1368, 1.6368), abs=1e-4)
+
+
+def test_shares_and_correlations_at_their_limits():
+    assert share_interval([0] * 10) == pytest.approx((0, 0, 0.2775), abs=1e-4)
+    assert share_interval([True] * 10) == pytest.approx((1, 0.7225, 1), abs=1e-4)
+    assert np.isnan(share_interval([])).all()
+    perfect = correlate([1, 2, 3, 4], [2, 4, 6, 8])
+    assert (perfect.r, perfect.low, perfect.high, perfect.p) == pytest.approx((1, 1, 1, 0))
 
 
 @pytest.mark.parametrize("n", [4, 9, 200])
