@@ -1,14 +1,16 @@
 """Uploaded files, kept between their preview and their import."""
 
 import secrets
-import shutil
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.core import signing
+from django.core.files.base import ContentFile
+from django.core.files.storage import FileSystemStorage, Storage
+from django.utils import timezone
 
 from sensitivity.importing.results import File
 
@@ -17,20 +19,23 @@ Files = Mapping[str, Sequence[File]]
 """By the name of the form's field."""
 
 
-def _root() -> Path:
-    return Path(settings.DATA_DIR, "uploads")
+def _storage() -> Storage:
+    return FileSystemStorage(
+        Path(settings.DATA_DIR, "uploads"),
+        file_permissions_mode=0o600,
+        directory_permissions_mode=0o700,
+    )
 
 
 def keep(files: Files, owner: str) -> str:
     """Returns the ticket that gives them back to the same owner."""
     _forget_old()
-    folder = _root() / secrets.token_hex(16)
-    folder.mkdir(mode=0o700, parents=True)
+    folder = secrets.token_hex(16)
     for field, group in files.items():
         for number, file in enumerate(group):
-            (folder / f"{field}-{number}").write_bytes(file.data)
+            _storage().save(f"{folder}/{field}-{number}", ContentFile(file.data))
     names = {field: [file.name for file in group] for field, group in files.items()}
-    return signing.dumps([folder.name, names], salt=f"uploads {owner}")
+    return signing.dumps([folder, names], salt=f"uploads {owner}")
 
 
 def fetch(ticket: str, owner: str) -> Files:
@@ -39,8 +44,7 @@ def fetch(ticket: str, owner: str) -> Files:
         folder, names = signing.loads(ticket, salt=f"uploads {owner}")
         return {
             field: [
-                File(name, (_root() / folder / f"{field}-{number}").read_bytes())
-                for number, name in enumerate(group)
+                File(name, _read(f"{folder}/{field}-{number}")) for number, name in enumerate(group)
             ]
             for field, group in names.items()
         }
@@ -49,13 +53,28 @@ def fetch(ticket: str, owner: str) -> Files:
 
 
 def forget(ticket: str, owner: str) -> None:
-    with suppress(signing.BadSignature):
+    # The import has succeeded by now. What cannot be deleted is tried again when it is old.
+    with suppress(signing.BadSignature, OSError):
         folder, _ = signing.loads(ticket, salt=f"uploads {owner}")
-        shutil.rmtree(_root() / folder, ignore_errors=True)
+        _delete(folder)
+
+
+def _read(name: str) -> bytes:
+    with _storage().open(name) as file:
+        data: bytes = file.read()
+    return data
+
+
+def _delete(folder: str) -> None:
+    storage = _storage()
+    for name in storage.listdir(folder)[1]:
+        storage.delete(f"{folder}/{name}")
+    storage.delete(folder)
 
 
 def _forget_old() -> None:
-    for folder in _root().glob("*"):
+    storage, oldest = _storage(), timezone.now() - timedelta(seconds=KEPT_SECONDS)
+    for folder in storage.listdir("")[0] if storage.exists("") else ():
         with suppress(FileNotFoundError):  # another request was quicker
-            if folder.stat().st_mtime < time.time() - KEPT_SECONDS:
-                shutil.rmtree(folder)
+            if storage.get_modified_time(folder) < oldest:
+                _delete(folder)

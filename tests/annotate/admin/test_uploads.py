@@ -109,6 +109,11 @@ def test_an_upload_waits_for_its_owner_alone_and_for_a_day(settings, tmp_path):
         files,
         {},
     )
+    assert [path.stat().st_mode & 0o777 for path in tmp_path.rglob("*")] == [0o700, 0o700, 0o600]
+    pending_uploads.forget(ticket, "bo")
+    assert pending_uploads.fetch(ticket, "ann") == files
     os.utime(next(tmp_path.glob("uploads/*")), (0, 0))
-    pending_uploads.keep(files, "bo")
+    later = pending_uploads.keep(files, "bo")
     assert pending_uploads.fetch(ticket, "ann") == {}
+    pending_uploads.forget(later, "bo")
+    assert not list(tmp_path.glob("uploads/*"))
