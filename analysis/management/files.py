@@ -8,12 +8,13 @@ from pathlib import Path
 import pandas as pd
 
 from analysis.exports.answers import FLIPS
+from sensitivity.engine.label_names import is_number
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.columns import optional_column
 from sensitivity.importing.results import quote
 from sensitivity.importing.sentences import MAX_FILE_BYTES
 from sensitivity.importing.tables import read_table
-from sensitivity.importing.vocabulary import is_number, name_key
+from sensitivity.importing.vocabulary import name_key
 from sensitivity.management.base import read_file
 
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sensitivity.engine.label_names import label_key
 from sensitivity.importing.columns import optional_column
 from sensitivity.importing.limits import MAX_ID_CHARACTERS
 from sensitivity.importing.options import Column, ReadOptions
@@ -21,7 +22,6 @@ from sensitivity.importing.results import (
 )
 from sensitivity.importing.sentences import sentences_in, vocabulary_for
 from sensitivity.importing.tables import read_table
-from sensitivity.importing.vocabulary import label_key
 
 _NEW = ("rewritten", "rewrite", "revised", "edited", "new", "counterfactual", "perturbed")
 _NAMES = {

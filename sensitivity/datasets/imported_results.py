@@ -6,11 +6,12 @@ from pathlib import PurePath
 
 from sensitivity.datasets import sentences
 from sensitivity.datasets.matching import MatchOptions, match_rows, read_sheet
+from sensitivity.engine.label_names import is_number
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.options import Column
 from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
 from sensitivity.importing.results import File, Row, listing, offering, quote
-from sensitivity.importing.vocabulary import is_number, name_key
+from sensitivity.importing.vocabulary import name_key
 from sensitivity.models import Dataset, Estimate, Prediction, Run
 from sensitivity.validation import validate
 

@@ -1,11 +1,11 @@
 """Match a model's labels to a task's, by name or by an explicit map, and never by position."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from sensitivity.engine.errors import ModelError
+from sensitivity.engine.label_names import plain_label
 from sensitivity.engine.sampling import Strings
 from sensitivity.engine.search import Scorer
 from sensitivity.engine.variance import Scores
@@ -41,8 +41,8 @@ def match_labels(
     matches = {}
     for name, model_label in own.items():
         target = label_map[mapped[name]] if name in mapped else model_label
-        if _name(target) in wanted:
-            matches[model_label] = wanted[_name(target)]
+        if plain_label(target) in wanted:
+            matches[model_label] = wanted[plain_label(target)]
         elif name in mapped:
             raise ModelError(
                 f"The label map sends {model_label!r} to {target!r}, "
@@ -58,17 +58,12 @@ def match_labels(
     return matches
 
 
-def _name(label: str) -> str:
-    # Only separators between words are alike: the label "-1" is not "1".
-    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", label.strip()).casefold()
-
-
 def _by_name(labels: Iterable[str], whose: str) -> dict[str, str]:
     names: dict[str, str] = {}
     for label in labels:
-        if _name(label) in names:
-            raise ModelError(f"{whose} {names[_name(label)]!r} and {label!r} cannot be told apart.")
-        names[_name(label)] = label
+        if (name := plain_label(label)) in names:
+            raise ModelError(f"{whose} {names[name]!r} and {label!r} cannot be told apart.")
+        names[name] = label
     return names
 
 

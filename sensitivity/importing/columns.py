@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from sensitivity.engine.label_names import is_number, label_key
 from sensitivity.engine.text import has_unspaced_script
 from sensitivity.importing import vocabulary as names
 from sensitivity.importing.options import Column
 from sensitivity.importing.results import ReadError, Table, listing, quote
-from sensitivity.importing.vocabulary import Vocabulary, is_number, label_key, name_key
+from sensitivity.importing.vocabulary import Vocabulary, name_key
 
 _SAMPLE_ROWS = 1_000
 _SMALL_INTEGERS = frozenset(map(str, range(-2, 6)))

@@ -110,15 +110,16 @@ def _split_quoted(lines: Sequence[str], delimiter: str) -> Iterator[Entry]:
             for cells in reader:
                 yield Row(position + 1, tuple(cells))
                 position = start + reader.line_num
-        except csv.Error as error:
+        except csv.Error:
             rereading_left -= start + reader.line_num - position
             if rereading_left < 0:
                 raise ReadError(
                     f"The quotes do not pair up, as on line {position + 1}. Turn quoting off."
                 ) from None
+            size = sum(map(len, lines[position : start + reader.line_num]))
             position += 1
             cause = "A quoted cell does not end properly. Correct its quotes, or turn quoting off."
-            if "field limit" in str(error):
+            if size > csv.field_size_limit():
                 cause = f"A cell is unclosed or longer than {csv.field_size_limit():,} characters."
             yield Problem(position, cause)
 

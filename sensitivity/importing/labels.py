@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from sensitivity.engine.label_names import is_number, label_key
 from sensitivity.importing.results import ReadError, listing, quote
-from sensitivity.importing.vocabulary import is_number, label_key
 
 
 def map_labels(

@@ -7,14 +7,24 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from sensitivity.engine.label_names import is_number, label_key
 from sensitivity.engine.shapes import Scale, Shape
 from sensitivity.engine.text import CLOSE, OPEN, Span, Text
 from sensitivity.importing.columns import find_column
 from sensitivity.importing.decoding import decode
 from sensitivity.importing.options import ReadOptions
-from sensitivity.importing.results import Problem, ReadError, Reading, Record, listing, quote
+from sensitivity.importing.results import (
+    NoticeCode,
+    Problem,
+    ReadError,
+    Reading,
+    Record,
+    code_of,
+    listing,
+    quote,
+)
 from sensitivity.importing.sentences import read_sentences
-from sensitivity.importing.vocabulary import is_number, label_key, name_key
+from sensitivity.importing.vocabulary import name_key
 
 _SCORE_NAMES = ("score", "label", "similarity", "similarityscore", "relatednessscore", "rating")
 _COMPARISON = re.compile(r"%([^%]+)%\s*\)\s*([<>])\s*\([^%()]*%([^%]+)%")
@@ -69,7 +79,7 @@ def _adapt(reading: Reading, change: Callable[[Record], Record]) -> Reading:
 
 
 def _without_label_notice(reading: Reading) -> Reading:
-    kept = [notice for notice in reading.notices if "have no labels" not in notice]
+    kept = [notice for notice in reading.notices if code_of(notice) is not NoticeCode.NO_LABELS]
     return replace(reading, notices=kept)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from sensitivity.engine.label_names import label_key
 from sensitivity.engine.text import Segment, Text, has_unspaced_script
 from sensitivity.importing.columns import Roles, choose_roles
 from sensitivity.importing.labels import map_labels
@@ -16,6 +17,8 @@ from sensitivity.importing.limits import (
 )
 from sensitivity.importing.options import Column, ReadOptions
 from sensitivity.importing.results import (
+    Notice,
+    NoticeCode,
     Problem,
     ReadError,
     Reading,
@@ -28,7 +31,7 @@ from sensitivity.importing.results import (
     shared,
 )
 from sensitivity.importing.tables import read_table
-from sensitivity.importing.vocabulary import COLUMN_NAMES, Vocabulary, label_key, name_key
+from sensitivity.importing.vocabulary import COLUMN_NAMES, Vocabulary, name_key
 
 __all__ = ["MAX_FILE_BYTES", "Problem", "ReadError", "Reading", "Record", "read_sentences"]
 
@@ -180,9 +183,10 @@ def _is_segmented(rows: Sequence[Row], roles: Roles) -> bool:
 def _notices(records: Sequence[Record], roles: Roles) -> Iterator[str]:
     unlabelled = [record.line for record in records if record.label is None]
     if roles.label is None:
-        yield "The texts have no labels. If the file has some, choose the label column."
+        text = "The texts have no labels. If the file has some, choose the label column."
+        yield Notice(text, NoticeCode.NO_LABELS)
     elif unlabelled and len(unlabelled) == len(records):
-        yield "The texts have no labels."
+        yield Notice("The texts have no labels.", NoticeCode.NO_LABELS)
     elif unlabelled:
         yield f"These lines have no label: {listing(unlabelled)}."
     texts = _repeats((record.text.strings, record) for record in records)

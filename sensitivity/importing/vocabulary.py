@@ -1,8 +1,11 @@
-"""The names that data sets give their columns, and how names and labels are compared."""
+"""The names that data sets give their columns, and how they are compared."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
+
+from sensitivity.engine.label_names import is_number
+from sensitivity.engine.label_names import label_key as label_key
 
 # Within a role, an earlier group wins over a later one, and two names of one group are ambiguous.
 TEXT_NAMES = (
@@ -33,26 +36,11 @@ COLUMN_NAMES = frozenset(
     for name in group
 )
 
-_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
-
-
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.strip()) is not None
-
 
 def name_key(name: str) -> str:
     """The same for "Gold Label", "gold_label" and a repeated "gold_label (column 4)"."""
     name = re.sub(r" \(column \d+\)$", "", name)
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def label_key(value: str) -> str:
-    """The same for "Not entailment" and "not_entailment", and for "1" and a data frame's "1.0"."""
-    key = unicodedata.normalize("NFKC", value).strip().casefold().removeprefix("__label__")
-    key = key.replace("\N{MINUS SIGN}", "-")
-    if is_number(key):
-        return str(float(key.replace(",", "."))).removesuffix(".0")
-    return re.sub(r"(?<=\w)[\s-]+(?=\w)", "_", key)
 
 
 @dataclass(frozen=True)

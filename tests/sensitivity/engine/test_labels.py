@@ -2,6 +2,7 @@ import pytest
 
 from sensitivity.engine.errors import ModelError
 from sensitivity.engine.labels import match_labels
+from sensitivity.importing.labels import label_called
 
 TWO_WAY = {"neutral": "not_entailment", "contradiction": "not_entailment"}
 
@@ -43,3 +44,14 @@ def test_one_map_serves_a_three_way_and_a_two_way_model():
 def test_labels_are_never_guessed(model_labels, labels, label_map, message):
     with pytest.raises(ModelError, match=message):
         match_labels(model_labels, labels, label_map)
+
+
+@pytest.mark.parametrize("spelling", ["TRÈS-BON", "tre\u0300s  bon", "très__bon", "ｔｒèｓ bon"])
+def test_a_model_and_a_file_may_spell_a_label_in_the_same_ways(spelling):
+    assert match_labels([spelling, "bad"], ["très bon", "bad"], {})[spelling] == "très bon"
+    assert label_called(spelling, {"très bon": [], "bad": []}) == "très bon"
+
+
+def test_a_models_classes_are_not_read_as_numbers():
+    codes = ["1.1", "1.10", "01", "1"]
+    assert match_labels(codes, codes[::-1], {}) == {code: code for code in codes}

@@ -1,0 +1,34 @@
+"""When two spellings are the same label, for tasks, models and files alike."""
+
+import re
+import unicodedata
+
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def plain_label(label: str) -> str:
+    """The same for "Not entailment" and "not_entailment", but not for "-1" and "1"."""
+    return _joined(_folded(label))
+
+
+def label_key(value: str) -> str:
+    """`plain_label` for a file's cell, which may say "1.0" or "__label__1" for "1".
+
+    A model's labels have not been through a spreadsheet, and its "1.1" and "1.10" are two classes.
+    """
+    key = _folded(value).removeprefix("__label__")
+    if is_number(key):
+        return str(float(key.replace(",", "."))).removesuffix(".0")
+    return _joined(key)
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).strip().casefold().replace("\N{MINUS SIGN}", "-")
+
+
+def _joined(label: str) -> str:
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", label)
