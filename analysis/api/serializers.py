@@ -47,6 +47,7 @@ class ImportedSerializer(serializers.Serializer[Any]):
     dataset = DatasetSerializer()
     imported = serializers.IntegerField()
     already_present = serializers.IntegerField()
+    encoding = serializers.CharField(allow_null=True, help_text="As read. A workbook has none.")
     remarks = serializers.ListField(child=serializers.CharField())
 
 

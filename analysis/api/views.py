@@ -56,6 +56,7 @@ class Datasets(Exported):
             "dataset": dataset,
             "imported": len(plan.new),
             "already_present": len(plan.present),
+            "encoding": reading.options.encoding,
             "remarks": [*map(str, reading.notices), *problems],
         }
         return Response(shapes.ImportedSerializer(result).data, 201)
@@ -120,7 +121,7 @@ class Studies(Exported):
     def create(self, request: Request) -> Response:
         """Create a study from the text of a study file."""
         given = validated(shapes.NewStudySerializer, request)
-        document = toml_files.parse(given["toml"].encode())
+        document = toml_files.parse(given["toml"].encode(), "utf-8")
         study, _remarks = files.create_from(document, given["state"], request.user)
         return Response(self.get_serializer(study).data, 201)
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +11,8 @@ from analysis.exports.answers import FLIPS
 from sensitivity.engine.label_names import is_number
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.columns import optional_column
+from sensitivity.importing.decoding import read_as
+from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.results import quote
 from sensitivity.importing.sentences import MAX_FILE_BYTES
 from sensitivity.importing.tables import read_table
@@ -20,9 +22,14 @@ from sensitivity.management.base import read_file
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-def read_frame(path: str) -> pd.DataFrame:
-    """A table of flips, however a spreadsheet saved it."""
-    table = read_table(read_file(path, MAX_FILE_BYTES), Path(path).name)
+def read_frame(
+    path: str, encoding: str | None = None, say: Callable[[str], object] = lambda remark: None
+) -> pd.DataFrame:
+    """A table of flips, however a spreadsheet saved it. `say` is told how it was read."""
+    data = read_file(path, MAX_FILE_BYTES)
+    table = read_table(data, Path(path).name, ReadOptions(encoding=encoding))
+    for remark in (*read_as(table.options.encoding), *table.notices):
+        say(remark)
     if table.problems:
         raise FlipwiseError(f"{path} cannot be read whole. {table.problems[0]}")
     frame = pd.DataFrame([row.cells for row in table.rows], columns=table.columns)

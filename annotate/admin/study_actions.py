@@ -16,6 +16,7 @@ from sensitivity import access
 from sensitivity.admin.files import attachment
 from sensitivity.errors import FlipwiseError
 from sensitivity.files import toml_files
+from sensitivity.importing.decoding import read_as
 
 _PAGE = "admin:annotate_study_change"
 
@@ -23,6 +24,7 @@ _PAGE = "admin:annotate_study_change"
 class StudyFileForm(forms.Form):
     file = forms.FileField(help_text="A TOML file, like the one on any study's page.")
     name = forms.CharField(required=False, help_text="If empty: the name in the file.")
+    encoding = forms.CharField(required=False, help_text="Such as cp1250. If empty: detected.")
 
 
 def upload(request: HttpRequest) -> HttpResponse:
@@ -34,12 +36,19 @@ def upload(request: HttpRequest) -> HttpResponse:
         try:
             if file.size > files.MAX_STUDY_BYTES:
                 raise FlipwiseError("The file is larger than the limit of 1 MiB.")
-            document = toml_files.parse(file.read()) | ({"name": name} if name else {})
+            document, encoding, notices = toml_files.read(
+                file.read(), form.cleaned_data["encoding"]
+            )
+            document |= {"name": name} if name else {}
             study, remarks = files.create_from(document, Study.State.DRAFT, request.user)
         except FlipwiseError as error:
             form.add_error("file", str(error))
         else:
-            messages.success(request, " ".join(["The study is a draft.", *remarks]))
+            messages.success(
+                request, " ".join(["The study is a draft.", *read_as(encoding), *remarks])
+            )
+            for notice in notices:
+                messages.warning(request, notice)
             return redirect(_PAGE, study.pk)
     return page(request, "upload_study", "Create a study from a file", None, form=form)
 

@@ -12,11 +12,13 @@ from sensitivity.importing.limits import MAX_ID_CHARACTERS
 from sensitivity.importing.options import Column, ReadOptions
 from sensitivity.importing.results import (
     File,
+    Notice,
     ReadError,
     Reading,
     Record,
     Row,
     Table,
+    code_of,
     offering,
     quote,
 )
@@ -95,6 +97,7 @@ class Corpus:
     settled: dict[str, Any] = field(default_factory=dict)
     columns: tuple[str, ...] = ()
     label_mapping: dict[str, str] = field(default_factory=dict)
+    encodings: set[str] = field(default_factory=set)
 
 
 def read_rewrites(
@@ -166,7 +169,11 @@ class _Sheet:
         self.rows: dict[int, Row] = {row.line: row for row in self.table.rows}
         self.roles: dict[str, str] = {}
         self.flags = [name for flag in _NOT_DATA if (name := self.named(None, [flag]))]
-        corpus.notices += (f"{self.name}: {notice}" for notice in self.table.notices)
+        corpus.notices += (
+            Notice(f"{self.name}: {one}", code_of(one)) for one in self.table.notices
+        )
+        if encoding := self.table.options.encoding:
+            corpus.encodings.add(encoding)
 
     def named(self, wish: Column | None, names: Sequence[str]) -> str:
         index = optional_column(self.table.columns, wish, names)

@@ -111,7 +111,7 @@ def import_rewrites(
         present=len(plan.present),
         problems=[f"{place}: {message}" for place, message in sorted(corpus.problems.items())],
         notices=[*corpus.notices, *_notices(plan, study.dataset)],
-        settled=corpus.settled,
+        settled=corpus.settled | {"encoding": " and ".join(sorted(corpus.encodings)) or None},
         columns=corpus.columns,
         label_mapping=corpus.label_mapping,
         first_rows=[_show(one) for one in (plan.new or plan.present)[:PREVIEW_ROWS]],

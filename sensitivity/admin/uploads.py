@@ -137,7 +137,10 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
     if mode.stores(outcome.problems) and outcome.pk:
         pending_uploads.forget(ticket, owner)
         skipped = f" Bad rows skipped: {len(outcome.problems)}." * bool(outcome.problems)
-        messages.success(request, outcome.summary(stored=True) + skipped)
+        said = [outcome.summary(stored=True) + skipped, *outcome.read_as()]
+        messages.success(request, " ".join(said))
+        for notice in outcome.encoding_notices():
+            messages.warning(request, notice)
         return redirect(form.result_page, outcome.pk)
     if not mode.dry_run:
         advice = " Correct the bad rows, or choose to skip them." * (not mode.skip_bad)

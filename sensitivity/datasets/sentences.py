@@ -14,7 +14,16 @@ from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
 from sensitivity.importing.questions import read_questions
-from sensitivity.importing.results import File, Problem, Reading, Record, listing, quote
+from sensitivity.importing.results import (
+    File,
+    NoticeCode,
+    Problem,
+    Reading,
+    Record,
+    code_of,
+    listing,
+    quote,
+)
 from sensitivity.importing.spelling import text_key
 from sensitivity.importing.treebanks import BY_WORD
 from sensitivity.models import Dataset, Label, Sentence, Task
@@ -168,7 +177,8 @@ def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode)
             Sentence.objects.bulk_update(changed.values(), ["extra"], batch_size=200)
     plan.problems.sort()
     notice = f"Texts that the data set lacks, left out: {len(absent):,} (lines {listing(absent)})."
-    reading = replace(reading, notices=[notice] * bool(absent))
+    kept = [one for one in reading.notices if code_of(one) is NoticeCode.ENCODING]
+    reading = replace(reading, notices=kept + [notice] * bool(absent))
     return _outcome("rows of extra data", dataset, reading, plan)
 
 

@@ -3,6 +3,7 @@
 import difflib
 import re
 import tomllib
+import warnings
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 from typing import Any
@@ -26,12 +27,22 @@ _KINDS: dict[type, str] = {
 Document = dict[str, Any]
 
 
-def parse(data: bytes) -> Document:
+def read(data: bytes, encoding: str | None = None) -> tuple[Document, str, list[str]]:
+    """The document, its encoding, and notices, which whoever sent the file must be shown."""
+    content, encoding, notices = decode(data, encoding)
     try:
-        content = re.sub(r"\r\n?", "\n", decode(data, None)[0])
-        return tomllib.loads(content + "\n", parse_float=Decimal)
+        document = tomllib.loads(re.sub(r"\r\n?", "\n", content) + "\n", parse_float=Decimal)
     except (ValueError, ArithmeticError, RecursionError) as error:
         raise FlipwiseError(f"The file is not valid TOML: {error}") from error
+    return document, encoding, notices
+
+
+def parse(data: bytes, encoding: str | None = None) -> Document:
+    """`read` for a program, which gets the notices as warnings."""
+    document, _, notices = read(data, encoding)
+    for notice in notices:
+        warnings.warn(notice, UnicodeWarning, stacklevel=2)
+    return document
 
 
 def checked(

@@ -3,17 +3,27 @@
 import codecs
 import io
 import re
+from itertools import islice
 
-from sensitivity.importing.limits import MAX_LINES, check_limit
-from sensitivity.importing.results import ReadError, listing, quote
+import chardet
 
-_BYTE_ORDER_MARKS = {  # UTF-32's begins with UTF-16's, so it comes first
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
+from sensitivity.importing.limits import MAX_FILE_BYTES, MAX_LINES, check_limit
+from sensitivity.importing.results import Notice, NoticeCode, ReadError, listing, quote
+
+# Windows-1252 is the only code page, since a few accents cannot tell one code page from another.
+_CANDIDATES = (
+    "ascii",
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+)
+_NAMES = {"ascii": "utf-8", "utf-8-sig": "utf-8", "cp1252": "windows-1252"}
+"""What people call the candidates."""
+_WORD_BEYOND_ASCII = re.compile(r"[A-Za-z]{0,20}+[^\0-\x7f][A-Za-z\x80-\U0010ffff]{0,19}")
 _OTHER_FILES = {
     b"\x1f\x8b": "a gzip archive. Unpack it first",
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as plain .xlsx or CSV",
@@ -28,11 +38,8 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[str]]:
     for signature, advice in _OTHER_FILES.items():
         if data.startswith(signature):
             raise ReadError(f"This is {advice}.")
-    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), None)
-    chosen = encoding or marked or _guess_encoding(data)
+    chosen = encoding or _detect(data)
     try:
-        if marked and not codecs.lookup(chosen).name.startswith(marked):
-            raise ReadError(f"The file's byte-order mark says {marked}, not {chosen}.")
         content = data.decode(chosen).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = _count_lines(error.object[: error.start].decode(chosen, "ignore"))
@@ -44,11 +51,19 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str, list[str]]:
             f"{quote(chosen)} is not a known encoding. Try utf-8, utf-16 or windows-1252."
         ) from None
     check_limit(_count_lines(content), MAX_LINES, "lines")
-    if encoding or chosen != "windows-1252":
+    is_unicode = codecs.lookup(chosen).name.startswith("utf")
+    if is_unicode or content.isascii():
         return content, chosen, []
-    lines = [number for number, line in enumerate(split_lines(content), 1) if not line.isascii()]
-    notice = "The file is not UTF-8 and was read as Windows-1252. Check the accents on these lines"
-    return content, chosen, [f"{notice}: {listing(lines)}."]
+    notice = (
+        f"Check that {chosen} gives the right letters: {listing(_sample(content), 20)}. "
+        "If it does not, choose the file's encoding, or save it as UTF-8."
+    )
+    return content, chosen, [Notice(notice, NoticeCode.ENCODING)]
+
+
+def read_as(encoding: str | None) -> list[str]:
+    """The remark that names a file's encoding. A workbook has none."""
+    return [f"Read as {encoding}."] if encoding else []
 
 
 def split_lines(content: str) -> list[str]:
@@ -60,19 +75,25 @@ def _count_lines(content: str) -> int:
     return content.count("\n") + content.count("\r") - content.count("\r\n") + 1
 
 
-def _guess_encoding(data: bytes) -> str:
-    head = data[:4096]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if abs(even - odd) > 1 + len(head) / 8:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    valid = data.decode("utf-8", "ignore")
-    stray_bytes = len(data) - len(valid.encode())
-    if not stray_bytes:
-        return "utf-8"
-    # Windows-1252 accepts nearly any bytes, so it must be plausible: western text seldom forms a
-    # UTF-8 sequence by chance, and seldom has three accented letters in a row.
-    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", data)))
-    sequences = len(valid) - len(valid.encode("ascii", "ignore"))
-    if sequences * 10 > stray_bytes or in_runs * 2 > stray_bytes:
-        return "utf-8"  # which fails, and so names the line
-    return "windows-1252"
+def _detect(data: bytes) -> str:
+    found = chardet.detect(
+        data, include_encodings=_CANDIDATES, max_bytes=MAX_FILE_BYTES, compat_names=False
+    )
+    name = found["encoding"] or "utf-8"  # chardet names none for text with many control characters
+    return _NAMES.get(name, name)
+
+
+def _sample(content: str) -> list[str]:
+    """Words that each show a new character, so that the right ones do not crowd out the wrong."""
+    words, seen = [], set[str]()
+    found = (
+        (number, match[0])
+        for number, line in enumerate(split_lines(content), 1)
+        if not line.isascii()
+        for match in _WORD_BEYOND_ASCII.finditer(line)
+    )
+    for number, word in islice(found, 100_000):
+        if new := {letter for letter in word if not letter.isascii()} - seen:
+            seen |= new
+            words.append(f"{quote(word)} (line {number})")
+    return words

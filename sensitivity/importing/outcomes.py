@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import Any
 
+from sensitivity.importing.decoding import read_as
+from sensitivity.importing.results import NoticeCode, code_of
+
 PREVIEW_ROWS = 5
 
 
@@ -33,6 +36,12 @@ class ImportOutcome:
     first_rows: Sequence[Mapping[str, object]]
     pk: int | None
     """Of the data set, study or run that holds the rows, if it is stored."""
+
+    def read_as(self) -> list[str]:
+        return read_as(self.settled.get("encoding"))
+
+    def encoding_notices(self) -> list[str]:
+        return [notice for notice in self.notices if code_of(notice) is NoticeCode.ENCODING]
 
     def summary(self, *, stored: bool) -> str:
         verb = "Imported" if stored else "Would import"

@@ -10,6 +10,10 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from sensitivity.errors import FlipwiseError
+from sensitivity.files import toml_files
+from sensitivity.importing.decoding import read_as
+
+ENCODING_HELP = "of the file, such as utf-8 or cp1250"
 
 
 class FlipwiseCommand(BaseCommand):
@@ -35,6 +39,12 @@ class FlipwiseCommand(BaseCommand):
             return super().execute(*args, **options)
         except FlipwiseError as error:
             raise CommandError(str(error)) from error
+
+    def read_toml(self, path: str, limit: int, encoding: str | None) -> toml_files.Document:
+        document, encoding, notices = toml_files.read(read_file(path, limit), encoding)
+        for remark in (*read_as(encoding), *notices):
+            self.say(remark)
+        return document
 
     def say(self, message: str) -> None:
         """Report to the person. Standard output is kept for data."""

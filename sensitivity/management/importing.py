@@ -9,7 +9,7 @@ from sensitivity.importing.limits import MAX_FILE_BYTES
 from sensitivity.importing.options import FORMATS, ReadOptions
 from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import File
-from sensitivity.management.base import FlipwiseCommand, mapping, read_file
+from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, mapping, read_file
 
 
 def load(path: str) -> File:
@@ -35,7 +35,7 @@ class ImportCommand(FlipwiseCommand):
         column = {"type": _name_or_number, "metavar": "NAME_OR_NUMBER"}
         others: dict[str, dict[str, Any]] = {
             "format": {"choices": FORMATS},
-            "encoding": {},
+            "encoding": {"help": ENCODING_HELP},
             "delimiter": {"help": "a character, or tab, comma, semicolon or pipe"},
             "quoting": {"action": BooleanOptionalAction, "help": "whether quotes enclose cells"},
             "header": {"action": BooleanOptionalAction},
@@ -53,7 +53,7 @@ class ImportCommand(FlipwiseCommand):
         outcome = self.run(options, Mode(dry_run, skip_bad_rows), **given)
         if dry_run:
             self._preview(outcome)
-        for remark in (*outcome.notices, *outcome.problems):
+        for remark in (*outcome.read_as(), *outcome.notices, *outcome.problems):
             self.say(str(remark))
         if outcome.problems and not skip_bad_rows:
             raise FlipwiseError(

@@ -19,7 +19,7 @@ _LABEL = ("name", "aliases", "statement", "request")
 
 def builtin_definitions() -> list[Document]:
     paths = sorted(files("sensitivity.tasks").joinpath("builtin").iterdir(), key=str)
-    return [parse(path.read_bytes()) for path in paths]
+    return [parse(path.read_bytes(), "utf-8") for path in paths]
 
 
 @transaction.atomic

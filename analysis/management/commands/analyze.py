@@ -16,7 +16,7 @@ from analysis.stats.results import Fit
 from annotate.models import Study
 from sensitivity.access import by_name
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, require_database
+from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, require_database
 from sensitivity.models import Dataset
 
 
@@ -28,6 +28,7 @@ class Command(FlipwiseCommand):
         add = parser.add_argument
         add("--study", nargs="+", action="extend")
         add("--csv", metavar="FILE")
+        add("--encoding", help=ENCODING_HELP)
         add("--dataset", nargs="+", action="extend", help="further data sets for the report")
         add("--outcome", choices=OUTCOMES, default=Options.outcome)
         add("--predictor", choices=PREDICTORS, default=Options.predictor)
@@ -44,7 +45,7 @@ class Command(FlipwiseCommand):
         if csv is not None:
             if study or options["dataset"]:
                 raise FlipwiseError("Give --csv alone, without --study or --dataset.")
-            flips = read_frame(csv)
+            flips = read_frame(csv, options.get("encoding"), self.say)
             self._show(regress(flips, **asdict(model)), options["json"])
             data = ReportData(flips=flips, options=model, about=about(Path(csv).name))
         else:

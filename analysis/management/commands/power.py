@@ -11,7 +11,7 @@ from analysis.management.files import check_output, read_frame, write_output
 from analysis.reporting import planning
 from analysis.stats import power
 from analysis.stats.power import Effect, Layout, Prices
-from sensitivity.management.base import FlipwiseCommand, whole_number
+from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_number
 
 
 class Command(FlipwiseCommand):
@@ -30,6 +30,7 @@ class Command(FlipwiseCommand):
 
         add = parser.add_argument_group("the effect").add_argument
         add("--pilot", metavar="FILE", help="a flips table to take this group's defaults from")
+        add("--encoding", help=ENCODING_HELP)
         add("--effect", dest="slope", type=float, help=f"default: the paper's {Effect.slope}")
         for name in ("mean_flips", "sensitivity_sd", "item_sd", "annotator_sd"):
             add(_flag(name), type=float, metavar="X", help=f"default: {getattr(Effect, name)}")
@@ -60,7 +61,8 @@ class Command(FlipwiseCommand):
             check_output(figure, ".svg", ".pdf", ".html")
         effect, notes = Effect(), tuple[str, ...]()
         if options["pilot"]:
-            effect, notes = power.pilot_effect(read_frame(options["pilot"]))
+            pilot = read_frame(options["pilot"], options.get("encoding"), self.say)
+            effect, notes = power.pilot_effect(pilot)
         effect, layout, prices = (_given(part, options) for part in (effect, Layout(), Prices()))
         sizes = options["annotators"] or power.DEFAULT_SIZES
         with tqdm(total=len(set(sizes)) * simulations, disable=None, leave=False) as bar:

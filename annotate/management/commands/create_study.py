@@ -4,8 +4,7 @@ from typing import Any
 from annotate.design import files
 from annotate.models import Study
 from annotate.recruiters import entrance
-from sensitivity.files import toml_files
-from sensitivity.management.base import FlipwiseCommand, read_file, whole_number
+from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_number
 
 _SETTINGS = (
     *("name", "dataset", "kind", "source", "validates", "title", "per_item", "per_participant"),
@@ -20,6 +19,7 @@ class Command(FlipwiseCommand):
         add = parser.add_argument
         add("name", metavar="study", nargs="?")
         add("--file", metavar="STUDY.toml", help="can hold every setting, such as consent and pay")
+        add("--encoding", help=ENCODING_HELP)
         add("--dataset")
         add("--kind", choices=Study.Kind.values)
         add("--source", choices=Study.Source.values, help="what a label study shows")
@@ -36,7 +36,8 @@ class Command(FlipwiseCommand):
         add("--draft", action="store_true", help="do not open it yet")
 
     def handle(self, *, file: str | None, draft: bool, **options: Any) -> None:
-        document = toml_files.parse(read_file(file, files.MAX_STUDY_BYTES)) if file else {}
+        encoding = options.get("encoding")
+        document = self.read_toml(file, files.MAX_STUDY_BYTES, encoding) if file else {}
         document |= {name: options[name] for name in _SETTINGS if options[name] is not None}
         state = Study.State.DRAFT if draft else Study.State.OPEN
         study, remarks = files.create_from(document, state)

@@ -1,8 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from sensitivity.files.toml_files import parse
-from sensitivity.management.base import FlipwiseCommand, read_file
+from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand
 from sensitivity.tasks.definitions import MAX_TASK_BYTES, create_task
 
 
@@ -11,7 +10,8 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file")
+        parser.add_argument("--encoding", help=ENCODING_HELP)
 
     def handle(self, *, file: str, **options: Any) -> None:
-        task = create_task(parse(read_file(file, MAX_TASK_BYTES)))
+        task = create_task(self.read_toml(file, MAX_TASK_BYTES, options.get("encoding")))
         self.say(f"Created the task “{task}”, with {task.labels.count()} labels.")

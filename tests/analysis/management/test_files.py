@@ -23,3 +23,12 @@ def test_headers_in_another_case_and_decimal_commas(read):
 def test_a_task_in_two_spellings_is_not_two_tasks(read):
     with pytest.raises(FlipwiseError, match="Line 3: the task 'SST' is spelt 'sst' before"):
         read("item,task\n1,sst\n2,SST\n")
+
+
+def test_the_encoding_can_be_named_and_is_reported(tmp_path):
+    (tmp_path / "flips.csv").write_bytes("item,task\n1,zły\n".encode("cp1250"))
+    said = []
+    frame = read_frame(str(tmp_path / "flips.csv"), "cp1250", said.append)
+    assert list(frame["task"]) == ["zły"]
+    assert said[0] == "Read as cp1250."
+    assert "'zły' (line 2)" in said[1]

@@ -3,11 +3,15 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
+from django.contrib.messages import get_messages
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
+from django.urls import reverse
 
 from annotate.design import files
 from annotate.models import Study
 from sensitivity.errors import FlipwiseError
+from sensitivity.files import toml_files
 from sensitivity.validation import validate
 from tests.factories import make_dataset, make_participant, make_study, reviews, work
 
@@ -83,3 +87,26 @@ def test_rules_lock_with_the_first_real_answer_and_a_clone_is_free():
     copy = files.clone(Study.objects.get())
     assert (copy.state, copy.consent, copy.is_locked) == ("draft", "Old", False)
     assert copy.exits.first().code != study.exits.first().code
+
+
+POLISH = START + 'consent = "Wyrażam zgodę"\n'
+
+
+def test_a_file_in_another_code_page_shows_how_it_was_read(create):
+    assert "'Wyra¿am' (line 3), 'zgodê' (line 3)" in create(POLISH, encoding="cp1250").err
+    named = create(POLISH, "named", "--encoding", "cp1250", encoding="cp1250")
+    assert "Read as cp1250." in named.err
+    assert Study.objects.get(name="named").consent == "Wyrażam zgodę"
+    with pytest.warns(UnicodeWarning, match="Wyra¿am"):
+        assert toml_files.parse(POLISH.encode("cp1250"))["name"] == "pilot"
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("", "Wyra¿am"), ("cp1250", "Wyrażam")])
+def test_an_uploaded_file_shows_how_it_was_read(create, admin_client, encoding, word):
+    file = SimpleUploadedFile("study.toml", POLISH.encode("cp1250"))
+    fields = {"file": file, "encoding": encoding}
+    page = admin_client.post(reverse("admin:annotate_study_upload"), fields)
+    success, warning = map(str, get_messages(page.wsgi_request))
+    assert f"Read as {encoding or 'windows-1252'}." in success
+    assert word in warning
+    assert word in Study.objects.get().consent

@@ -1,4 +1,3 @@
-import codecs
 import csv
 import io
 import json
@@ -219,10 +218,9 @@ def test_a_file_that_is_too_large_is_refused():
     ("content", "options", "cause"),
     [
         (b" \n", {}, "empty"),
-        ("text\ncafé\n".encode() + "café\n".encode("cp1252"), {}, "Line 3 is not valid utf-8"),
-        ("text\nхороший фильм\n".encode("cp1251"), {}, "Line 2 .* Choose the file's encoding"),
+        ("text\ncafé\n".encode() + b"caf\xc3", {}, "Line 3 is not valid utf-8"),
+        (b"text\ncaf\xe9\n", {"encoding": "utf-8"}, "Line 2 .* Choose the file's encoding"),
         (b"text\na\x81b\n", {}, "Line 2 is not valid windows-1252"),
-        (codecs.BOM_UTF8 + b"text", {"encoding": "latin-1"}, "byte-order mark says utf-8"),
         (b"text", {"encoding": "zip"}, "not a known encoding"),
         (b"text", {"format": "docx"}, "Unknown format"),
         (b"text", {"delimiter": "::"}, "cannot be the delimiter"),
@@ -232,7 +230,7 @@ def test_a_file_that_is_too_large_is_refused():
         (b'{"train": [{"a": 1}], "dev": [{"a": 2}]}', {"format": "json"}, "no single list"),
         (b'a","b\n' * 100, {"quoting": True}, "quotes do not pair up"),
     ],
-    ids=range(13),
+    ids=range(12),
 )
 def test_an_unreadable_file_names_the_cause(content, options, cause):
     with pytest.raises(ReadError, match=cause):

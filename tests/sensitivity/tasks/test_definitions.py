@@ -85,3 +85,13 @@ def test_a_registered_function_is_a_task_model(
     for name, message in (("lost", "could not be imported"), ("own_rules.f", "rules, lost")):
         with pytest.raises(CommandError, match=message):
             flipwise("estimate", dataset, "--task-model", f"function:{name}")
+
+
+@pytest.mark.django_db
+def test_a_task_file_in_another_code_page_shows_how_it_was_read(flipwise, tmp_path):
+    path = tmp_path / "task.toml"
+    path.write_bytes('name = "guessed"\nlabels = ["miły", "zły"]'.encode("cp1250"))
+    assert "'mi³y' (line 2)" in flipwise("create_task", path).err
+    path.write_bytes(path.read_bytes().replace(b"guessed", b"named"))
+    flipwise("create_task", path, "--encoding", "cp1250")
+    assert [label.name for label in Task.objects.get(name="named").labels.all()] == ["miły", "zły"]
