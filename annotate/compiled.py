@@ -2,6 +2,7 @@
 
 Django takes longer to write such a query, and PostgreSQL to plan it, than it takes to run. They
 remain ordinary querysets, which follow the models and give the rows that they always would.
+Behind a pooler, which keeps no prepared statement, the SQL is written once and planned each time.
 """
 
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from weakref import WeakSet
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, QuerySet
+from psycopg2.extensions import AsIs
 
 Row = TypeVar("Row")
 
@@ -20,7 +22,7 @@ class _Slot(Expression):
     """Stands where the value will go."""
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
-        return ("$1", ()) if connection.vendor == "postgresql" else ("%s", (_Slot,))
+        return "%s", (_Slot,)
 
 
 class Compiled(Generic[Row]):
@@ -53,11 +55,16 @@ class Compiled(Generic[Row]):
 
     def _statement(self, connection: Any, value: int | str) -> tuple[str, list[Any]]:
         sql, parameters = self._template[2:]
-        if connection.vendor != "postgresql":
-            return sql, [value if one is _Slot else one for one in parameters]
+
+        def filled_with(slot: object) -> list[Any]:
+            return [slot if one is _Slot else one for one in parameters]
+
         connection.close_if_health_check_failed()
+        connection.ensure_connection()
+        if not getattr(connection, "keeps_session", False):  # see annotate.site.postgres
+            return sql, filled_with(value)
         if connection.connection not in self._prepared_on:
-            with connection.cursor() as cursor:
-                cursor.execute(f"PREPARE {self._name} AS {sql}", parameters)  # outlasts a rollback
+            with connection.cursor() as cursor:  # PREPARE outlasts a rollback
+                cursor.execute(f"PREPARE {self._name} AS {sql}", filled_with(AsIs("$1")))
             self._prepared_on.add(connection.connection)
         return f"EXECUTE {self._name}(%s)", [value]

@@ -102,16 +102,22 @@ def running(command: Sequence[object], **options: Any) -> "Iterator[subprocess.P
         yield server.process
 
 
+def _unprivileged(folder: str) -> dict[str, Any]:
+    """Options for a quiet process that owns the folder. PostgreSQL and PgBouncer refuse root."""
+    options: dict[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
+    if os.geteuid() == 0:
+        options["user"] = pwd.getpwnam("nobody").pw_uid
+        os.chown(folder, options["user"], -1)
+    return options
+
+
 @contextmanager
 def postgres_server(
     port: int, *, durable: bool = False, within: Path | None = None
 ) -> Iterator[Server]:
     programs = find_postgres() or pytest.skip("PostgreSQL is not installed")
     with tempfile.TemporaryDirectory(prefix="flipwise-postgres-", dir=within) as folder:
-        options: dict[str, Any] = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root
-            options["user"] = pwd.getpwnam("nobody").pw_uid
-            os.chown(folder, options["user"], -1)
+        options = _unprivileged(folder)
         initdb = [f"{programs}/initdb", "-D", folder, "-U", "flipwise", "-A", "trust", "-N"]
         subprocess.run([*initdb, "-E", "UTF8", "--locale", "C"], check=True, cwd=folder, **options)
         address = ["-h", "127.0.0.1", "-p", str(port)]
@@ -121,6 +127,28 @@ def postgres_server(
             stop=signal.SIGINT,
             cwd=folder,
             **options,
+        ) as server:
+            yield server
+
+
+@contextmanager
+def pgbouncer(port: int, postgres_port: int, **settings: object) -> Iterator[Server]:
+    """A pooler in transaction mode, which uses its connections to the server in turn."""
+    program = require("pgbouncer", "/usr/sbin/pgbouncer")
+    address = {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}
+    mode = {"auth_type": "any", "pool_mode": "transaction", "server_round_robin": 1}
+    lines = [
+        *("[databases]", f"* = host=127.0.0.1 port={postgres_port} user=flipwise", "[pgbouncer]"),
+        *(f"{name} = {value}" for name, value in {**address, **mode, **settings}.items()),
+    ]
+    with tempfile.TemporaryDirectory(prefix="flipwise-pgbouncer-") as folder:
+        (file := Path(folder, "pgbouncer.ini")).write_text("\n".join(lines) + "\n")
+        with Server(
+            [program, file],
+            ready=lambda: listening(port),
+            stop=signal.SIGKILL,  # it stores nothing, and need not wait for its clients
+            cwd=folder,
+            **_unprivileged(folder),
         ) as server:
             yield server
 

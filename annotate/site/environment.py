@@ -68,7 +68,9 @@ def database(folder: Path) -> dict[str, Any]:
     if not url.startswith(("postgres://", "postgresql://")):
         raise ImproperlyConfigured(problem)
     try:
-        found = dj_database_url.parse(url, conn_max_age=600, conn_health_checks=True)
+        found = dj_database_url.parse(
+            url, engine="annotate.site.postgres", conn_max_age=600, conn_health_checks=True
+        )
     except ValueError as error:
         raise ImproperlyConfigured(problem) from error
     # Without a timeout, a database that has gone from the network holds every thread for minutes.

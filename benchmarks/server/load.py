@@ -1,6 +1,6 @@
 """What the server costs, and how it bears a crowd.
 
-python -m benchmarks.server.load [cost] [scale] [crowd] [embedded]
+python -m benchmarks.server.load [cost] [pooler] [scale] [crowd] [embedded]
 """
 
 import os
@@ -14,7 +14,7 @@ from statistics import median, quantiles
 
 from benchmarks.server import history
 from testbed.crowd import Person, Record, crowd
-from testbed.services import Server, wait_for
+from testbed.services import Server, free_port, pgbouncer, wait_for
 from testbed.stack import Production, Site, cpu_seconds, production, run_parts, scratch
 
 ROUNDS, PEOPLE, SAVES, AT_ONCE = 3, 25, 30, 4
@@ -27,6 +27,16 @@ def cost() -> None:
             site = stack.site(kind)
             site.add_dataset("reviews", 1000)
             _compare(stack, {f"{kind} study, 1,000 items": (site, site.add_study("reviews", kind))})
+
+
+def pooler() -> None:
+    """The pooler's own time is not counted."""
+    with production() as stack, pgbouncer(port := free_port(), stack.postgres_port):
+        sites = {name: stack.site(name) for name in ("direct", "pooled")}
+        sites["pooled"].env["DATABASE_URL"] = f"postgres://flipwise@127.0.0.1:{port}/pooled"
+        for site in sites.values():
+            site.add_dataset("reviews", 1000)
+        _compare(stack, {name: (site, site.add_study("reviews")) for name, site in sites.items()})
 
 
 def scale() -> None:
@@ -158,4 +168,4 @@ def _report(site: Site, record: Record, load_before: float) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, cost=cost, scale=scale, crowd=big_crowd, embedded=embedded)
+    run_parts(__doc__, cost=cost, pooler=pooler, scale=scale, crowd=big_crowd, embedded=embedded)

@@ -1,0 +1,1 @@
+"""Flipwise's database backend for PostgreSQL. Django looks for it in `base`."""
