@@ -1,13 +1,29 @@
-"""Django's backend, made to work behind a pooler."""
+"""Django's backend, made to work behind a pooler and to take the values that SQLite takes."""
 
 from typing import Any
 
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 
 from annotate.site.postgres.spooling import SpooledCursor
 
+_DJANGO_TYPES = base.DatabaseWrapper.data_types
+
+
+class DatabaseOperations(operations.DatabaseOperations):
+    def integer_field_range(self, internal_type: Any) -> tuple[int, int]:
+        return 0 if internal_type.startswith("Positive") else -(2**63), 2**63 - 1
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    # As in SQLite, every whole number has 64 bits, and only validation limits a text's length.
+    # This holds at every migration, so an old backup from SQLite fits its own schema here.
+    data_types = {
+        **_DJANGO_TYPES,
+        **{field: "bigint" for field, to in _DJANGO_TYPES.items() if to in ("smallint", "integer")},
+        **dict.fromkeys(("CharField", "SlugField", "FileField", "FilePathField"), "varchar"),
+    }
+    ops_class = DatabaseOperations
+
     keeps_session = False
     """Whether a prepared statement or a cursor outlasts its transaction.
 
