@@ -1,10 +1,8 @@
 """Restoring a backup."""
 
-import tomllib
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile
 
@@ -16,15 +14,11 @@ from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
 
 from annotate.site.backups import rows, schema
+from annotate.site.backups.emptiness import USERS, find_seeds, require_no_data
 from annotate.site.backups.manifest import FOLDERS, Manifest, from_the_future, member
-from annotate.site.backups.schema import Tables
 from sensitivity.errors import FlipwiseError
+from sensitivity.management.base import is_migrated
 
-_USERS, _TASKS = "auth_user", "sensitivity_task"
-_FILLED_BY_MIGRATE = (
-    *("django_content_type", "auth_permission", "auth_group", "auth_group_permissions"),
-    "sensitivity_label",
-)
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, ValidationError)
 
 
@@ -66,11 +60,16 @@ def _replace_tables(archive: ZipFile, manifest: Manifest) -> None:
     expected = {name: set(rows.columns(model)) for name, model in new.items()}
     if expected != {name: set(columns) for name, columns in manifest.columns.items()}:
         raise FlipwiseError("The backup's tables are not those that its migrations make here.")
-    _require_no_data(old)
+    if old:
+        seeds = find_seeds()
+        if connection.vendor == "postgresql":  # SQLite's transaction has locked them all
+            _execute([f"LOCK TABLE {', '.join(map(connection.ops.quote_name, old))}"])
+        require_no_data(old, seeds)
     # A pilot run from the command line has no account, and nobody must be left outside.
-    accounts = list(old[_USERS]._base_manager.values()) if _USERS in old else []
+    accounts = list(old[USERS]._base_manager.values()) if USERS in old else []
 
-    if set(present) != migrations:
+    # Tables that are not up to date may be narrower than the same migrations make them now.
+    if set(present) != migrations or not is_migrated():
         schema.rebuild(old, migrations)
     _execute(connection.ops.sql_flush(no_style(), list(new)))
     if connection.vendor == "postgresql":  # making a foreign key leaves it checked at once
@@ -79,28 +78,9 @@ def _replace_tables(archive: ZipFile, manifest: Manifest) -> None:
         with archive.open(member(name)) as lines:
             if rows.load(model, manifest.columns[name], lines) != manifest.rows[name]:
                 raise BadZipFile(f"rows of {name} are missing")
-    if accounts and not manifest.rows[_USERS]:
-        new[_USERS]._base_manager.create(**accounts[0])
+    if accounts and not manifest.rows[USERS]:
+        new[USERS]._base_manager.create(**accounts[0])
     _execute(connection.ops.sequence_reset_sql(no_style(), list(new.values())))
-
-
-def _require_no_data(tables: Tables) -> None:
-    """Built-in tasks, roles and one account are no data: `migrate` and `serve` make them."""
-    if tables and connection.vendor == "postgresql":  # SQLite's transaction has locked them all
-        _execute([f"LOCK TABLE {', '.join(map(connection.ops.quote_name, tables))}"])
-    builtin = files("sensitivity.tasks").joinpath("builtin").iterdir()
-    tasks = [tomllib.loads(path.read_text(encoding="utf-8"))["name"] for path in builtin]
-    for name, model in tables.items():
-        found = model._base_manager.all()
-        if name == _TASKS:
-            found = found.exclude(name__in=tasks)
-        if name == _USERS:
-            found = found[1:]
-        if name not in _FILLED_BY_MIGRATE and found.exists():
-            raise FlipwiseError(
-                f"This installation already has data ({model._meta.verbose_name_plural}), so "
-                "nothing was restored. Restore into a new data folder or database."
-            )
 
 
 def _extract_files(archive: ZipFile, manifest: Manifest) -> None:

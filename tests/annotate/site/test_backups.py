@@ -19,6 +19,7 @@ from analysis.models import Report
 from analysis.reporting.data import ReportData
 from annotate.site.backups import rows
 from annotate.site.backups.manifest import MANIFEST
+from sensitivity.jobs.workers import announce
 from sensitivity.models import Dataset, Sentence, Task
 from tests.factories import make_dataset, make_participant, make_run, make_study, reviews, work
 
@@ -82,17 +83,20 @@ def test_everything_survives_the_way_to_the_embedded_database_and_back(backup, e
     assert make_dataset().pk > Dataset.objects.get(name="reviews").pk
 
 
-def test_a_later_release_restores_it_and_migrates_it(
+def test_a_later_release_with_a_new_seeded_table_restores_it_and_migrates_it(
     backup, flipwise, tmp_path, settings, monkeypatch
 ):
     shutil.copytree(ROOT / "annotate/migrations", tmp_path / "later")
     last = max(path.stem for path in (tmp_path / "later").glob("0*.py"))
     (tmp_path / "later/9999_later.py").write_text(
         "from django.db import migrations as m\n"
+        "from django.db.models import IntegerField\n"
         "class Migration(m.Migration):\n"
         f"    dependencies = [('annotate', '{last}')]\n"
         "    operations = [m.RenameField('rewrite', 'pasted', 'copied'),\n"
-        "                  m.RunSQL('UPDATE annotate_rewrite SET copied = true', '')]\n"
+        "                  m.RunSQL('UPDATE annotate_rewrite SET copied = true', ''),\n"
+        "                  m.CreateModel('Seeded', [('id', IntegerField(primary_key=True))]),\n"
+        "                  m.RunSQL('INSERT INTO annotate_seeded VALUES (1)', '')]\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     settings.MIGRATION_MODULES = {"annotate": "later"}
@@ -148,6 +152,7 @@ def test_restore_refuses_to_replace_data_and_keeps_the_only_account(backup, flip
         flipwise("restore", backup)
     empty()
     User.objects.create_superuser("admin", password="first")
+    announce("a worker of the serving installation")
     flipwise("restore", backup)
     assert User.objects.get().check_password("first")
 
