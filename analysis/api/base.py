@@ -1,7 +1,11 @@
 """What all routes of the API share: tokens, pages, rights and errors."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.db import models
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
@@ -9,9 +13,9 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import permissions, serializers, viewsets
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.decorators import action
-from rest_framework.exceptions import PermissionDenied, ValidationError
+from rest_framework.exceptions import NotFound, PermissionDenied, ValidationError
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.pagination import CursorPagination
+from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -23,6 +27,7 @@ from sensitivity import access
 from sensitivity.errors import FlipwiseError
 
 ERRORS = dict.fromkeys((400, 401, 403, 404), ErrorSerializer)
+_ID = "[0-9]{1,18}"
 _EXCEL = OpenApiParameter("excel", bool, description="Add a BOM and defuse formulas.")
 
 
@@ -33,6 +38,22 @@ class Pages(CursorPagination):
     page_size = 100
     page_size_query_param = "page_size"
     max_page_size = 1000
+    offset_cutoff = max_page_size + 1  # so that a larger offset is refused, not quietly lowered
+
+    def decode_cursor(self, request: Request) -> Cursor | None:
+        if not request.query_params.get(self.cursor_query_param):
+            return None
+        with suppress(NotFound):
+            if (cursor := super().decode_cursor(request)) and self._is_ours(cursor):
+                return cursor
+        raise ValidationError({"cursor": "It is not valid. Use a page's `next` or `previous`."})
+
+    def _is_ours(self, cursor: Cursor) -> bool:
+        if cursor.offset > self.max_page_size:
+            return False
+        if cursor.position is None:
+            return bool(cursor.offset or cursor.reverse)
+        return bool(re.fullmatch(_ID, str(cursor.position)))
 
     def get_page_size(self, request: Request) -> int:
         size = serializers.IntegerField(min_value=1, max_value=self.max_page_size)
@@ -55,7 +76,7 @@ class Resource(viewsets.ReadOnlyModelViewSet[Any]):
     permission_classes = [permissions.IsAdminUser]
     content_negotiation_class = _AnyAccept
     pagination_class = Pages
-    lookup_value_regex = "[0-9]{1,18}"
+    lookup_value_regex = _ID
 
     def get_queryset(self) -> Any:
         return access.visible(self.request.user, self.model).select_related()
@@ -79,6 +100,9 @@ class Resource(viewsets.ReadOnlyModelViewSet[Any]):
             return Response({"detail": str(exc)}, 400)
         if isinstance(exc, ValidationError):
             return Response({"detail": " ".join(messages_in(exc.detail))}, 400)
+        if isinstance(exc, RequestDataTooBig):
+            most = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes"
+            return Response({"detail": f"Apart from a file, a request may have {most}."}, 400)
         return super().handle_exception(exc)
 
     def page_of(self, rows: Any, shape: type[serializers.Serializer[Any]]) -> Response:

@@ -5,12 +5,14 @@ from typing import Any
 
 from rest_framework.request import Request
 from rest_framework.serializers import Serializer
+from rest_framework.settings import api_settings
 
 
 def messages_in(detail: Any, field: str = "") -> Iterator[str]:
     if isinstance(detail, dict):
         for key, value in detail.items():
-            yield from messages_in(value, f"{field}.{key}" if field else str(key))
+            path = (field,) if key == api_settings.NON_FIELD_ERRORS_KEY else (field, str(key))
+            yield from messages_in(value, ".".join(filter(None, path)))
     elif isinstance(detail, list):
         for value in detail:
             yield from messages_in(value, field)

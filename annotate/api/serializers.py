@@ -15,7 +15,7 @@ class EditSerializer(serializers.Serializer[Any]):
 
 
 class RewriteSerializer(serializers.Serializer[Any]):
-    edits = serializers.ListField(child=EditSerializer(), max_length=200)
+    edits = serializers.ListSerializer[Any](child=EditSerializer(), max_length=200)
     finish = serializers.BooleanField(default=False)
     pasted = serializers.BooleanField(default=False)
 

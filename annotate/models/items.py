@@ -7,6 +7,7 @@ from annotate.models.pages import StudyLabel
 from annotate.models.studies import Pool, Study
 from sensitivity.engine.text import Text
 from sensitivity.models import Neighbour, Sentence
+from sensitivity.models.fields import TypedJSONField
 from sensitivity.validation import validate_storable
 
 
@@ -40,7 +41,7 @@ class Item(models.Model):
         help_text="In a flip study, the label shown. In a label study, the right answer.",
     )
     prompt = models.TextField(blank=True, help_text="In a flip study, replaces the label's prompt.")
-    steps = models.JSONField(
+    steps = TypedJSONField(
         default=list,
         blank=True,
         validators=[validate_storable],

@@ -12,7 +12,8 @@ from django.db import models
 
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.decoding import decode
-from sensitivity.validation import is_storable
+from sensitivity.importing.limits import MAX_NESTING
+from sensitivity.validation import is_storable, is_too_deep
 
 _KINDS: dict[type, str] = {
     str: "a text in quotes",
@@ -23,6 +24,10 @@ _KINDS: dict[type, str] = {
     list: "a list",
     dict: "a table",
 }
+_TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep."
+# tomllib's time and memory grow with the square of the number of parts in a key such as a.b.c.
+_KEY_PART = r"""\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_LONG_KEY = re.compile(f"(?:{_KEY_PART}){{{MAX_NESTING}}}")
 
 Document = dict[str, Any]
 
@@ -31,9 +36,15 @@ def read(data: bytes, encoding: str | None = None) -> tuple[Document, str, list[
     """The document, its encoding, and notices, which whoever sent the file must be shown."""
     content, encoding, notices = decode(data, encoding)
     try:
-        document = tomllib.loads(re.sub(r"\r\n?", "\n", content) + "\n", parse_float=Decimal)
+        content = re.sub(r"\r\n?", "\n", content)
+        if _LONG_KEY.search(content):
+            raise ValueError(_TOO_DEEP)
+        document = tomllib.loads(content + "\n", parse_float=Decimal)
+        if is_too_deep(document):
+            raise ValueError(_TOO_DEEP)
     except (ValueError, ArithmeticError, RecursionError) as error:
-        raise FlipwiseError(f"The file is not valid TOML: {error}") from error
+        cause = _TOO_DEEP if isinstance(error, RecursionError) else error
+        raise FlipwiseError(f"The file is not valid TOML: {cause}") from error
     return document, encoding, notices
 
 

@@ -10,6 +10,7 @@ from sensitivity.engine.settings import MAX_WINDOW
 from sensitivity.engine.shapes import Scale, Shape
 from sensitivity.estimator import DEFAULT_SAMPLER
 from sensitivity.importing.vocabulary import label_key
+from sensitivity.models.fields import TypedJSONField
 from sensitivity.validation import validate_storable
 
 
@@ -96,7 +97,7 @@ class Task(models.Model):
         blank=True,
         help_text="A Hugging Face name, a folder, or function:NAME for a registered function.",
     )
-    label_map = models.JSONField(
+    label_map = TypedJSONField(
         default=dict,
         blank=True,
         validators=[validate_label_map],

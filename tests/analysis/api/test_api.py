@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from base64 import b64encode
 
 import jsonschema
 import pytest
@@ -98,3 +99,34 @@ def test_errors_keep_to_the_schema_and_name_the_cause():
     api("post", "studies/", {"toml": 'name = "s"\ndataset = "reviews"'}, 400)
     Api(make_user("Viewers"))("post", "studies/", {"toml": "x"}, 403)
     assert not Study.objects.exists()
+
+
+def test_pages_lead_both_ways_and_any_other_cursor_is_refused(admin_user):
+    api = Api(admin_user)
+    names = [make_dataset().name for _ in range(2)]
+    second = api("get", api("get", "datasets/?page_size=1")["next"])
+    first = api("get", second["previous"])
+    assert [page["results"][0]["name"] for page in (first, second)] == names
+    made_up = ("p=abc", "p=", "p=%00", "p=1.5", "p=-1", "p=" + "9" * 5000, "o=" + "9" * 30, "r=x")
+    for cursor in ("a", "\0", "é", *(b64encode(one.encode()).decode() for one in made_up)):
+        assert api("get", "studies/", {"cursor": cursor}, 400)["detail"].startswith("cursor: ")
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "cause"),
+    [
+        ("runs", "[" * 2000 + "]" * 2000, "nested more than 100"),
+        ("runs", '{"preset": ' + "[" * 500 + "]" * 500 + "}", "nested more than 100"),
+        ("runs", {"label_map": dict.fromkeys(range(1001))}, "more than 1,000 entries"),
+        ("studies", {"toml": "a = " + "[" * 2000 + "]" * 2000}, "nested more than 100"),
+        ("studies", {"toml": "labels = " + "[" * 150 + "]" * 150}, "nested more than 100"),
+        ("studies", {"toml": "labels" + ".a. 'b' .\"c\"" * 700 + " = 1"}, "nested more than 100"),
+        ("studies", {"toml": "#" * 3_000_000}, "may have 2,621,440 bytes"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_body_of_a_costly_shape_is_refused(admin_user, client, route, body, cause):
+    headers = {"Authorization": f"Token {Token.objects.create(user=admin_user)}"}
+    response = client.post(f"/api/v1/{route}/", body, "application/json", headers=headers)
+    assert response.status_code == 400
+    assert cause in response.json()["detail"]

@@ -170,6 +170,21 @@ def test_a_malformed_request_is_explained(api, body):
     assert not Rewrite.objects.exists()
 
 
+@pytest.mark.parametrize(
+    ("body", "detail"),
+    [
+        ({"edits": [{}] * 201}, "edits: Ensure this field has no more than 200 elements."),
+        ({"edits": [{}] * 200_000}, "A JSON list or object has more than 1,000 entries."),
+        ("[" * 2000 + "]" * 2000, "The JSON is nested more than 100 levels deep."),
+        ('{"a":' * 500 + "1" + "}" * 500, "The JSON is nested more than 100 levels deep."),
+    ],
+    ids=["long", "huge", "deep list", "deep object"],
+)
+def test_a_body_of_a_costly_shape_is_refused_before_its_parts_are_checked(api, body, detail):
+    response = api.put(body)
+    assert (response.status_code, response.json()["detail"]) == (400, detail)
+
+
 def test_nobody_reaches_another_persons_item(api):
     other = Api(make_participant(api.participant.study))
     other.url = api.url

@@ -1,0 +1,31 @@
+import json
+from typing import Any
+
+from django.db import models
+
+from sensitivity.importing.limits import MAX_NESTING
+from sensitivity.validation import is_too_deep
+
+
+class TypedJSONField(models.JSONField):
+    """JSON that people type into a form. Django's own form field fails on deep nesting."""
+
+    def formfield(self, *args: Any, **kwargs: Any) -> Any:
+        invalid = f"Enter valid JSON, nested no more than {MAX_NESTING} levels deep."
+        options = {"decoder": _ShallowDecoder, "error_messages": {"invalid": invalid}}
+        return super().formfield(*args, **options | kwargs)
+
+    def deconstruct(self) -> Any:
+        name, _path, args, kwargs = super().deconstruct()
+        return name, "django.db.models.JSONField", args, kwargs  # the column is the same
+
+
+class _ShallowDecoder(json.JSONDecoder):
+    def decode(self, s: str, *args: Any, **kwargs: Any) -> Any:
+        try:
+            value = super().decode(s, *args, **kwargs)
+        except (RecursionError, ValueError) as error:  # a form catches only JSONDecodeError
+            raise json.JSONDecodeError(str(error), s, 0) from error
+        if is_too_deep(value):
+            raise json.JSONDecodeError("Nested too deeply", s, 0)
+        return value
