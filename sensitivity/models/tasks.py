@@ -6,10 +6,10 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator
 from django.db import models
 
+from sensitivity.engine.label_names import label_key
 from sensitivity.engine.settings import MAX_WINDOW
 from sensitivity.engine.shapes import Scale, Shape
 from sensitivity.estimator import DEFAULT_SAMPLER
-from sensitivity.importing.vocabulary import label_key
 from sensitivity.models.fields import TypedJSONField
 from sensitivity.validation import validate_storable
 

@@ -11,7 +11,7 @@ def make_due(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("annotate", "0001_initial"),
+        ("annotate", "0002_same_values_in_both_databases"),
     ]
 
     operations = [
