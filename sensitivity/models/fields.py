@@ -12,7 +12,7 @@ class TypedJSONField(models.JSONField):
 
     def formfield(self, *args: Any, **kwargs: Any) -> Any:
         invalid = f"Enter valid JSON, nested no more than {MAX_NESTING} levels deep."
-        options = {"decoder": _ShallowDecoder, "error_messages": {"invalid": invalid}}
+        options: Any = {"decoder": _ShallowDecoder, "error_messages": {"invalid": invalid}}
         return super().formfield(*args, **options | kwargs)
 
     def deconstruct(self) -> Any:

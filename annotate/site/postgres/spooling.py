@@ -34,7 +34,7 @@ class SpooledCursor:
 
     def _spool(self, size: int) -> Iterator[list[Any]]:
         # In the data folder, since the system's temporary folder may be held in memory.
-        with SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=settings.DATA_DIR) as file:
+        with SpooledTemporaryFile(_BYTES_IN_MEMORY, dir=str(settings.DATA_DIR)) as file:
             batches = 0
             with transaction.atomic(self._database.alias), self._database.chunked_cursor() as rows:
                 rows.execute(*self._query)
