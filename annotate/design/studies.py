@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any
 
 from django.db import transaction
@@ -79,7 +80,7 @@ def describe_design(study: Study) -> str:
         items = study.tallies.filter(pool=Pool.REAL).count()
     places = items * study.per_item
     size = min(study.per_participant, items) or study.per_participant
-    people = math.ceil(places / size)
+    people = math.ceil(Fraction(places, size))
     design = (
         f"{items} items with {study.per_item} annotators each take {people} participants "
         f"with {size} items each."
