@@ -1,4 +1,4 @@
-"""The page of all jobs that are under way or have failed, and the lines that it is made of."""
+"""The page of all jobs that are not done, and the lines that it is made of."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -30,6 +30,7 @@ class Line:
     url: str
     progress: str
     has_ended: bool
+    has_failed: bool
     button: str
     """What the user may do about it, if anything."""
     press: Callable[[], object]
@@ -41,12 +42,13 @@ class Line:
 
 
 def lines(user: Any) -> Iterator[Line]:
-    troubled = models.Q(state=Run.State.ACTIVE) | ~models.Q(error="")
-    for run in access.visible(user, Run).filter(troubled)[:_OF_EACH_KIND]:
+    for run in access.visible(user, Run).exclude(state=Run.State.FINISHED)[:_OF_EACH_KIND]:
         ended = run.state != Run.State.ACTIVE
         button = ("Try again" if ended else "Stop") if access.may_edit(user, run) else ""
         press = partial(runs.resume_run if ended else runs.stop_run, run)
-        yield Line(run, str(run), page_of(run), run_progress(run), ended, button, press)
+        yield Line(
+            run, str(run), page_of(run), run_progress(run), ended, bool(run.error), button, press
+        )
     for training in _not_done(access.visible(user, Training)):
         may_edit = access.may_edit(user, training)
         yield _line(training, str(training), training, may_edit, retry_trainings)
@@ -69,10 +71,19 @@ def _line(
     may_edit: bool,
     retry: Callable[[Any], None] = dispatch.retry,
 ) -> Line:
-    failed = job.state == Job.State.FAILED
-    button = ("Try again" if failed else "Stop") if may_edit else ""
-    press = partial(retry if failed else claims.stop, type(job)._default_manager.filter(pk=job.pk))
-    return Line(job, name, page_of(shown_on), job_progress(job), failed, button, press)
+    ended = job.state == Job.State.FAILED
+    button = ("Try again" if ended else "Stop") if may_edit else ""
+    press = partial(retry if ended else claims.stop, type(job)._default_manager.filter(pk=job.pk))
+    return Line(
+        job,
+        name,
+        page_of(shown_on),
+        job_progress(job),
+        ended,
+        ended and job.error != claims.STOPPED,
+        button,
+        press,
+    )
 
 
 def jobs(request: HttpRequest) -> HttpResponse:

@@ -41,7 +41,7 @@ def overview(context: Any) -> dict[str, Any]:
             *((line.name, line.url, line.progress) for line in under_way[:_SHOWN]),
             *((f"Study {study}", page_of(study), study_progress(study)) for study in studies),
         ],
-        "failed": len(lines) - len(under_way),
+        "failed": sum(line.has_failed for line in lines),
         "no_worker": "" if under_way else status.missing_worker(Lane.LONG),
         "steps": steps,
         "next": next((step for step in steps if not step.done), None),

@@ -1,4 +1,4 @@
-"""All that differs from one kind of study to another."""
+"""What the shared path of a study needs to know about its kind."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,11 +12,11 @@ from sensitivity.models import Label, Sentence
 
 
 class Request(NamedTuple):
-    """One that a participant's page sends about an assignment."""
+    """An HTTP request that a participant's page sends about an assignment."""
 
     method: str
     path: str
-    """After the assignment's own."""
+    """Relative to the assignment's address in the API."""
     body: Any = None
 
 

@@ -35,10 +35,10 @@ def require_room(study: Study, visitor: Visitor) -> None:
     _require_open(study, visitor.pool)
     if study.validates_id or not assignment.has_free_place(study, visitor.pool):
         with transaction.atomic():
-            _set_for(assignment.lock_places(study), visitor)
+            _items_for(assignment.lock_places(study), visitor)
 
 
-def _set_for(study: Study, visitor: Visitor) -> list[int]:
+def _items_for(study: Study, visitor: Visitor) -> list[int]:
     """The items that a newcomer gets, or the reason why there are none. Lock the places first."""
     _require_open(study, visitor.pool)
     assignment.expire_leases(study)
@@ -70,7 +70,7 @@ def admit(study: Study, visitor: Visitor, consented_to: str) -> Participant:
     study = assignment.lock_places(study)
     if participant := returning(study, visitor):
         return participant
-    item_ids = _set_for(study, visitor)
+    item_ids = _items_for(study, visitor)
     if consented_to != consent_version(study):
         raise Refusal("consent_changed", _("This text has just changed. Please read it again."))
     consent = None

@@ -37,7 +37,7 @@ def fill(study: Study, pool: str) -> Fill:
 
 
 def funnel(study: Study, pool: str) -> dict[str, int]:
-    """Where people are, or where they left. Each admitted person is in one of the middle rows."""
+    """Where people are, or where they left. The rows up to "Finished" add up to "Admitted"."""
     left, here = Q(released=True, ended_at=None), Q(released=False)
     rows = {
         "Admitted": Q(),

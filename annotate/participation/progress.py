@@ -137,7 +137,7 @@ def close_item(
 
 
 def move_on(participant: Participant) -> None:
-    """Leave the items if that is due, with every answer so far taken as final."""
+    """Take every answer as final. Screen the person out, or send them on if nothing is left."""
     so_far = outline(participant)
     _screen(participant, so_far.failed)
     if participant.stage == Stage.ITEMS and not so_far.has_unfinished:

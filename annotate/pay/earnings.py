@@ -44,7 +44,7 @@ class Account:
         person = self.participant
         return person.study.on_prolific and (
             person.stage == Participant.Stage.FINISHED
-            or self.standing not in (Standing.UNHEARD_OF, Standing.GAVE_UP)
+            or self.standing not in (Standing.UNREPORTED, Standing.GAVE_UP)
         )
 
     @property

@@ -14,7 +14,7 @@ from annotate.recruiters.prolific import Standing, statuses_of
 from sensitivity.errors import FlipwiseError
 
 _APPROVED, _GAVE_UP = statuses_of(Standing.APPROVED), statuses_of(Standing.GAVE_UP)
-_NOT_APPROVABLE = statuses_of(Standing.UNHEARD_OF, Standing.APPROVED, Standing.OTHERWISE_DECIDED)
+_NOT_APPROVABLE = statuses_of(Standing.UNREPORTED, Standing.APPROVED, Standing.OTHERWISE_DECIDED)
 
 
 def sync(study: Study) -> None:

@@ -60,17 +60,17 @@ def entrance(study: Study, site: str = "") -> str:
 
 def rehearsal_entrance(study: Study, pool: Pool) -> str:
     """A signed path, by which only this installation's simulator and researchers can come."""
-    return f"{study.get_absolute_url()}?{pool}={_pass(study, pool)}"
+    return f"{study.get_absolute_url()}?{pool}={_signature(study, pool)}"
 
 
-def _pass(study: Study, pool: Pool) -> str:
+def _signature(study: Study, pool: Pool) -> str:
     return signing.Signer(salt=f"annotate.{pool}").signature(study.key)
 
 
 def identify(study: Study, query: Mapping[str, str], browser: str) -> Visitor:
     for pool in (Pool.SIMULATED, Pool.PREVIEW):
         if pool in query:
-            if not constant_time_compare(query[pool], _pass(study, pool)):
+            if not constant_time_compare(query[pool], _signature(study, pool)):
                 raise Refusal("bad_link", _("This link is not valid."))
             return Visitor(pool, pool, browser, browser)
     if not study.recruiter:

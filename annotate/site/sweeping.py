@@ -1,4 +1,4 @@
-"""The sweep, which requeues stuck jobs ends pauses, and frees the places of people who left."""
+"""The sweep, which requeues stuck jobs, ends pauses, and frees the places of people who left."""
 
 import logging
 

@@ -26,7 +26,7 @@ def run_progress(run: Run) -> str:
     progress = run.progress()
     caption = str(progress)
     if run.state == Run.State.STOPPED:
-        caption += f". Stopped. {run.error}"
+        caption += f". Failed. {run.error}" if run.error else ". Stopped."
     elif run.state == Run.State.ACTIVE:
         if setback := run.setback():
             caption += f". {status.describe(setback)}"
@@ -138,7 +138,7 @@ class RunAdmin(StartedAdmin):
             list_link(Estimate, "Those that failed", run__id__exact=run.pk, state__exact="failed"),
         )
 
-    @admin.action(description="Cancel, keeping what is done", permissions=["change"])
+    @admin.action(description="Stop, keeping what is done", permissions=["change"])
     def stop(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
         for run in selected:
             runs.stop_run(run)

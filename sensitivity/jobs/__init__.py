@@ -2,5 +2,5 @@
 
 A job is a row (`sensitivity.models.jobs.Job`). `dispatch` tells the workers about it, `running`
 claims it and does it, `failures` decides whether it is tried again, and `status` puts its state
-into words. `claims` has every change of that state.
+into words. `claims` has the changes of that state. Deleting a job's row also ends its claim.
 """

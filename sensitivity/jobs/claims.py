@@ -27,10 +27,13 @@ FIRST_PAUSE, LONGEST_PAUSE = timedelta(seconds=10), timedelta(minutes=10)
 MAX_SETBACKS = 80
 """The pause doubles after each passing failure. This many last about twelve hours."""
 UNDER_WAY = (State.QUEUED, State.RUNNING)
+STOPPED = "It was stopped."
+"""The error of a job that a person has stopped."""
 ENDED = (State.DONE, State.FAILED)
 
 _AFRESH = {"state": State.WAITING, "attempts": 0, "setbacks": 0, "due_at": None, "error": ""}
-# `attempts` is there to count the workers that a job has killed, and this one lived.
+# `attempts` counts how often a worker died during the job. Taking a job adds one in advance, so
+# handing it back alive takes that one off again.
 _HANDED_BACK = {
     "state": State.WAITING,
     "claim": None,
@@ -48,7 +51,10 @@ def mark_queued(jobs: QuerySet[JobT]) -> int:
 
 
 def take(jobs: QuerySet[JobT]) -> QuerySet[JobT]:
-    """Claim those that nobody else has. A job leaves the result when its claim lapses."""
+    """Claim those that nobody else has.
+
+    The queryset that is returned filters by the claim, so it no longer finds a job that was lost.
+    """
     claim = uuid.uuid4()
     due(jobs).filter(state__in=(State.WAITING, State.QUEUED)).update(
         state=State.RUNNING, claim=claim, touched_at=timezone.now(), attempts=F("attempts") + 1
@@ -89,7 +95,7 @@ def finish(claimed: QuerySet[JobT], **results: Any) -> bool:
 
 
 def fail(jobs: QuerySet[JobT], error: str, due_at: datetime | None = None) -> None:
-    """`due_at` is for a job that comes round again all the same."""
+    """A recurring job gives `due_at`, the time at which `repeat` begins it again."""
     jobs.update(state=State.FAILED, claim=None, error=error, due_at=due_at)
 
 
@@ -113,7 +119,7 @@ def release(jobs: QuerySet[JobT]) -> None:
 
 def stop(jobs: QuerySet[JobT]) -> None:
     """Each worker notices at its next step, and stores nothing."""
-    fail(jobs.exclude(state__in=ENDED), "It was stopped.")
+    fail(jobs.exclude(state__in=ENDED), STOPPED)
 
 
 def retry_failed(jobs: QuerySet[JobT]) -> None:
@@ -123,7 +129,7 @@ def retry_failed(jobs: QuerySet[JobT]) -> None:
 
 
 def repeat(jobs: QuerySet[JobT]) -> None:
-    """Begin the next round of recurring jobs. One that failed with no time for that is left."""
+    """Begin the next round of recurring jobs that are due. A failed one needs a `due_at`."""
     due(jobs).filter(state__in=ENDED).exclude(state=State.FAILED, due_at=None).update(**_AFRESH)
 
 

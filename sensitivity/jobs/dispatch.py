@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 
 def hint(job: str, *arguments: Any, lane: Lane = Lane.LONG) -> None:
-    """Send the message once the current transaction has committed. This never raises."""
+    """Send the Celery task named `job` once the transaction has committed. This never raises."""
 
     def send() -> None:
         try:

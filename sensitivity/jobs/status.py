@@ -4,6 +4,7 @@ import math
 
 from django.utils import timezone
 
+from sensitivity.jobs.claims import STOPPED
 from sensitivity.jobs.workers import live_workers
 from sensitivity.models.jobs import Job, Lane
 
@@ -17,6 +18,8 @@ def describe(job: Job) -> str:
         return "Done."
     if job.state == Job.State.RUNNING:
         return "Running."
+    if job.state == Job.State.FAILED and job.error == STOPPED:
+        return "Stopped."
     if job.state == Job.State.FAILED:
         return f"Failed. {job.error} {_next_try(job)}".strip()
     if next_try := _next_try(job):

@@ -13,7 +13,7 @@ def bonus_of(study: Study, extra_rewrites: int) -> Decimal:
 
 
 def bonus_line(study: Study, so_far: progress.Outline) -> str:
-    """As if all their rewrites counted, so that it reveals no decision."""
+    """What the participant is shown. It counts every rewrite, so gives away no review decision."""
     if not study.bonus:
         return ""
     certain = study.bonus_for == Study.BonusFor.ALL

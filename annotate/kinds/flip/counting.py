@@ -9,7 +9,10 @@ from sensitivity.engine.packing import best_packing
 
 
 def most_disjoint(rewrites: Iterable[Iterable[int]]) -> int:
-    """Of each rewrite's words. The editor keeps them disjoint, but imported ones may overlap."""
+    """The largest number of rewrites that share no word. Each is given as its word numbers.
+
+    The editor keeps a person's rewrites disjoint, but imported ones may overlap.
+    """
     subsets = set(map(frozenset, rewrites))
     if sum(map(len, subsets)) == len(frozenset().union(*subsets)):
         return len(subsets)

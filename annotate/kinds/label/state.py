@@ -12,10 +12,11 @@ def label_state(participant: Participant) -> State:
     )
     done = sum(one.finished_at is not None for one in whole_set)
     lessons = sum(one.item.is_lesson for one in whole_set)
+    # Lessons come first and are numbered up to 0, so that the first real item is number 1.
     items = [
         _assignment(study, one) | {"number": number}
         for number, one in enumerate(whole_set, 1 - lessons)
-        if number + lessons >= done
+        if number >= done - lessons
     ]
     return {
         "stage": participant.stage,

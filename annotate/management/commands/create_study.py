@@ -1,6 +1,8 @@
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any
 
+from django.db import transaction
+
 from annotate.design import files
 from annotate.models import Study
 from annotate.recruiters import entrance
@@ -9,6 +11,10 @@ from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_nu
 _SETTINGS = (
     *("name", "dataset", "kind", "source", "validates", "title", "per_item", "per_participant"),
     *("run", "limit", "sampling", "tutorial", "attention_checks", "seed"),
+)
+_WRONG_LETTERS = (
+    "If the letters are wrong, do not hand out the link. Delete the study in the admin, and create "
+    "it again with --encoding, such as cp1250 for Polish. With --dry-run nothing is created."
 )
 
 
@@ -34,13 +40,27 @@ class Command(FlipwiseCommand):
         add("--attention-checks", type=whole_number(0), metavar="N")
         add("--seed", type=whole_number(0), metavar="N")
         add("--draft", action="store_true", help="do not open it yet")
+        add(
+            "--dry-run",
+            action="store_true",
+            help="check the file and the design, and store nothing",
+        )
 
-    def handle(self, *, file: str | None, draft: bool, **options: Any) -> None:
+    def handle(
+        self, *, file: str | None, draft: bool, dry_run: bool = False, **options: Any
+    ) -> None:
         encoding = options.get("encoding")
-        document = self.read_toml(file, files.MAX_STUDY_BYTES, encoding) if file else {}
+        document = (
+            self.read_toml(file, files.MAX_STUDY_BYTES, encoding, _WRONG_LETTERS) if file else {}
+        )
         document |= {name: options[name] for name in _SETTINGS if options[name] is not None}
         state = Study.State.DRAFT if draft else Study.State.OPEN
-        study, remarks = files.create_from(document, state)
+        with transaction.atomic():
+            study, remarks = files.create_from(document, state)
+            transaction.set_rollback(dry_run)
         for remark in remarks:
             self.say(remark)
+        if dry_run:
+            self.say("Dry run: no study was created.")
+            return
         self.stdout.write(entrance(study))

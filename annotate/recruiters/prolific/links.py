@@ -20,6 +20,7 @@ def person_id(study: Study, query: Mapping[str, str]) -> str:
 
 
 def submission_id(study: Study, query: Mapping[str, str]) -> str:
+    """Raises a Refusal if the link was made for another study."""
     if query.get(_STUDY, "") != study.prolific_study_id:
         raise Refusal("bad_link", _("This link belongs to another study."))
     return query.get(_SUBMISSION, "")

@@ -4,7 +4,7 @@ from enum import Enum, auto
 
 
 class Standing(Enum):
-    UNHEARD_OF = auto()
+    UNREPORTED = auto()
     """Prolific has not reported this person, or has not been asked."""
     OPEN = auto()
     """Still at work, or in a status that we do not know. The reward may yet be paid."""
@@ -19,7 +19,7 @@ class Standing(Enum):
 GAVE_UP = ("RETURNED", "TIMED-OUT")
 APPROVED = "APPROVED"
 _STATUSES: dict[Standing, tuple[str, ...]] = {
-    Standing.UNHEARD_OF: ("",),
+    Standing.UNREPORTED: ("",),
     Standing.SUBMITTED: ("AWAITING REVIEW",),
     Standing.GAVE_UP: GAVE_UP,
     Standing.APPROVED: (APPROVED,),

@@ -143,7 +143,7 @@ def test_a_lasting_failure_waits_for_a_person(job, admin_client, endless_outage)
     assert "is queued" in press(admin_client, "Try again")
     job.deliver()
     assert job.is_over()
-    assert "No job is under way" in admin_client.get(PAGE).text
+    assert "Every job is done" in admin_client.get(PAGE).text
 
 
 @each_kind
@@ -164,6 +164,11 @@ def test_a_stopped_job_is_not_done(job, admin_client):
     sweeping.sweep()
     job.deliver()
     assert job.calls == 0
+    assert "Stopped." in admin_client.get(PAGE).text
+    assert "has failed" not in admin_client.get("/admin/").text
+    press(admin_client, "Try again")
+    job.deliver()
+    assert job.is_over()
 
 
 @pytest.mark.parametrize("job", ["score", "sync"], indirect=True)

@@ -110,3 +110,10 @@ def test_an_uploaded_file_shows_how_it_was_read(create, admin_client, encoding, 
     assert f"Read as {encoding or 'windows-1252'}." in success
     assert word in warning
     assert word in Study.objects.get().consent
+
+
+def test_a_dry_run_shows_the_letters_and_the_design_and_creates_nothing(create, flipwise, tmp_path):
+    (tmp_path / "polish.toml").write_bytes(POLISH.encode("cp1250"))
+    said = flipwise("create_study", "--file", tmp_path / "polish.toml", "--dry-run")
+    assert all(part in said.err for part in ("Wyra¿am", "--encoding", "annotators each"))
+    assert (said.out, Study.objects.count()) == ("", 0)

@@ -4,8 +4,8 @@ import uuid
 from importlib.resources import files
 
 import pytest
-
 from annotate.api.state import full_state
+
 from annotate.design import examples
 from annotate.design.items import add_new_rewrites
 from annotate.errors import Refusal

@@ -4,10 +4,10 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from annotate.api.state import full_state
 from django.core.management import CommandError
 
 from annotate import study_jobs
-from annotate.api.state import full_state
 from annotate.models import Pool, Review, Rewrite
 from annotate.pay import earnings
 from annotate.quality import review
