@@ -7,9 +7,10 @@ from celery.signals import worker_ready
 from django.conf import settings
 
 from sensitivity.jobs import workers
-from sensitivity.models import Estimate, Run, Training
+from sensitivity.models import Estimate, Run, Training, Trial
 from sensitivity.runs import scheduling, worker
 from sensitivity.training import lifecycle
+from sensitivity.trials import worker as trials
 
 
 @shared_task(name=Estimate.CELERY_TASK)
@@ -22,6 +23,11 @@ def estimate_sentences(run_id: int, estimate_ids: list[int]) -> None:
 @shared_task(name=Training.CELERY_TASK)
 def train(training_id: int) -> None:
     lifecycle.work_on(training_id)
+
+
+@shared_task(name=Trial.CELERY_TASK)
+def try_set_up(trial_id: int) -> None:
+    trials.work_on(trial_id)
 
 
 @worker_ready.connect

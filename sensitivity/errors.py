@@ -7,3 +7,8 @@ class FlipwiseError(Exception):
 
 class PassingError(FlipwiseError):
     """Something that waiting will put right, such as an outage. The job is tried again later."""
+
+    def __init__(self, *args: object, wait_seconds: float = 0) -> None:
+        super().__init__(*args)
+        self.wait_seconds = wait_seconds
+        """The least time to wait, if a server has named one."""

@@ -1,12 +1,20 @@
 """Put a task model, a sampler and settings together. Torch is imported only to load a model."""
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from sensitivity.backends import names
+from sensitivity.backends.prompts.chat import ChatModel
+from sensitivity.backends.prompts.prompt import Example, Prompt
+from sensitivity.backends.prompts.prompting import Prompting
+from sensitivity.backends.prompts.sampler import PromptedSampler
+from sensitivity.backends.prompts.task_model import PromptedTaskModel, ReplyCounts
+from sensitivity.backends.prompts.wording import default_template
 from sensitivity.backends.task_models.function import FunctionTask, TaskFunction, function_scores
 from sensitivity.backends.task_models.seen_texts import fold_folder, record_of
 from sensitivity.engine.errors import ModelError, TextError
@@ -38,7 +46,7 @@ WORDS_AT_ONCE = 640
 """Enough to fill the batches. Every scored neighbour of this much text is held in memory."""
 
 ModelName = str | os.PathLike[str]
-"""A Hugging Face name or a folder."""
+"""A Hugging Face name or a folder, or one of the other forms in `backends.names`."""
 TextInput = str | tuple[str, str] | Text
 
 
@@ -60,6 +68,8 @@ class Estimator:
     sampler: Sampler
     settings: Settings
     provenance: Provenance
+    replies: ReplyCounts = field(default_factory=ReplyCounts)
+    """Those of a prompted task model, so far."""
 
     def estimate(self, texts: Sequence[Text]) -> list[Estimate | TextError]:
         """One outcome per text, in order. A text that cannot be estimated gets its error."""
@@ -88,16 +98,19 @@ def load_estimator(
     label_map: Mapping[str, str] | None = None,
     task_model_revision: str = "",
     sampler_revision: str = "",
+    prompting: Prompting | None = None,
 ) -> Estimator:
     """Load the models, or reuse them if they are loaded. Scores come in the order of `labels`."""
+    prompting = prompting or Prompting()
     task, provenance = load_task(
         task_model,
         labels=labels,
         label_map=label_map,
         revision=task_model_revision,
         precision=settings.precision,
+        prompting=prompting,
     )
-    return with_sampler(task, provenance, sampler, settings, sampler_revision)
+    return with_sampler(task, provenance, sampler, settings, sampler_revision, prompting)
 
 
 def with_sampler(
@@ -106,8 +119,16 @@ def with_sampler(
     sampler: ModelName | Sampler,
     settings: Settings,
     sampler_revision: str = "",
+    prompting: Prompting | None = None,
 ) -> Estimator:
-    if isinstance(sampler, str | os.PathLike):
+    prompting = prompting or Prompting()
+    if name := _prompted(sampler):
+        model, revision, hardware = _chat_model(
+            name, sampler_revision, settings.precision, "sampler", prompting
+        )
+        sampler = PromptedSampler(model, prompting.fill, settings.prefix)
+        provenance = replace(provenance, sampler_revision=revision, **hardware)
+    elif isinstance(sampler, str | os.PathLike):
         from sensitivity.backends import checkpoint
         from sensitivity.backends.samplers.subwords import load_sampler
 
@@ -121,7 +142,7 @@ def with_sampler(
         raise ModelError(
             "The sampler must be a Hugging Face name, a folder or an object with a `sample` method."
         )
-    return Estimator(task, sampler, settings, provenance)
+    return Estimator(task, sampler, settings, provenance, prompting.replies)
 
 
 def load_task(
@@ -133,9 +154,19 @@ def load_task(
     precision: str = "auto",
     shape: Shape = Shape(),  # noqa: B008 (frozen)
     fold: int = 0,
+    prompting: Prompting | None = None,
 ) -> tuple[Scorer, Provenance]:
     """The task model alone, as the function f. A cross-validated one has a model for each fold."""
-    if isinstance(task_model, str | os.PathLike):
+    task: Scorer
+    if name := _prompted(task_model):
+        if not (prompting and prompting.question):
+            raise ModelError("A prompted task model needs the task's `labels`.")
+        if label_map:
+            raise ModelError("A prompted model has no labels to map. Give it `answers` instead.")
+        model, revision, hardware = _chat_model(name, revision, precision, "task model", prompting)
+        task = PromptedTaskModel(model, prompting.question, prompting.replies, bool(shape.scale))
+        provenance = replace(Provenance(revision), **hardware)
+    elif isinstance(task_model, str | os.PathLike):
         from sensitivity.backends.checkpoint import find_checkpoint
         from sensitivity.backends.task_models.from_checkpoint import load_task_model
 
@@ -149,6 +180,32 @@ def load_task(
     else:
         task, provenance = _function_task(task_model, labels, label_map, shape), Provenance()
     return hardened(task) if shape.hard_labels else task, provenance
+
+
+def _prompted(model: object) -> names.ModelName | None:
+    if not isinstance(model, str):
+        return None
+    name = names.ModelName.of(model)
+    if name.source == names.Source.FUNCTION:
+        raise ModelError(f"In the library, pass your own code itself, and not the name {model!r}.")
+    return name if name.is_prompted else None
+
+
+def _chat_model(
+    name: names.ModelName, revision: str, precision: str, role: str, prompting: Prompting
+) -> tuple[ChatModel, str, dict[str, Any]]:
+    """The model, its revision, and where it runs if that is here."""
+    if name.source == names.Source.ENDPOINT:
+        from sensitivity.backends.endpoints.chat import connect
+
+        return *connect(name.rest, revision, prompting.book), {}
+    from sensitivity.backends.checkpoint import find_checkpoint
+    from sensitivity.backends.local_chat.loading import load_chat_model
+
+    device, precision = _hardware(precision)
+    found = find_checkpoint(name.rest, revision, role)
+    hardware = {"device": device, "precision": precision}
+    return load_chat_model(found, device, precision), found.revision, hardware
 
 
 def _function_task(
@@ -181,6 +238,9 @@ def block_sensitivities(
     preset: str = DEFAULT_PRESET,
     labels: Sequence[str] | None = None,
     label_map: Mapping[str, str] | None = None,
+    prompt: str = "",
+    answers: Mapping[str, str] | None = None,
+    examples: Iterable[tuple[TextInput, str]] = (),
     **settings: Any,
 ) -> list[Estimate]:
     """Estimate many texts in shared batches. Further keywords, such as `seed`, change the preset.
@@ -190,13 +250,28 @@ def block_sensitivities(
     if isinstance(texts, str):
         raise TextError("Give a list of texts, or call block_sensitivity for a single one.")
     parsed = [_as_text(text) for text in texts]
-    outcomes = load_estimator(
+    question = None
+    if _prompted(task_model):
+        question = _question(parsed, labels or (), prompt, answers or {}, examples)
+    elif prompt or answers or examples:
+        raise ModelError("Only a task model named prompt:NAME or endpoint:NAME reads a prompt.")
+    elif task_model == DEFAULT_TASK_MODEL and any(len(text.segments) > 1 for text in parsed):
+        warnings.warn(
+            "The default task model judges the sentiment of single texts, so its figures for a "
+            "pair say nothing about a task on pairs. Name a `task_model`.",
+            stacklevel=2,
+        )
+    estimator = load_estimator(
         task_model=task_model,
         sampler=sampler,
         settings=preset_settings(preset, **settings),
         labels=labels,
         label_map=label_map,
-    ).estimate(parsed)
+        prompting=Prompting(question),
+    )
+    outcomes = estimator.estimate(parsed)
+    for remark in estimator.replies.remarks():
+        warnings.warn(remark.removeprefix("Warning: "), stacklevel=2)
     for index, outcome in enumerate(outcomes):
         if isinstance(outcome, TextError):
             error = TextError(f"Text {index}: {outcome}" if len(parsed) > 1 else str(outcome))
@@ -208,6 +283,26 @@ def block_sensitivities(
 def block_sensitivity(text: TextInput, **options: Any) -> Estimate:
     """Estimate one text, or one pair as a 2-tuple, with the options of `block_sensitivities`."""
     return block_sensitivities([text], **options)[0]
+
+
+def _question(
+    texts: Sequence[Text],
+    labels: Sequence[str],
+    template: str,
+    answers: Mapping[str, str],
+    examples: Iterable[tuple[TextInput, str]],
+) -> Prompt:
+    if not labels or isinstance(labels, str):
+        raise ModelError("A prompted task model needs the task's `labels`, as a list.")
+    given = [(_as_text(text).written(), label) for text, label in examples]
+    if unknown := {*answers, *(label for _, label in given)} - set(labels):
+        raise ModelError(f"{min(unknown)!r} is not one of the labels: {', '.join(labels)}.")
+    spelt = {label: answers.get(label, label) for label in labels}
+    pairs = any(len(text.segments) > 1 for text in texts)
+    segments = ("First text", "Second text") if pairs else ("",)
+    template = template or default_template(dict.fromkeys(spelt.values(), ""), segments)
+    shown = tuple(Example(strings, spelt[label]) for strings, label in given)
+    return Prompt(template, tuple(spelt[label] for label in labels), shown)
 
 
 def _as_text(text: object) -> Text:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from sensitivity.engine.means import mean_with_interval
+from sensitivity.engine.means import mean_with_interval, wilson_interval
 
 Z = float(special.ndtri(0.975))
 
@@ -27,11 +27,7 @@ def mean_interval(values: ArrayLike, *, signed: bool = False) -> Interval:
 
 def share_interval(successes: ArrayLike) -> Interval:
     """Wilson's, from one 0 or 1 for each trial. Without trials, or with a missing one, all NaN."""
-    from scipy.stats import binomtest  # slow to import, and every process loads this module
-
     sample = np.asarray(successes, dtype=float)
     if not len(sample) or np.isnan(sample).any():
         return Interval(np.nan, np.nan, np.nan)
-    result = binomtest(round(sample.sum()), len(sample))
-    low, high = result.proportion_ci(method="wilson")
-    return Interval(float(result.statistic), float(low), float(high))
+    return Interval(float(sample.mean()), *wilson_interval(round(sample.sum()), len(sample)))

@@ -9,9 +9,10 @@ from analysis.results import saved_reports
 from annotate import study_jobs
 from annotate.models import Chore
 from sensitivity.jobs import claims
-from sensitivity.models import Estimate, Training
+from sensitivity.models import Estimate, Training, Trial
 from sensitivity.runs import scheduling
-from sensitivity.training import lifecycle
+from sensitivity.training import lifecycle as trainings
+from sensitivity.trials import lifecycle as trials
 
 logger = logging.getLogger(__name__)
 
@@ -20,16 +21,17 @@ def release_all() -> None:
     """Put back whatever the workers had, when all of them are known to have stopped."""
     claims.release(Estimate.objects.filter(run__on_workers=True))
     claims.release(Training.objects.filter(on_workers=True))
+    claims.release(Trial.objects.filter(on_workers=True))
     claims.release(Chore.objects.all())
     claims.release(Report.objects.all())
 
 
 def sweep() -> None:
     """Never raises, or `serve` would stop with it. What fails is tried again in the next round."""
-    for step in (scheduling.sweep, lifecycle.sweep, study_jobs.sweep, saved_reports.sweep):
+    for kind in (scheduling, trainings, trials, study_jobs, saved_reports):
         try:
             close_old_connections()
-            step()
+            kind.sweep()
         except (OperationalError, InterfaceError) as error:
             logger.warning("The sweep could not use the database: %s", error)
             return

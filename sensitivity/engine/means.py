@@ -1,4 +1,4 @@
-"""A task's sensitivity: the mean over its texts, with an interval."""
+"""Means and shares, with their 95% intervals."""
 
 import math
 from dataclasses import dataclass
@@ -38,3 +38,10 @@ def mean_with_interval(values: ArrayLike, *, signed: bool = False) -> Mean:
     margin = float(stdtrit(count - 1, 0.975) * sample.std(ddof=1)) / math.sqrt(count)
     least = -math.inf if signed or (sample < 0).any() else 0.0
     return Mean(mean, max(mean - margin, least), mean + margin, count)
+
+
+def wilson_interval(successes: int, trials: int) -> tuple[float, float]:
+    from scipy.stats import binomtest  # slow to import, and every process loads this module
+
+    low, high = binomtest(successes, trials).proportion_ci(method="wilson")
+    return float(low), float(high)

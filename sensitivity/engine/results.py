@@ -46,3 +46,5 @@ class Estimate:
     """Each word's part of `value`."""
     segment_shares: tuple[float, ...] | None
     """The fraction of `value` in each segment. None if `value` is 0."""
+    left_out: int = 0
+    """The neighbours that a prompted sampler did not write, or whose label could not be read."""

@@ -38,8 +38,11 @@ class Request:
 
 @runtime_checkable
 class Sampler(Protocol):
-    def sample(self, requests: Sequence[Request]) -> Sequence[Sequence[Fill]]:
-        """For each request, `count` fills. Raises TextError for a text that it cannot take."""
+    def sample(self, requests: Sequence[Request]) -> Sequence[Sequence[Fill | None]]:
+        """For each request, `count` fills, with None for one that it failed to write.
+
+        Raises TextError for a text that it cannot take.
+        """
 
 
 def random_stream(seed: int, text: Text, words: Subset, phase: Phase) -> np.random.Generator:
@@ -54,7 +57,7 @@ def draw_neighbours(sampler: Sampler, requests: Sequence[Request]) -> list[list[
     if [len(fills) for fills in answers] != [request.count for request in requests]:
         raise ModelError("The sampler must return one list of `count` fills for each request.")
     return [
-        [_neighbour(request, fill) for fill in fills]
+        [_neighbour(request, fill) for fill in fills if fill is not None]
         for request, fills in zip(requests, answers, strict=True)
     ]
 

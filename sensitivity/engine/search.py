@@ -33,7 +33,10 @@ MAX_WORDS = 300
 """The cost grows with the square of the length, and most models take only 512 subwords."""
 
 Scorer = Callable[[Sequence[Strings]], Scores]
-"""f: for each text, a row of coordinates in [-1, 1]. Raises TextError for one it cannot take."""
+"""f: for each text, a row of coordinates in [-1, 1]. Raises TextError for one it cannot take.
+
+A row of NaN means that the model gave no answer, as when a prompted one refuses.
+"""
 Neighbours = tuple[Neighbour, ...]
 
 
@@ -90,7 +93,10 @@ def _search(text: Text, oracle: "_Oracle", settings: Settings) -> _Search:
     text = keep_final_stops(text)
     weights = dict.fromkeys(subset_family(text, settings), MAX_VARIANCE)
     (original,) = oracle.score([text.written()])
+    if not _is_answered(original):
+        raise TextError("The task model refused this text, or its reply is not on the list.")
     measured: dict[Subset, Neighbours] = {}
+    left_out = 0
     while True:
         packing = best_packing(weights)
         unmeasured = [subset for subset in packing.subsets if subset not in measured]
@@ -99,9 +105,13 @@ def _search(text: Text, oracle: "_Oracle", settings: Settings) -> _Search:
         answer = yield _Step(text, unmeasured, "search")
         for subset, neighbours in zip(unmeasured, answer, strict=True):
             measured[subset] = neighbours
-            weights[subset], _ = largest_variance(_scores(neighbours))
+            weights[subset] = largest_variance(_scores(neighbours))[0] if neighbours else 0
+        left_out = _left_out(list(measured.values()), settings.samples)
 
     answer = yield _Step(text, packing.subsets, "confirmation")
+    left_out += _left_out(answer, settings.fresh_samples)
+    if any(len(fresh) < 2 for fresh in answer):
+        raise TextError("A block has too few usable neighbours to be confirmed.")
     blocks, samples = [], []
     for subset, fresh in zip(packing.subsets, answer, strict=True):
         variance, coordinate = largest_variance(_scores(measured[subset]))
@@ -119,7 +129,24 @@ def _search(text: Text, oracle: "_Oracle", settings: Settings) -> _Search:
         singleton=min(math.fsum(alone.values()), packing.value),  # they may tie but for rounding
         word_sensitivity=by_word,
         segment_shares=segment_shares(text, by_word),
+        left_out=left_out,
     )
+
+
+def _is_answered(neighbour: Neighbour) -> bool:
+    return not math.isnan(neighbour.scores[0])
+
+
+def _left_out(groups: Sequence[Neighbours], size: int) -> int:
+    """How many of the neighbours that were asked for are missing. Too many is an error."""
+    asked = size * len(groups)
+    missing = asked - sum(map(len, groups))
+    if 2 * missing > asked:
+        raise TextError(
+            f"{missing} of {asked} neighbours are unusable: the sampler wrote no fill, or the "
+            "task model's reply could not be read."
+        )
+    return missing
 
 
 def _scores(neighbours: Neighbours) -> Scores:
@@ -163,4 +190,4 @@ class _Oracle:
         ]
         groups = draw_neighbours(self._sampler, requests) if requests else []
         self.score([strings for group in groups for strings in group])
-        return [self.score(group) for group in groups]
+        return [tuple(filter(_is_answered, self.score(group))) for group in groups]

@@ -45,10 +45,11 @@ def two_sided(shares: Scores) -> Scores:
 
 
 def hardened(task: Scorer) -> Scorer:
-    """f = 1 for the likeliest label, and -1 for the others."""
+    """f = 1 for the likeliest label, and -1 for the others. No answer stays no answer."""
 
     def hard(texts: Sequence[Strings]) -> Scores:
         scores = task(texts)
-        return np.where(np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None], 1.0, -1.0)
+        chosen = np.where(np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None], 1.0, -1.0)
+        return np.where(np.isnan(scores), np.nan, chosen)
 
     return hard

@@ -99,12 +99,12 @@ def fail(jobs: QuerySet[JobT], error: str, due_at: datetime | None = None) -> No
     jobs.update(state=State.FAILED, claim=None, error=error, due_at=due_at)
 
 
-def postpone(claimed: QuerySet[JobT], reason: str) -> bool:
+def postpone(claimed: QuerySet[JobT], reason: str, at_least: timedelta = timedelta()) -> bool:
     """Have them tried again later. Refuses once the failure has gone on too long to be passing."""
     setbacks = claimed.aggregate(most=Max("setbacks", default=0))["most"]
     if setbacks >= MAX_SETBACKS:
         return False
-    pause = min(FIRST_PAUSE * 2 ** min(setbacks, 10), LONGEST_PAUSE)
+    pause = max(min(FIRST_PAUSE * 2 ** min(setbacks, 10), LONGEST_PAUSE), at_least)
     claimed.update(
         **_HANDED_BACK, setbacks=F("setbacks") + 1, due_at=timezone.now() + pause, error=reason
     )
@@ -135,6 +135,11 @@ def repeat(jobs: QuerySet[JobT]) -> None:
 
 def silent(jobs: QuerySet[JobT]) -> QuerySet[JobT]:
     return jobs.filter(state__in=UNDER_WAY, touched_at__lt=timezone.now() - SILENCE)
+
+
+def fail_abandoned(jobs: QuerySet[JobT]) -> None:
+    """For jobs that a command does itself, which no worker takes over."""
+    fail(silent(jobs), "The command that was running it has ended.")
 
 
 def recover(jobs: QuerySet[JobT]) -> None:

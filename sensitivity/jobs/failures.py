@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Iterator
+from datetime import timedelta
 
 import httpx
 from django.db import InterfaceError, OperationalError
@@ -23,6 +24,12 @@ def is_passing(error: BaseException) -> bool:
         or getattr(getattr(one, "response", None), "status_code", None) in _BUSY
         for one in _with_causes(error)
     )
+
+
+def least_pause(error: BaseException) -> timedelta:
+    """What a server has asked for, up to a day."""
+    waits = (one.wait_seconds for one in _with_causes(error) if isinstance(one, PassingError))
+    return timedelta(seconds=min(max(waits, default=0), 86_400))
 
 
 def _with_causes(error: BaseException | None, depth: int = 10) -> Iterator[BaseException]:

@@ -54,5 +54,9 @@ def attempt(
         passing = failures.is_passing(error)
         if not (passing or isinstance(error, FlipwiseError)):
             logger.exception("A job failed: %s", jobs.model._meta.verbose_name)
-        if not (passing and on_workers and claims.postpone(claimed, failures.reason(error))):
+        if not (
+            passing
+            and on_workers
+            and claims.postpone(claimed, failures.reason(error), failures.least_pause(error))
+        ):
             give_up(claimed, error)

@@ -1,22 +1,27 @@
 from sensitivity.models.jobs import Worker
 from sensitivity.models.predictions import Prediction
 from sensitivity.models.runs import Block, Estimate, Neighbour, Run
+from sensitivity.models.setups import EndpointAnswer, SetUp
 from sensitivity.models.tasks import Editable, Label, Task
 from sensitivity.models.texts import Dataset, Sentence, TextOrPair
 from sensitivity.models.trainings import Training
+from sensitivity.models.trials import Trial
 
 __all__ = [
     "Block",
     "Dataset",
     "Editable",
+    "EndpointAnswer",
     "Estimate",
     "Label",
     "Neighbour",
     "Prediction",
     "Run",
     "Sentence",
+    "SetUp",
     "Task",
     "TextOrPair",
     "Training",
+    "Trial",
     "Worker",
 ]

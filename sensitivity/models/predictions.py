@@ -13,6 +13,9 @@ class Prediction(models.Model):
         Sentence, models.CASCADE, related_name="predictions", db_index=False
     )
     model = models.CharField(max_length=300, help_text="The name that reports give the model.")
+    source = models.CharField(
+        max_length=100, blank=True, help_text="Identifies the model that made it here, if any did."
+    )
     label = models.ForeignKey(Label, models.PROTECT, related_name="+")
 
     class Meta:

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from sensitivity.engine.means import Mean, mean_with_interval
 from sensitivity.models.jobs import Job
-from sensitivity.models.tasks import Label, validate_label_map
+from sensitivity.models.setups import SetUp
+from sensitivity.models.tasks import Label
 from sensitivity.models.texts import Dataset, Sentence, TextOrPair
 
 
@@ -25,7 +26,7 @@ class Progress:
         return f"{self.done} of {self.total} estimated{failed}"
 
 
-class Run(models.Model):
+class Run(SetUp):
     """One estimation of a data set's sentences, with everything that its numbers depend on."""
 
     SHARED_THROUGH = "dataset"
@@ -38,15 +39,6 @@ class Run(models.Model):
     dataset = models.ForeignKey(
         Dataset, models.PROTECT, related_name="runs", verbose_name="data set"
     )
-    preset = models.CharField(max_length=20)
-    settings = models.JSONField()
-    sampler = models.CharField(max_length=300)
-    task_model = models.CharField(max_length=300)
-    label_map = models.JSONField(default=dict, blank=True, validators=[validate_label_map])
-    # The first worker to load the models fills these in, and all others keep to them.
-    sampler_revision = models.CharField(max_length=100, blank=True)
-    task_model_revision = models.CharField(max_length=100, blank=True)
-    precision = models.CharField(max_length=20, blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
     imported = models.BooleanField(
@@ -54,7 +46,6 @@ class Run(models.Model):
         editable=False,
         help_text="Computed elsewhere. Its models' names are descriptions, and are never loaded.",
     )
-    on_workers = models.BooleanField(default=False)
     error = models.TextField(blank=True, help_text="Why the run stopped.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -104,6 +95,11 @@ class Estimate(Job):
         null=True, help_text="The fraction in each segment. Null if the sensitivity is 0."
     )
     scores = models.JSONField(null=True, help_text="f of the sentence itself, for each label.")
+    left_out = models.PositiveIntegerField(
+        default=0,
+        db_default=0,
+        help_text="Neighbours that were not written, or whose label could not be read.",
+    )
     seconds = models.FloatField(null=True, help_text="Its part of its batch's time.")
     prediction = models.ForeignKey(Label, models.PROTECT, null=True, related_name="+")
 

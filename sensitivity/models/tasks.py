@@ -13,6 +13,11 @@ from sensitivity.estimator import DEFAULT_SAMPLER
 from sensitivity.models.fields import TypedJSONField
 from sensitivity.validation import validate_storable
 
+MODEL_NAMES = (
+    "A Hugging Face name or a folder. Put prompt: before it for an instruction-tuned model, or "
+    "name an endpoint:NAME or a function:NAME that this server has."
+)
+
 
 def validate_label_map(value: object) -> None:
     if not isinstance(value, dict) or not all(isinstance(name, str) for name in value.values()):
@@ -47,6 +52,7 @@ class Task(models.Model):
     )
     WORDING = ("editable", "open_request")
     MODELS = ("task_model", "label_map", "sampler", "sampler_prefix", "window")
+    PROMPT = ("prompt", "examples")
 
     name = models.SlugField(unique=True)
     kind = models.CharField("the answer is", max_length=20, choices=Kind, default=Kind.CLASSES)
@@ -84,9 +90,7 @@ class Task(models.Model):
     open_request = models.TextField(
         blank=True, help_text="With more than two labels: how to ask for any other label."
     )
-    sampler = models.CharField(
-        max_length=300, default=DEFAULT_SAMPLER, help_text="A Hugging Face name or a folder."
-    )
+    sampler = models.CharField(max_length=300, default=DEFAULT_SAMPLER, help_text=MODEL_NAMES)
     sampler_prefix = models.CharField(
         max_length=200,
         blank=True,
@@ -95,13 +99,21 @@ class Task(models.Model):
     task_model = models.CharField(
         max_length=300,
         blank=True,
-        help_text="A Hugging Face name, a folder, or function:NAME for a registered function.",
+        help_text=MODEL_NAMES,
     )
     label_map = TypedJSONField(
         default=dict,
         blank=True,
         validators=[validate_label_map],
         help_text="From that model's labels to this task's, where their names differ.",
+    )
+    prompt = models.TextField(
+        blank=True,
+        help_text="For a prompted task model, with {text} and for pairs {text_pair}. If empty: "
+        "one is made from the labels and their statements.",
+    )
+    examples = models.JSONField(
+        default=list, blank=True, help_text="What a prompted model is shown first."
     )
 
     class Meta:
@@ -173,6 +185,9 @@ class Label(models.Model):
     )
     statement = models.TextField(blank=True, help_text="Tells people that a text has this label.")
     request = models.TextField(blank=True, help_text="Asks for a rewrite that has this label.")
+    answer = models.CharField(
+        max_length=100, blank=True, help_text="What a prompted model replies. If empty: the name."
+    )
 
     class Meta:
         ordering = ["id"]
@@ -180,6 +195,10 @@ class Label(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def said_as(self) -> str:
+        return self.answer.strip() or self.name
 
     @property
     def spellings(self) -> list[str]:

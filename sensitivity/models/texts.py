@@ -18,6 +18,16 @@ validate_name = RegexValidator(
 class Dataset(Shared):
     name = models.CharField(max_length=100, unique=True, validators=[validate_name])
     task = models.ForeignKey(Task, models.PROTECT, related_name="datasets")
+    language = models.CharField(
+        max_length=35,
+        blank=True,
+        validators=[
+            RegexValidator(
+                r"\A[a-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z", "Use a code such as de, pt-BR or zh."
+            )
+        ],
+        help_text="A code such as de or zh. It chooses the default sampler. If empty: English.",
+    )
     description = models.TextField(blank=True, help_text="Source, credit and licence.")
     created_at = models.DateTimeField(auto_now_add=True)
 

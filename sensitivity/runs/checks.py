@@ -1,13 +1,19 @@
-"""Whether a run says something about its task: the model's accuracy, and spurious cues."""
+"""Whether a run says something about its task: accuracy, replies, and spurious cues."""
 
 from contextlib import suppress
 from statistics import fmean
 
+from django.db.models import Sum
+
 from sensitivity.engine.errors import ModelError
 from sensitivity.models import Estimate, Prediction, Run, Training
-from sensitivity.tasks.accuracy import Accuracy
+from sensitivity.tasks.accuracy import Accuracy, sureness
 from sensitivity.tasks.folders import training_record
 from sensitivity.training.kinds import MODEL_NAMES
+
+_LEAST_SURENESS = 0.5
+"""At this, a flip moves f half as far as it could, and so adds a quarter of the variance."""
+_SAMPLE = 1000
 
 
 def accuracy_of(run: Run) -> Accuracy | None:
@@ -39,12 +45,32 @@ def chance_warning(accuracy: Accuracy | None) -> str:
     )
 
 
+def unsure_warning(sureness: float | None) -> str:
+    if sureness is None or sureness >= _LEAST_SURENESS:
+        return ""
+    return (
+        f"Warning: the task model is unsure, at {sureness:.2f} where 1 is certain and 0 is a coin "
+        "toss. That shrinks every variance, so the sensitivities will be too low to compare with "
+        "another model's."
+    )
+
+
+def _sureness_of(run: Run) -> float | None:
+    """A score in the middle of its scale is no doubt, so a task with a scale has none."""
+    if run.dataset.task.shape.scale:
+        return None
+    done = run.estimates.filter(state=Estimate.State.DONE).values_list("scores", flat=True)
+    return sureness(list(filter(None, done[:_SAMPLE])))
+
+
 def remarks(run: Run) -> list[str]:
     said = []
     if accuracy := accuracy_of(run):
         said.append(f"The task model is right on {accuracy}.")
-    if warning := chance_warning(accuracy):
-        said.append(warning)
+    said += filter(None, [chance_warning(accuracy), unsure_warning(_sureness_of(run))])
+    said += run.reply_counts.remarks()
+    if left_out := run.estimates.aggregate(total=Sum("left_out"))["total"]:
+        said.append(f"{left_out:,} neighbours were unusable, and count in no variance.")
     if run.dataset.task.is_pair and (share := first_share(run)) is not None:
         said += [f"The first text has {share:.0%} of the sensitivity.", _second_text_alone(run)]
     return said

@@ -1,19 +1,18 @@
 """Starting, stopping and resuming estimation runs."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from contextlib import suppress
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, ProtectedError, QuerySet
 
-from sensitivity.engine.settings import DEFAULT_PRESET, preset_settings
+from sensitivity.engine.settings import DEFAULT_PRESET
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import claims
-from sensitivity.models import Dataset, Estimate, Run
-from sensitivity.runs import scheduling
-from sensitivity.tasks.folders import locate_model, training_record
-from sensitivity.tasks.named_models import function_path
+from sensitivity.models import Dataset, Estimate, Run, SetUp
+from sensitivity.runs import scheduling, setups, spending
+from sensitivity.tasks.folders import training_record
 from sensitivity.validation import validate
 
 
@@ -26,25 +25,12 @@ def plan_run(
     label_map: Mapping[str, str] | None = None,
     **settings: Any,
 ) -> Run:
-    """An unsaved run, with the task's defaults for whatever is not given, or is None."""
-    task = dataset.task
-    task_model = task_model or task.task_model
-    if not task_model:
-        raise FlipwiseError(f"The task “{task}” has no default model. Name a task model.")
-    if not dataset.sentences.exists():
-        raise FlipwiseError(f"The data set “{dataset}” has no sentences.")
-    function_path(task_model)  # refuses one that is not registered
-    defaults = {"prefix": task.sampler_prefix, "window": task.window}
-    given = {name: value for name, value in settings.items() if value is not None}
-    run = Run(
-        dataset=dataset,
-        preset=preset,
-        settings=asdict(preset_settings(preset, **defaults | given)),
-        sampler=locate_model(sampler or task.sampler),
-        task_model=locate_model(task_model),
-        # The task's map describes its default model. On another model it could swap labels.
-        label_map=label_map or (task.label_map if task_model == task.task_model else {}),
-    )
+    """An unsaved run, with the task's defaults for whatever is not given, or is None.
+
+    The further keywords are those of `setups.choose`.
+    """
+    choices = {"sampler": sampler, "task_model": task_model, "label_map": label_map, **settings}
+    run = Run(**setups.choose(dataset, preset=preset, **choices))
     validate(run)
     if len(trained_on(run)) == dataset.sentences.count():
         raise FlipwiseError(
@@ -54,7 +40,7 @@ def plan_run(
     return run
 
 
-def trained_on(run: Run) -> set[int]:
+def trained_on(run: SetUp) -> set[int]:
     """The ids of the sentences that the run's task model has seen, and so must not judge."""
     if not (record := training_record(run.task_model)) or record.folds:
         return set()
@@ -62,20 +48,42 @@ def trained_on(run: Run) -> set[int]:
     return {sentence.pk for sentence in sentences if record.fold_for(sentence.as_text) is None}
 
 
-def _sentence_ids(run: Run, limit: int | None) -> list[int]:
+def sentence_ids(run: Run, limit: int | None) -> list[int]:
     seen = trained_on(run)
     return [pk for pk in run.dataset.sentences.values_list("pk", flat=True) if pk not in seen][
         :limit
     ]
 
 
+def notices(run: Run, limit: int | None = None) -> list[str]:
+    """What a researcher must be told before a run starts, or goes on."""
+    if not any(run.endpoints()):
+        return []
+    if run.pk:
+        left = run.estimates.exclude(state=Estimate.State.DONE)
+        ids = list(left.values_list("sentence", flat=True))
+    else:
+        ids = sentence_ids(run, limit)
+    return spending.notices(run, spending.of_run(run, ids))
+
+
+def forget_refused(runs: QuerySet[Run]) -> None:
+    """Delete those whose models were refused. They hold nothing but the reason."""
+    never_loaded = {"precision": "", "task_model_revision": "", "calls": 0, "imported": False}
+    refused = runs.filter(state=Run.State.STOPPED, **never_loaded).exclude(error="")
+    for run in refused.exclude(estimates__state=Estimate.State.DONE):
+        with suppress(ProtectedError):  # a study was made on it
+            run.delete()
+
+
 @transaction.atomic
 def start_run(run: Run, *, limit: int | None = None, on_workers: bool = True) -> Run:
     """Save a planned run over the data set's first `limit` sentences."""
+    forget_refused(run.dataset.runs.all())
     run.on_workers = on_workers
     run.save()
     Estimate.objects.bulk_create(
-        (Estimate(run=run, sentence_id=pk) for pk in _sentence_ids(run, limit)), batch_size=2000
+        (Estimate(run=run, sentence_id=pk) for pk in sentence_ids(run, limit)), batch_size=2000
     )
     scheduling.advance(run)
     return run
@@ -83,9 +91,9 @@ def start_run(run: Run, *, limit: int | None = None, on_workers: bool = True) ->
 
 def unfinished_twin(plan: Run, limit: int | None) -> Run | None:
     """An earlier run that was to do exactly what `plan` would, and did not get to the end."""
-    same = ("preset", "settings", "sampler", "task_model", "label_map")
+    same = [name for name in Run.CHOICES if name != "settings"] + ["full_settings"]
     unfinished = plan.dataset.runs.exclude(state=Run.State.FINISHED)
-    size = len(_sentence_ids(plan, limit))
+    size = len(sentence_ids(plan, limit))
     for run in unfinished.annotate(size=Count("estimates")).filter(size=size).order_by("-pk"):
         if all(getattr(run, field) == getattr(plan, field) for field in same):
             return run
@@ -103,10 +111,11 @@ def stop_run(run: Run, error: str = "") -> None:
 
 
 @transaction.atomic
-def resume_run(run: Run, *, on_workers: bool = True) -> None:
+def resume_run(run: Run, *, on_workers: bool = True, max_calls: int | None = None) -> None:
     """Go on with whatever has no estimate yet, failed sentences included."""
+    run.max_calls = max_calls or run.max_calls
     run.state, run.error, run.on_workers = Run.State.ACTIVE, "", on_workers
-    run.save(update_fields=["state", "error", "on_workers"])
+    run.save(update_fields=["state", "error", "on_workers", "max_calls"])
     claims.release(run.estimates.all())
     claims.retry_failed(run.estimates.all())
     scheduling.advance(run)

@@ -3,22 +3,19 @@
 import logging
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from sensitivity.engine import results
-from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
-from sensitivity.estimator import Estimator, ModelError, TextError, with_sampler
+from sensitivity.estimator import Estimator, ModelError, TextError
 from sensitivity.jobs import claims, failures, running
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
-from sensitivity.runs import forecast, lifecycle
+from sensitivity.runs import forecast, lifecycle, setups
 from sensitivity.tasks import named_models
-from sensitivity.tasks.folders import locate_model
 
 logger = logging.getLogger(__name__)
 
@@ -63,9 +60,9 @@ def _estimate_batch(run: Run, mine: QuerySet[Estimate]) -> None:
 
 def _pin(run: Run) -> None:
     """Record the revisions and precision that the first worker finds. All others then use those."""
-    if not run.precision:
+    if not (run.precision or run.task_model_revision):
         found = _load(run, 0).provenance
-        Run.objects.filter(pk=run.pk, precision="").update(
+        Run.objects.filter(pk=run.pk, precision="", task_model_revision="").update(
             sampler_revision=found.sampler_revision,
             task_model_revision=found.task_model_revision,
             precision=found.precision,
@@ -74,17 +71,7 @@ def _pin(run: Run) -> None:
 
 
 def _load(run: Run, fold: int) -> Estimator:
-    settings = Settings(**run.settings)
-    settings = replace(settings, precision=run.precision or settings.precision)
-    task, provenance = named_models.load(
-        run.dataset.task,
-        run.task_model,
-        run.label_map,
-        revision=run.task_model_revision,
-        precision=settings.precision,
-        fold=fold,
-    )
-    return with_sampler(task, provenance, locate_model(run.sampler), settings, run.sampler_revision)
+    return setups.load_estimator(run, fold)
 
 
 def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | TextError]:
@@ -92,7 +79,9 @@ def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | Tex
     outcomes: dict[int, results.Estimate | TextError] = {}
     for fold, indices in named_models.by_fold(run.task_model, texts).items():
         if fold is not None:
-            found = _estimate(_load(run, fold), [texts[index] for index in indices])
+            estimator = _load(run, fold)
+            found = _estimate(estimator, [texts[index] for index in indices])
+            run.count_replies(estimator.replies)
             outcomes.update(zip(indices, found, strict=True))
     seen = TextError("The task model was trained on this text.")
     return [outcomes.get(index, seen) for index in range(len(texts))]
@@ -125,6 +114,7 @@ def _store(
         word_sensitivity=result.word_sensitivity,
         segment_shares=result.segment_shares,
         seconds=estimate.seconds,
+        left_out=result.left_out,
         scores=result.scores,
         prediction=likeliest(labels, result.scores),
     ):

@@ -1,13 +1,16 @@
 """How often a model is right, beside always giving the commonest label."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from scipy.special import bdtrc
 
-_LEAST_REDUCTION, _LEVEL, _FEWEST = 0.1, 0.05, 20
+from sensitivity.engine.means import wilson_interval
+
+_LEAST_REDUCTION, _LEVEL = 0.1, 0.05
+FEWEST = 20
 
 
 @dataclass(frozen=True)
@@ -51,10 +54,22 @@ class Accuracy:
     @property
     def near_chance(self) -> bool:
         """A handful of sentences cannot show that, and nor can sentences of one label."""
-        return self.count >= _FEWEST and self.majority < 1 and not self.beats_chance
+        return self.count >= FEWEST and self.majority < 1 and not self.beats_chance
 
     def __str__(self) -> str:
+        low, high = wilson_interval(round(self.share * self.count), self.count)
         return (
-            f"{self.share:.0%} of {self.count} sentences, "
+            f"{self.share:.0%} of {self.count} sentences (95% interval {low:.0%} to {high:.0%}), "
             f"where the commonest label has {self.majority:.0%}"
         )
+
+
+def sureness(scores: Sequence[Sequence[float]]) -> float | None:
+    """From rows of f: 1 if the model is always certain, and 0 if it gives all labels equal odds.
+
+    With two labels this is the mean of |f|.
+    """
+    if not scores:
+        return None
+    even = 2 / len(scores[0]) - 1
+    return sum((max(row) - even) / (1 - even) for row in scores) / len(scores)

@@ -9,12 +9,14 @@ from django.db import transaction
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.toml_files import Document, checked, parse
 from sensitivity.models import Label, Task
-from sensitivity.tasks.named_models import function_path
+from sensitivity.tasks.named_models import require_known
+from sensitivity.tasks.prompts import prompt_of
 from sensitivity.validation import validate
 
 MAX_TASK_BYTES = 2**20
-_TASK = ("name", *Task.SHAPE, *Task.WORDING, *Task.MODELS)
-_LABEL = ("name", "aliases", "statement", "request")
+_TASK = ("name", *Task.SHAPE, *Task.WORDING, *Task.MODELS, *Task.PROMPT)
+_LABEL = ("name", "aliases", "statement", "request", "answer")
+_EXAMPLE = dict.fromkeys(("label", "text", "text_pair"), str)
 
 
 def builtin_definitions() -> list[Document]:
@@ -34,13 +36,15 @@ def install_builtin_tasks() -> None:
 def create_task(document: Document) -> Task:
     task, labels = _read(document)
     validate(task)
-    function_path(task.task_model)  # refuses one that is not registered
+    for model in (task.task_model, task.sampler):
+        require_known(model)
     try:
         for label in labels:
             label.full_clean(exclude=["task"])
         task.check_labels([label.name for label in labels])
     except ValidationError as error:
         raise FlipwiseError(f"The labels cannot be saved. {' '.join(error.messages)}") from error
+    prompt_of(task, labels=labels)  # refuses a prompt, answers or examples that do not fit
     return _save(task, labels)
 
 
@@ -48,6 +52,10 @@ def _read(document: Document) -> tuple[Task, list[Label]]:
     fields = checked(document, "the task", Task, _TASK, {"labels": list, "label_map": dict})
     tables = [{"name": one} if isinstance(one, str) else one for one in fields.pop("labels", [])]
     labels = [checked(one, f"label {n}", Label, _LABEL) for n, one in enumerate(tables, 1)]
+    fields["examples"] = [
+        checked(one, f"example {n}", Label, (), _EXAMPLE)
+        for n, one in enumerate(fields.get("examples", []), 1)
+    ]
     return Task(**fields), [Label(**label) for label in labels]
 
 
@@ -62,7 +70,9 @@ def _save(task: Task, labels: list[Label]) -> Task:
 
 def as_toml(task: Task) -> str:
     def values(row: Task | Label, names: tuple[str, ...]) -> Document:
-        return {name: value for name in names if (value := getattr(row, name)) not in (None, "")}
+        return {
+            name: value for name in names if (value := getattr(row, name)) not in (None, "", [])
+        }
 
     labels = [values(label, _LABEL) for label in task.labels.all()]
     return tomli_w.dumps(values(task, _TASK) | {"labels": labels}, multiline_strings=True)

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from django.conf import settings
 
+from sensitivity.backends.names import ModelName, Source
 from sensitivity.backends.task_models.seen_texts import Record, record_of
 
 TRAINED = "models"
@@ -16,6 +17,9 @@ def locate_model(model: str) -> str:
 
     A trained model moves with the data folder, as in a restore. Its own name is unique.
     """
+    name = ModelName.of(model)
+    if name.source != Source.CHECKPOINT:
+        return name.source + locate_model(name.rest) if name.source == Source.PROMPT else model
     places, path = [os.path.expanduser(model)], PurePosixPath(model)  # noqa: PTH111
     if path.is_absolute() and path.parent.name == TRAINED:
         places.append(str(Path(settings.DATA_DIR, TRAINED, path.name)))

@@ -1,27 +1,37 @@
-"""The task model that a run or a task names, and what it says about stored texts."""
+"""The models that a run or a task names, and what a task model says about stored texts."""
 
 import hashlib
 import inspect
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
 
 from django.conf import settings
 from django.utils.module_loading import import_string
 
 from sensitivity import estimator
+from sensitivity.backends.endpoints.config import endpoint_named, endpoint_names
+from sensitivity.backends.names import ModelName, Source
+from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.task_models.function import TaskFunction
 from sensitivity.engine import search
 from sensitivity.engine.errors import ModelError, TextError
-from sensitivity.engine.sampling import Strings
+from sensitivity.engine.sampling import Sampler, Strings
+from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
 from sensitivity.models import Task
+from sensitivity.tasks.answer_book import StoredAnswers
 from sensitivity.tasks.folders import locate_model, training_record
+from sensitivity.tasks.prompts import prompt_of
 
-FUNCTION = "function:"
+FUNCTION = Source.FUNCTION.value
+_SMALL_PROMPTED = "google/flan-t5-base"
 _BATCH = 200
 
 
@@ -39,18 +49,33 @@ def function_path(model: str) -> str | None:
     return known[name]
 
 
-def _load_function(path: str, revision: str) -> tuple[TaskFunction, str]:
+def require_known(model: str) -> None:
+    """Refuse a function or an endpoint that whoever runs the server has not registered."""
+    function_path(model)
+    name = ModelName.of(model)
+    if name.source == Source.ENDPOINT:
+        endpoint_named(name.rest)
+    elif name.source == Source.PROMPT and not name.rest.strip():
+        raise ModelError(f"After prompt: comes a model, as in prompt:{_SMALL_PROMPTED}.")
+
+
+def prompted_choices() -> str:
+    endpoints = [Source.ENDPOINT + name for name in endpoint_names()]
+    return " or ".join([*endpoints, Source.PROMPT + _SMALL_PROMPTED])
+
+
+def _load_function(path: str, revision: str) -> tuple[Any, str]:
     """The function, and as its revision a hash of its name and its module's source."""
     try:
         function = import_string(path)
     except Exception as error:  # the researcher's module may raise anything
-        raise ModelError(f"The task function {path} could not be imported: {error}") from error
+        raise ModelError(f"The function {path} could not be imported: {error}") from error
     digest = hashlib.sha256(path.encode())
     with suppress(OSError, TypeError):  # a compiled module has no source
         digest.update(Path(inspect.getfile(sys.modules[path.rpartition(".")[0]])).read_bytes())
     found = digest.hexdigest()[:40]
     if revision and revision != found:
-        raise ModelError(f"The module of the task function {path} has changed. Start a new run.")
+        raise ModelError(f"The module of the function {path} has changed. Start a new run.")
     return function, found
 
 
@@ -62,21 +87,44 @@ def load(
     revision: str = "",
     precision: str = "auto",
     fold: int = 0,
+    prompting: Prompting | None = None,
 ) -> tuple[search.Scorer, estimator.Provenance]:
-    """f, with the scores in the order of the task's labels."""
+    """f, with the scores in the order of the task's labels. The prompt is by default the task's."""
+    if prompting is None and ModelName.of(model).is_prompted:
+        prompting = Prompting(prompt_of(task), book=StoredAnswers())
     source: str | TaskFunction = locate_model(model)
     if path := function_path(model):
         source, revision = _load_function(path, revision)
     f, provenance = estimator.load_task(
         source,
         labels=[label.name for label in task.labels.all()],
-        label_map=label_map,
+        label_map={} if ModelName.of(model).is_prompted else label_map,
         revision=revision,
         precision=precision,
         shape=task.shape,
         fold=fold,
+        prompting=prompting,
     )
     return f, replace(provenance, task_model_revision=revision) if path else provenance
+
+
+def with_sampler(
+    task: search.Scorer,
+    provenance: estimator.Provenance,
+    model: str,
+    settings: Settings,
+    revision: str,
+    prompting: Prompting,
+) -> estimator.Estimator:
+    sampler: Any = locate_model(model)
+    if path := function_path(model):
+        sampler, revision = _load_function(path, revision)
+        provenance = replace(provenance, sampler_revision=revision)
+        if inspect.isclass(sampler):
+            sampler = sampler()
+        elif not isinstance(sampler, Sampler) and callable(sampler):
+            sampler = SimpleNamespace(sample=sampler)
+    return estimator.with_sampler(task, provenance, sampler, settings, revision, prompting)
 
 
 def by_fold(model: str, texts: Sequence[Text]) -> dict[int | None, list[int]]:
@@ -88,11 +136,11 @@ def by_fold(model: str, texts: Sequence[Text]) -> dict[int | None, list[int]]:
 
 
 def scores_of(f: search.Scorer, texts: Sequence[Strings]) -> list[list[float]]:
-    """A text that is too long for the model gets no scores, and holds up no other."""
+    """A text gets none if it is too long or its reply cannot be read. It holds up no other."""
     if len(texts) > _BATCH:
         starts = range(0, len(texts), _BATCH)
         return [row for start in starts for row in scores_of(f, texts[start : start + _BATCH])]
     try:
-        return [row.tolist() for row in f(texts)] if texts else []
+        return [[] if math.isnan(row[0]) else row.tolist() for row in f(texts)] if texts else []
     except TextError:
         return [scores_of(f, [text])[0] for text in texts] if len(texts) > 1 else [[]]

@@ -10,10 +10,12 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from sensitivity.backends.names import ModelName, Source
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import claims, dispatch, running
-from sensitivity.models import Dataset, Prediction, Training
+from sensitivity.models import Dataset, Training
 from sensitivity.tasks.folders import TRAINED, locate_model, training_record
+from sensitivity.tasks.predictions import store_predictions
 from sensitivity.training.kinds import MODEL_NAMES, TRAINERS, TrainedModel
 from sensitivity.validation import validate
 
@@ -28,6 +30,8 @@ def plan_training(training: Training) -> None:
         training.base_model = locate_model(training.base_model or trainer.base_model(task))
     elif training.base_model:
         raise FlipwiseError("A baseline has no pretraining, so it takes no base model.")
+    if ModelName.of(training.base_model).source != Source.CHECKPOINT:
+        raise FlipwiseError(f"“{training.base_model}” cannot be trained. Name a base model.")
     if training_record(training.base_model):
         raise FlipwiseError("Start from a pretrained model: this one may have seen held-out texts.")
     training.epochs = training.epochs or trainer.epochs
@@ -70,8 +74,7 @@ def retry_trainings(trainings: QuerySet[Training]) -> None:
 
 
 def sweep() -> None:
-    abandoned = claims.silent(Training.objects.filter(on_workers=False))
-    claims.fail(abandoned, "The command that was running it has ended.")
+    claims.fail_abandoned(Training.objects.filter(on_workers=False))
     dispatch.sweep(Training.objects.filter(on_workers=True))
 
 
@@ -98,26 +101,21 @@ def _train(
     try:
         folder.mkdir(parents=True)
         trained = TRAINERS[training.kind].train(training, folder, report)
-        kept = _store(claimed, training.kind, output, trained)
+        kept = _store(claimed, training, output, trained)
     finally:
         if not kept:
             shutil.rmtree(folder, ignore_errors=True)
 
 
 @transaction.atomic
-def _store(claimed: QuerySet[Training], kind: str, output: str, outcome: TrainedModel) -> bool:
-    """The predictions replace those of an earlier model of this kind."""
+def _store(
+    claimed: QuerySet[Training], training: Training, output: str, outcome: TrainedModel
+) -> bool:
+    """The predictions replace all those of an earlier model of this kind."""
     done = {"output": output, "base_revision": outcome.base_revision, "results": outcome.results}
     if not claims.finish(claimed, steps_done=F("steps"), **done):
         return False
-    Prediction.objects.bulk_create(
-        (
-            Prediction(sentence_id=pk, model=MODEL_NAMES[kind], label=label)
-            for pk, label in outcome.predictions.items()
-        ),
-        batch_size=2000,
-        update_conflicts=True,
-        unique_fields=["sentence", "model"],
-        update_fields=["label"],
-    )
+    if outcome.predictions:
+        predicted = training.test_dataset or training.dataset
+        store_predictions(predicted, MODEL_NAMES[training.kind], output, outcome.predictions)
     return True

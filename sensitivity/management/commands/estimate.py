@@ -5,45 +5,36 @@ from tqdm import tqdm
 
 from sensitivity import runs
 from sensitivity.access import by_name
-from sensitivity.engine.settings import DEFAULT_PRESET, PRECISIONS, PRESETS
+from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import FlipwiseCommand, mapping, whole_number
+from sensitivity.management.base import whole_number
+from sensitivity.management.setups import SetUpCommand
 from sensitivity.models import Dataset, Estimate, Run
-from sensitivity.runs import checks, scheduling, worker
+from sensitivity.runs import checks, scheduling, spending, worker
 
 
-class Command(FlipwiseCommand):
+class Command(SetUpCommand):
     help = "Estimate block sensitivity with models. The same command resumes an unfinished run."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
         add = parser.add_argument
-        add("dataset")
         add("--preset", choices=PRESETS, default=DEFAULT_PRESET)
-        add("--sampler", default="", metavar="MODEL", help="default: the task's")
-        add("--task-model", default="", metavar="MODEL", help="default: the task's")
-        add("--label-map", type=mapping, metavar="MODEL_LABEL=TASK_LABEL,...")
         add("--limit", type=whole_number(1), metavar="N", help="only the first N sentences")
-        add("--seed", type=whole_number(0), default=0, metavar="N")
-        add("--precision", choices=PRECISIONS, default="auto")
-        add("--prefix", metavar="TEXT", help="what the sampler reads first; default: the task's")
-        add("--top-k", type=whole_number(0), metavar="N", help="draw from the N likeliest subwords")
-        add("--top-p", type=float, metavar="P", help="and from the likeliest share P of those")
-        add("--queue", action="store_true", help="leave the work to the Celery workers")
 
     def handle(self, *, dataset: str, limit: int | None, queue: bool, **options: Any) -> None:
-        chosen: tuple[str, ...] = (
-            "preset",
-            "sampler",
-            "task_model",
-            "label_map",
-            "seed",
-            "precision",
-        )
-        chosen += ("prefix", "top_k", "top_p")
-        plan = runs.plan_run(by_name(Dataset, dataset), **{name: options[name] for name in chosen})
+        chosen = self.choices(options)
+        plan = runs.plan_run(by_name(Dataset, dataset), preset=options["preset"], **chosen)
         if seen := len(runs.trained_on(plan)):
             self.say(f"{seen} sentences are left out, because the task model was trained on them.")
         if run := runs.unfinished_twin(plan, limit):
+            run.max_calls = plan.max_calls or run.max_calls
+        for notice in runs.notices(run or plan, limit):
+            self.say(notice)
+        if options["dry_run"]:
+            self.show_plan(plan, len(runs.sentence_ids(plan, limit)))
+            return
+        if run:
             self.say(f"Resuming run {run.pk}: {run.progress()}.")
             runs.resume_run(run, on_workers=queue)
         else:
@@ -71,7 +62,12 @@ class Command(FlipwiseCommand):
                 bar.update(len(batches[0]))
 
     def _report(self, run: Run) -> None:
+        if spent := spending.spent(run):
+            self.say(spent)
         if run.error:
+            runs.forget_refused(run.row)
+            if not run.row.exists():
+                raise FlipwiseError(run.error)
             raise FlipwiseError(
                 f"{run.error} Run {run.pk} has stopped at {run.progress()}. "
                 "The same command resumes it."
@@ -80,7 +76,9 @@ class Command(FlipwiseCommand):
             self.say(f"Sentence {failure.sentence_id} failed: {failure.error}")
         progress = run.progress()
         if not progress.done:
-            raise FlipwiseError(f"Run {run.pk}: {progress}.")
+            raise FlipwiseError(
+                " ".join([f"Run {run.pk}: {progress}.", *run.reply_counts.remarks()])
+            )
         self.say(
             f"Run {run.pk}: {progress}. "
             f"Mean sensitivity {run.mean()}, confirmed {run.mean('confirmed')}."

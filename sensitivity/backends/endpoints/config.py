@@ -1,0 +1,103 @@
+"""The endpoints that whoever runs the server has listed. A form can only choose a name."""
+
+import os
+import tomllib
+from dataclasses import MISSING, dataclass, field, fields
+from pathlib import Path
+from typing import Any, get_origin
+from urllib.parse import urlsplit
+
+from sensitivity.engine.errors import ModelError
+from sensitivity.importing.decoding import decode
+
+VARIABLE = "FLIPWISE_ENDPOINTS"
+MAX_CONCURRENCY = 64
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_KINDS = {str: "a text in quotes", int: "a whole number", float: "a number", dict: "a table"}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    name: str
+    url: str
+    model: str
+    key_variable: str = ""
+    """The environment variable that holds the key. The key itself is read only to make a call."""
+    concurrency: int = 4
+    """The most calls that one worker or command has under way."""
+    timeout: float = 60
+    revision: str = ""
+    """To be changed when another model is served under the same name."""
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Further fields of each request, such as `reasoning_effort`."""
+
+    @property
+    def disclosure(self) -> str:
+        host = urlsplit(self.url).hostname
+        if host in _LOOPBACK:
+            return (
+                f"Texts will be sent to the server at {host}, and will leave this machine if that "
+                "passes them on."
+            )
+        return f"Texts will leave this machine, for {host}."
+
+
+def endpoint_names() -> list[str]:
+    return list(_tables())
+
+
+def endpoint_named(name: str) -> Endpoint:
+    tables = _tables()
+    if name not in tables:
+        choices = f"Choose from: {', '.join(tables)}." if tables else "There are none."
+        raise ModelError(f"No endpoint “{name}” is listed in {VARIABLE}. {choices}")
+    try:
+        return _checked(name, tables[name])
+    except ValueError as error:
+        raise ModelError(f"The endpoint “{name}” in {VARIABLE} is not usable: {error}.") from None
+
+
+def _tables() -> dict[str, Any]:
+    if not (path := os.environ.get(VARIABLE, "").strip()):
+        return {}
+    try:
+        return tomllib.loads(decode(Path(path).expanduser().read_bytes(), None)[0])
+    except OSError as error:
+        raise ModelError(
+            f"{VARIABLE} names {path}, which cannot be read: {error.strerror}."
+        ) from None
+    except tomllib.TOMLDecodeError as error:
+        raise ModelError(f"{VARIABLE} names {path}, which is not valid TOML: {error}.") from None
+
+
+def _checked(name: str, table: object) -> Endpoint:
+    """No message quotes a value, since somebody may have put a key in the wrong place."""
+    if not isinstance(table, dict):
+        raise ValueError(f"it must be a table, which begins with [{name}]")
+    known = {one.name: one for one in fields(Endpoint) if one.name != "name"}
+    for key, value in table.items():
+        if key not in known:
+            raise ValueError(f"“{key}” is no setting. Choose from: {', '.join(known)}")
+        kind: Any = get_origin(known[key].type) or known[key].type
+        if type(value) is not kind and (kind, type(value)) != (float, int):
+            raise ValueError(f"“{key}” must be {_KINDS[kind]}")
+    for key, one in known.items():
+        if one.default is one.default_factory is MISSING and not table.get(key):
+            raise ValueError(f"it needs a “{key}”")
+    endpoint = Endpoint(name, **table)
+    address = urlsplit(endpoint.url)
+    if address.scheme not in ("http", "https") or not address.hostname:
+        raise ValueError("“url” must look like https://example.org/v1")
+    if "@" in address.netloc or address.query:
+        raise ValueError("“url” cannot hold a password or a query. Use “key_variable”")
+    if endpoint.key_variable and not (
+        endpoint.key_variable.isidentifier() and endpoint.key_variable.isupper()
+    ):
+        raise ValueError(
+            "“key_variable” is the name of a variable, such as LAB_KEY, and not the key"
+        )
+    if not 1 <= endpoint.concurrency <= MAX_CONCURRENCY:
+        raise ValueError(f"“concurrency” must be from 1 to {MAX_CONCURRENCY}")
+    if not 0 < endpoint.timeout <= 3600:
+        raise ValueError("“timeout” must be above 0 and at most 3600 seconds")
+    return endpoint

@@ -1,0 +1,1 @@
+"""Instruction-tuned models on this machine, causal or sequence-to-sequence."""

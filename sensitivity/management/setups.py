@@ -1,0 +1,53 @@
+"""The options that choose a set-up, which `estimate` and `predict` share."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from sensitivity.engine.settings import PRECISIONS
+from sensitivity.importing.decoding import decode
+from sensitivity.management.base import FlipwiseCommand, mapping, read_file, whole_number
+
+_MAX_PROMPT_BYTES = 2**20
+_PLAIN = (
+    *("sampler", "task_model", "label_map", "max_calls"),
+    *("seed", "precision", "prefix", "top_k", "top_p"),
+)
+
+
+class SetUpCommand(FlipwiseCommand):
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        model = "NAME, FOLDER, prompt:NAME, endpoint:NAME or function:NAME; default: the task's"
+        add("dataset")
+        add("--task-model", default="", metavar="MODEL", help=model)
+        add("--sampler", default="", metavar="MODEL", help="likewise")
+        add("--label-map", type=mapping, metavar="MODEL_LABEL=TASK_LABEL,...")
+        either = parser.add_mutually_exclusive_group().add_argument
+        either("--prompt", default="", metavar="TEXT", help="with {text}; default: the task's")
+        either("--prompt-file", metavar="FILE")
+        cap = whole_number(1, 2**63 - 1)
+        add("--max-calls", type=cap, metavar="N", help="stop after N calls to endpoints")
+        add("--seed", type=whole_number(0), default=0, metavar="N")
+        add("--precision", choices=PRECISIONS, default="auto")
+        add("--prefix", metavar="TEXT", help="what the sampler reads first; default: the task's")
+        add("--top-k", type=whole_number(0), metavar="N", help="draw from the N likeliest subwords")
+        add("--top-p", type=float, metavar="P", help="and from the likeliest share P of those")
+        add("--dry-run", action="store_true", help="show the prompt and the calls, and do nothing")
+        add("--queue", action="store_true", help="leave the work to the Celery workers")
+
+    def choices(self, options: dict[str, Any]) -> dict[str, Any]:
+        prompt = options["prompt"]
+        if path := options["prompt_file"]:
+            prompt, _, notices = decode(read_file(path, _MAX_PROMPT_BYTES), None)
+            for notice in notices:
+                self.say(notice)
+        return {name: options[name] for name in _PLAIN} | {"prompt": prompt}
+
+    def show_plan(self, setup: Any, size: int) -> None:
+        self.say(
+            f"Dry run: {size:,} sentences, with the task model {setup.task_model} and the sampler "
+            f"{setup.sampler}."
+        )
+        if question := setup.question:
+            self.say(f"The answers are: {', '.join(question.answers)}.")
+            self.stdout.write(question.template)

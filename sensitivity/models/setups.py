@@ -1,0 +1,95 @@
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from django.core.validators import MinValueValidator
+from django.db import models, transaction
+
+from sensitivity.backends.names import ModelName, Source
+from sensitivity.backends.prompts.prompt import Prompt
+from sensitivity.backends.prompts.task_model import ReplyCounts
+from sensitivity.engine.settings import Settings
+from sensitivity.models.tasks import validate_label_map
+from sensitivity.models.texts import Dataset
+
+
+class SetUp(models.Model):
+    """The models, prompts and settings of a run or a trial, and what the models have replied."""
+
+    #: With the data set, these decide the numbers.
+    CHOICES = ("preset", "settings", "sampler", "task_model", "label_map", "prompts")
+
+    dataset: "models.ForeignKey[Dataset, Dataset]"
+    preset = models.CharField(max_length=20)
+    settings = models.JSONField()
+    sampler = models.CharField(max_length=300)
+    task_model = models.CharField(max_length=300)
+    label_map = models.JSONField(default=dict, blank=True, validators=[validate_label_map])
+    prompts = models.JSONField(
+        default=dict, blank=True, help_text="Of the task model and the sampler, if prompted."
+    )
+    # The first worker to load the models fills these in, and all others keep to them.
+    sampler_revision = models.CharField(max_length=100, blank=True)
+    task_model_revision = models.CharField(max_length=100, blank=True)
+    precision = models.CharField(max_length=20, blank=True)
+
+    max_calls = models.PositiveBigIntegerField(
+        "most calls",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="To endpoints. It stops there, until you raise this. If empty: no cap.",
+    )
+    calls = models.PositiveBigIntegerField(default=0)
+    tokens_in = models.PositiveBigIntegerField(default=0)
+    tokens_out = models.PositiveBigIntegerField(default=0)
+    replies = models.JSONField(default=dict, blank=True, help_text="As `ReplyCounts`.")
+    neighbour_findings = models.JSONField(default=dict, blank=True)
+
+    on_workers = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def row(self) -> models.QuerySet[Any]:
+        return type(self)._default_manager.filter(pk=self.pk)
+
+    @property
+    def full_settings(self) -> Settings:
+        """With the defaults of those that did not exist when it was stored."""
+        return Settings(**self.settings)
+
+    @property
+    def question(self) -> Prompt | None:
+        stored = self.prompts.get("task_model")
+        return Prompt.from_json(stored) if stored else None
+
+    @property
+    def reply_counts(self) -> ReplyCounts:
+        return ReplyCounts(**self.replies)
+
+    def endpoints(self) -> Iterator[tuple[str, str]]:
+        """The role and the name of each of its models that is behind an endpoint."""
+        for role in ("task_model", "sampler"):
+            if (name := ModelName.of(getattr(self, role))).source == Source.ENDPOINT:
+                yield role, name.rest
+
+    def count_replies(self, new: ReplyCounts) -> None:
+        if new.read or new.unread:
+            with transaction.atomic():
+                counts = self.row.select_for_update(no_key=True).get().reply_counts
+                counts.add(new)
+                self.replies = asdict(counts)
+                self.row.update(replies=self.replies)
+
+
+class EndpointAnswer(models.Model):
+    """One call to an endpoint. Without an answer, the row shows that somebody is making it."""
+
+    key = models.CharField(max_length=64, unique=True, help_text="A hash of the request.")
+    answer = models.TextField(blank=True, help_text="JSON as text, which can spell any character.")
+    touched_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.key

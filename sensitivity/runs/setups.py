@@ -1,0 +1,99 @@
+"""Choosing the models of a run or a trial, and loading them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+from sensitivity.backends.names import ModelName
+from sensitivity.backends.prompts.prompting import Prompting
+from sensitivity.backends.prompts.sampler import FILL_TEMPLATE
+from sensitivity.engine.search import Scorer
+from sensitivity.engine.settings import preset_settings
+from sensitivity.errors import FlipwiseError
+from sensitivity.estimator import Estimator, Provenance
+from sensitivity.models import Dataset, SetUp
+from sensitivity.tasks import named_models
+from sensitivity.tasks.answer_book import StoredAnswers
+from sensitivity.tasks.folders import locate_model
+from sensitivity.tasks.prompts import Examples, prompt_of
+
+
+def choose(
+    dataset: Dataset,
+    *,
+    preset: str,
+    sampler: str = "",
+    task_model: str = "",
+    label_map: Mapping[str, str] | None = None,
+    prompt: str = "",
+    examples: Examples | None = None,
+    max_calls: int | None = None,
+    **settings: Any,
+) -> dict[str, Any]:
+    """A set-up's fields, with the task's defaults for whatever is not given, or is None."""
+    task = dataset.task
+    task_model, sampler = task_model or task.task_model, sampler or task.sampler
+    if not task_model:
+        raise FlipwiseError(
+            f"The task “{task}” has no default model. Name a task model: a classifier, or one to "
+            f"be prompted, such as {named_models.prompted_choices()}."
+        )
+    if not dataset.sentences.exists():
+        raise FlipwiseError(f"The data set “{dataset}” has no sentences.")
+    for name in (task_model, sampler):
+        named_models.require_known(name)
+    prompts: dict[str, Any] = {}
+    if ModelName.of(task_model).is_prompted:
+        if label_map:
+            raise FlipwiseError("A prompted model takes no label map. Give labels an answer.")
+        prompts["task_model"] = prompt_of(task, prompt, examples).as_json()
+    elif prompt or examples:
+        raise FlipwiseError(
+            f"The task model “{task_model}” reads no prompt or examples. For that, its name "
+            "begins with prompt: or endpoint:."
+        )
+    if ModelName.of(sampler).is_prompted:
+        prompts["sampler"] = FILL_TEMPLATE
+    defaults = {"prefix": task.sampler_prefix, "window": task.window}
+    given = {name: value for name, value in settings.items() if value is not None}
+    # The task's map describes its default model. On another model it could swap labels.
+    own_map = (
+        task.label_map if task_model == task.task_model and "task_model" not in prompts else {}
+    )
+    return {
+        "dataset": dataset,
+        "preset": preset,
+        "settings": asdict(preset_settings(preset, **defaults | given)),
+        "sampler": locate_model(sampler),
+        "task_model": locate_model(task_model),
+        "label_map": label_map or own_map,
+        "prompts": prompts,
+        "max_calls": max_calls,
+    }
+
+
+def prompting_of(setup: SetUp) -> Prompting:
+    fill = setup.prompts.get("sampler", FILL_TEMPLATE)
+    return Prompting(setup.question, fill, StoredAnswers(setup))
+
+
+def load_task_model(setup: SetUp, fold: int, prompting: Prompting) -> tuple[Scorer, Provenance]:
+    return named_models.load(
+        setup.dataset.task,
+        setup.task_model,
+        setup.label_map,
+        revision=setup.task_model_revision,
+        precision=setup.precision or setup.full_settings.precision,
+        fold=fold,
+        prompting=prompting,
+    )
+
+
+def load_estimator(setup: SetUp, fold: int) -> Estimator:
+    """With the revisions and the precision that the set-up has recorded, if it has."""
+    settings, prompting = setup.full_settings, prompting_of(setup)
+    settings = replace(settings, precision=setup.precision or settings.precision)
+    task, provenance = load_task_model(setup, fold, prompting)
+    return named_models.with_sampler(
+        task, provenance, setup.sampler, settings, setup.sampler_revision, prompting
+    )

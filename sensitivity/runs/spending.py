@@ -1,0 +1,102 @@
+"""What a run or a trial will ask of endpoints, said before it starts, and what it has asked."""
+
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sensitivity.backends.endpoints.config import endpoint_named
+from sensitivity.backends.prompts.chat import Chat
+from sensitivity.engine.errors import TextError
+from sensitivity.engine.search import MAX_WORDS
+from sensitivity.engine.subsets import keep_final_stops, runs_of, subset_family
+from sensitivity.engine.text import Text
+from sensitivity.models import Sentence, SetUp
+
+_SAMPLE = 200
+_BYTES_PER_TOKEN, _TOKENS_PER_TURN, _REPLY_TOKENS = 4, 5, 5
+"""Rough figures, since only the server has its tokenizer."""
+
+
+@dataclass(frozen=True)
+class Demand:
+    calls: int
+    tokens: int
+
+
+def of_run(setup: SetUp, sentence_ids: Sequence[int]) -> dict[str, Demand]:
+    """By role, the most that a search can ask: every subset is tried, and each word is a block."""
+    roles, settings = dict(setup.endpoints()), setup.full_settings
+    asked: dict[str, list[tuple[Text, int]]] = {role: [] for role in roles}
+    texts = _sample(sentence_ids) if roles else []
+    for text in (keep_final_stops(one) for one in texts if len(one) <= MAX_WORDS):
+        with suppress(TextError):  # such a text is refused before any call
+            family = subset_family(text, settings)
+            fresh = (len(text) - len(text.protected)) * settings.fresh_samples
+            runs = sum(len(runs_of(text, subset)) for subset in family)
+            calls = {
+                "task_model": 1 + len(family) * settings.samples + fresh,
+                "sampler": runs * settings.samples + fresh,
+            }
+            for role in roles:
+                asked[role].append((text, calls[role]))
+    scale = len(sentence_ids) / max(len(texts), 1)
+    return {role: _demand(setup, role, asked[role], scale) for role in roles}
+
+
+def of_trial(setup: SetUp, sentence_ids: Sequence[int], neighbours: int) -> dict[str, Demand]:
+    roles = dict(setup.endpoints())
+    texts = _sample(sentence_ids) if roles else []
+    calls = {"task_model": len(sentence_ids), "sampler": neighbours}
+    once = [(text, 1) for text in texts]
+    return {role: _demand(setup, role, once, calls[role] / max(len(texts), 1)) for role in roles}
+
+
+def _sample(ids: Sequence[int]) -> list[Text]:
+    chosen = random.Random(0).sample(ids, min(len(ids), _SAMPLE))
+    return [one.as_text for one in Sentence.objects.filter(pk__in=chosen).defer("extra")]
+
+
+def _demand(setup: SetUp, role: str, asked: Sequence[tuple[Text, int]], scale: float) -> Demand:
+    question = setup.question if role == "task_model" else None
+
+    def chat(text: Text) -> Chat:
+        if question:
+            return question.chat(text.written())
+        return (setup.prompts["sampler"] + " ".join(text.strings),)
+
+    tokens = sum(calls * _tokens(chat(text)) for text, calls in asked)
+    return Demand(round(scale * sum(calls for _, calls in asked)), round(scale * tokens))
+
+
+def _tokens(chat: Chat) -> float:
+    return _REPLY_TOKENS + sum(
+        len(one.encode()) / _BYTES_PER_TOKEN + _TOKENS_PER_TURN for one in chat
+    )
+
+
+def notices(setup: SetUp, demands: dict[str, Demand]) -> list[str]:
+    """Nothing for a set-up whose models are all on this machine."""
+    said = []
+    for role, name in setup.endpoints():
+        endpoint, demand = endpoint_named(name), demands[role]
+        rounded = int(float(f"{demand.tokens:.2g}"))
+        said.append(
+            f"The {role.replace('_', ' ')} “{name}” takes up to {demand.calls:,} calls, and "
+            f"roughly {rounded:,} tokens for that many. {endpoint.disclosure}"
+        )
+    if said:
+        cap = setup.max_calls
+        said.append("Repeated texts and answers from earlier calls cost nothing.")
+        said.append(f"It stops at {cap:,} calls." if cap else "No cap on calls is set.")
+    return said
+
+
+def spent(setup: SetUp) -> str:
+    if not any(setup.endpoints()):
+        return ""
+    cap = f" of at most {setup.max_calls:,}" if setup.max_calls else ""
+    return (
+        f"Calls to endpoints: {setup.calls:,}{cap}, with {setup.tokens_in:,} tokens sent and "
+        f"{setup.tokens_out:,} received, as the servers counted them."
+    )

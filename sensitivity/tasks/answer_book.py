@@ -1,0 +1,67 @@
+"""Endpoints' answers in the database, where every worker and every later run finds them."""
+
+import json
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from sensitivity.backends.endpoints.book import CapReached
+from sensitivity.jobs.claims import SILENCE
+from sensitivity.models import EndpointAnswer, SetUp
+
+_KEYS_AT_ONCE = 500
+
+
+@dataclass(frozen=True)
+class StoredAnswers:
+    payer: SetUp | None = None
+    """The run or trial whose calls these are."""
+
+    def look_up(self, keys: Collection[str]) -> dict[str, Any]:
+        wanted, answered = list(keys), EndpointAnswer.objects.exclude(answer="")
+        return {
+            key: json.loads(answer)
+            for start in range(0, len(wanted), _KEYS_AT_ONCE)
+            for key, answer in answered.filter(
+                key__in=wanted[start : start + _KEYS_AT_ONCE]
+            ).values_list("key", "answer")
+        }
+
+    @transaction.atomic
+    def claim(self, key: str) -> bool:
+        now = timezone.now()
+        _row, new = EndpointAnswer.objects.get_or_create(key=key, defaults={"touched_at": now})
+        if not (
+            new or _under_way([key]).filter(touched_at__lt=now - SILENCE).update(touched_at=now)
+        ):
+            return False
+        if payer := self.payer:
+            within_cap = payer.row.filter(Q(max_calls=None) | Q(calls__lt=F("max_calls")))
+            if not within_cap.update(calls=F("calls") + 1):
+                raise CapReached("The cap on calls to endpoints is reached. Raise it to go on.")
+        return True
+
+    def renew(self, keys: Collection[str]) -> None:
+        _under_way(keys).update(touched_at=timezone.now())
+
+    @transaction.atomic
+    def keep(self, key: str, answer: Any, tokens_in: int, tokens_out: int) -> None:
+        _under_way([key]).update(answer=json.dumps(answer), touched_at=timezone.now())
+        if self.payer:
+            self.payer.row.update(
+                tokens_in=F("tokens_in") + tokens_in, tokens_out=F("tokens_out") + tokens_out
+            )
+
+    @transaction.atomic
+    def abandon(self, key: str) -> None:
+        _under_way([key]).delete()
+        if self.payer:
+            self.payer.row.filter(calls__gt=0).update(calls=F("calls") - 1)
+
+
+def _under_way(keys: Collection[str]) -> QuerySet[EndpointAnswer]:
+    return EndpointAnswer.objects.filter(key__in=keys, answer="")

@@ -1,0 +1,69 @@
+"""What a trial found, and what that says about its set-up. The page and the command show it."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from sensitivity.models import Trial
+from sensitivity.runs import checks, spending
+from sensitivity.runs.neighbour_checks import Shown
+from sensitivity.tasks.accuracy import FEWEST, Accuracy
+
+
+class Mistake(NamedTuple):
+    text: str
+    label: str
+    prediction: str
+    probability: float
+
+
+@dataclass
+class Findings:
+    accuracy: dict[str, float] = field(default_factory=dict)
+    sureness: float | None = None
+    predicted: dict[str, int] = field(default_factory=dict)
+    """How often the model chose each label."""
+    mistakes: list[Mistake] = field(default_factory=list)
+    """Those that it was surest of."""
+    too_long: int = 0
+    neighbours: list[Shown] = field(default_factory=list)
+    sampler_warnings: list[str] = field(default_factory=list)
+    stored: int = 0
+    replaced: int = 0
+
+    @classmethod
+    def of(cls, trial: Trial) -> Self:
+        found = cls(**trial.results)
+        found.mistakes = [Mistake(*one) for one in found.mistakes]
+        found.neighbours = [Shown(*one) for one in found.neighbours]
+        return found
+
+
+def remarks(trial: Trial) -> list[str]:
+    """Whole sentences. Those that speak against the set-up begin with "Warning"."""
+    found = Findings.of(trial)
+    accuracy = Accuracy.from_results(found.accuracy)
+    chosen = ", ".join(f"{name} {count:,}" for name, count in found.predicted.items() if count)
+    said = [
+        f"The task model is right on {accuracy}." if accuracy else _why_no_accuracy(found),
+        f"It chose: {chosen}." if chosen else "",
+        checks.chance_warning(accuracy),
+        checks.unsure_warning(found.sureness),
+        *trial.reply_counts.remarks(),
+        f"{found.too_long:,} sentences are too long for it." if found.too_long else "",
+        *found.sampler_warnings,
+    ]
+    if accuracy and (accuracy.count < FEWEST or accuracy.majority == 1):
+        said.append(
+            f"To tell it from chance takes {FEWEST} labelled sentences, with more than one label."
+        )
+    if found.stored:
+        said.append(f"{found.stored:,} predictions are stored as “{trial.keep_as}”, for reports.")
+    if found.replaced:
+        said.append(f"They replace {found.replaced:,} that another model or prompt had made.")
+    return list(filter(None, [*said, spending.spent(trial)]))
+
+
+def _why_no_accuracy(found: Findings) -> str:
+    if not any(found.predicted.values()):
+        return "Warning: the task model gave no sentence a label."
+    return "These sentences have no labels, so the accuracy is unknown."

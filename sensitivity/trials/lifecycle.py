@@ -1,0 +1,82 @@
+"""Planning and starting a trial."""
+
+import random
+from typing import Any
+
+from django.db import transaction
+
+from sensitivity import runs
+from sensitivity.engine.settings import DEFAULT_PRESET
+from sensitivity.errors import FlipwiseError
+from sensitivity.importing.spelling import text_key
+from sensitivity.jobs import claims, dispatch
+from sensitivity.models import Dataset, Trial
+from sensitivity.runs import setups, spending
+from sensitivity.tasks.predictions import require_free
+from sensitivity.validation import validate
+
+NEIGHBOURS = 12
+
+
+def plan_trial(
+    dataset: Dataset,
+    *,
+    limit: int | None = None,
+    neighbours: int = NEIGHBOURS,
+    keep: bool = False,
+    name: str = "",
+    **choices: Any,
+) -> Trial:
+    """An unsaved trial. To `keep` its predictions stores them under `name`, or the model's own."""
+    trial = Trial(**setups.choose(dataset, preset=DEFAULT_PRESET, **choices), neighbours=neighbours)
+    available = len(_candidates(trial))
+    if not available:
+        raise FlipwiseError(
+            f"The task model has seen every sentence of “{dataset}”, in training or as an example."
+        )
+    trial.size = min(limit or available, available)
+    if keep:
+        trial.keep_as = name.strip() or trial.task_model
+        require_free(dataset, trial.keep_as)
+    validate(trial)
+    return trial
+
+
+def _candidates(trial: Trial) -> list[tuple[int, bool]]:
+    """Each sentence that the model has not been told the answer to, and whether it has a label."""
+    seen, question = runs.trained_on(trial), trial.question
+    shown = {text_key(one.strings) for one in question.examples} if question else set()
+    sentences = trial.dataset.sentences
+    if shown:
+        rows = sentences.defer("extra").iterator()
+        seen |= {one.pk for one in rows if text_key(one.as_text.written()) in shown}
+    return [
+        (pk, bool(label)) for pk, label in sentences.values_list("pk", "label") if pk not in seen
+    ]
+
+
+def sentence_ids(trial: Trial) -> list[int]:
+    """A random sample, labelled ones first. The same seed gives the same, so trials compare."""
+    candidates = _candidates(trial)
+    random.Random(trial.full_settings.seed).shuffle(candidates)
+    candidates.sort(key=lambda one: not one[1])
+    return [pk for pk, _ in candidates[: trial.size]]
+
+
+def notices(trial: Trial) -> list[str]:
+    if not any(trial.endpoints()):
+        return []
+    demands = spending.of_trial(trial, sentence_ids(trial), trial.neighbours)
+    return spending.notices(trial, demands)
+
+
+@transaction.atomic
+def start_trial(trial: Trial, *, on_workers: bool = True) -> None:
+    trial.on_workers = on_workers
+    trial.save()
+    dispatch.queue_waiting(trial.row.filter(on_workers=True))
+
+
+def sweep() -> None:
+    claims.fail_abandoned(Trial.objects.filter(on_workers=False))
+    dispatch.sweep(Trial.objects.filter(on_workers=True))
