@@ -16,7 +16,7 @@ from sensitivity import access, runs
 from sensitivity.admin.base import job_progress, page_of
 from sensitivity.admin.runs import run_progress
 from sensitivity.jobs import claims, dispatch
-from sensitivity.models import Run, Training
+from sensitivity.models import Run, Training, Trial
 from sensitivity.models.jobs import Job
 from sensitivity.training.lifecycle import retry_trainings
 
@@ -52,6 +52,9 @@ def lines(user: Any) -> Iterator[Line]:
     for training in _not_done(access.visible(user, Training)):
         may_edit = access.may_edit(user, training)
         yield _line(training, str(training), training, may_edit, retry_trainings)
+    for trial in _not_done(access.visible(user, Trial)):
+        may_edit = trial.on_workers and access.may_edit(user, trial)
+        yield _line(trial, str(trial), trial, may_edit)
     for report in _not_done(Report.visible_to(user)):
         yield _line(report, str(report), report, report.may_be_changed_by(user))
     for chore in _not_done(access.visible(user, Chore)):

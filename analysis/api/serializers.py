@@ -9,6 +9,7 @@ from annotate.participation import funnel
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.importing.options import FORMATS
 from sensitivity.models import Dataset, Estimate, Run, Sentence
+from sensitivity.runs import checks
 
 
 def _name(**options: Any) -> serializers.SlugRelatedField[Any]:
@@ -74,14 +75,44 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         fields = [
             *("id", "dataset", "state", "progress", "error", "preset", "settings", "sampler"),
             *("sampler_revision", "task_model", "task_model_revision", "precision", "created_at"),
+            *("prompts", "max_calls", "calls", "tokens_in", "tokens_out"),
         ]
 
 
-class NewRunSerializer(serializers.Serializer[Any]):
+class RunDetailSerializer(RunSerializer):
+    remarks = serializers.SerializerMethodField(help_text="The checks that the run's page shows.")
+
+    class Meta(RunSerializer.Meta):
+        fields = [*RunSerializer.Meta.fields, "remarks"]
+
+    def get_remarks(self, run: Run) -> list[str]:
+        return checks.remarks(run)
+
+
+class ForecastSerializer(serializers.Serializer[Any]):
+    sentences = serializers.IntegerField()
+    calls = serializers.IntegerField(help_text="To endpoints, at most.")
+    tokens = serializers.IntegerField(help_text="Roughly, for that many calls.")
+    remarks = serializers.ListField(child=serializers.CharField())
+
+
+class ExampleSerializer(serializers.Serializer[Any]):
+    label = serializers.CharField()  # type: ignore[assignment]
+    text = serializers.CharField()
+    text_pair = serializers.CharField(required=False)
+
+
+class CapSerializer(serializers.Serializer[Any]):
+    max_calls = serializers.IntegerField(min_value=1, max_value=2**63 - 1, required=False)
+
+
+class NewRunSerializer(CapSerializer):
     dataset = serializers.CharField(help_text="Its name.")
     preset = serializers.ChoiceField(list(PRESETS), default=DEFAULT_PRESET)
     sampler = serializers.CharField(required=False)
     task_model = serializers.CharField(required=False)
+    prompt = serializers.CharField(required=False, help_text="For a prompted task model.")
+    examples = ExampleSerializer(many=True, required=False)
     label_map = serializers.DictField(child=serializers.CharField(), required=False)
     limit = serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
     seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
@@ -99,7 +130,7 @@ class EstimateSerializer(serializers.ModelSerializer[Estimate]):
         model = Estimate
         fields = [
             *("item", "state", "error", "sensitivity", "confirmed", "confirmed_low"),
-            *("confirmed_high", "singleton", "prediction"),
+            *("confirmed_high", "singleton", "prediction", "left_out"),
         ]
 
 

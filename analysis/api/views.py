@@ -19,6 +19,7 @@ from sensitivity.files import toml_files
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.sentences import MAX_FILE_BYTES
 from sensitivity.models import Dataset, Run, Task
+from sensitivity.runs import spending
 
 _PROBLEMS_SHOWN = 20
 View = TypeVar("View", bound=Callable[..., Any])
@@ -69,35 +70,55 @@ class Datasets(Exported):
 
 
 @extend_schema_view(
-    list=_answers(shapes.RunSerializer(many=True)), retrieve=_answers(shapes.RunSerializer)
+    list=_answers(shapes.RunSerializer(many=True)), retrieve=_answers(shapes.RunDetailSerializer)
 )
 class Runs(Resource):
     model = Run
-    serializer_class = shapes.RunSerializer
+
+    def get_serializer_class(self) -> Any:
+        return shapes.RunSerializer if self.action == "list" else shapes.RunDetailSerializer
 
     @_answers(shapes.RunSerializer, 201, shapes.NewRunSerializer)
     def create(self, request: Request) -> Response:
         """Start a run on the workers."""
-        given = validated(shapes.NewRunSerializer, request)
-        dataset, limit = (
-            by_name(Dataset, given.pop("dataset"), request.user),
-            given.pop("limit", None),
-        )
-        run = runs.start_run(runs.plan_run(dataset, **given), limit=limit)
-        return Response(shapes.RunSerializer(run).data, 201)
+        plan, limit = self._plan(request)
+        return Response(shapes.RunSerializer(runs.start_run(plan, limit=limit)).data, 201)
 
-    @_answers(shapes.RunSerializer)
+    @_answers(shapes.ForecastSerializer, 200, shapes.NewRunSerializer)
+    @action(detail=False, methods=["post"])
+    def forecast(self, request: Request) -> Response:
+        """What such a run would ask of endpoints. Nothing is started."""
+        plan, limit = self._plan(request)
+        ids = runs.sentence_ids(plan, limit)
+        demands = spending.of_run(plan, ids)
+        found = {
+            "sentences": len(ids),
+            "calls": sum(demand.calls for demand in demands.values()),
+            "tokens": sum(demand.tokens for demand in demands.values()),
+            "remarks": spending.notices(plan, demands),
+        }
+        return Response(shapes.ForecastSerializer(found).data)
+
+    def _plan(self, request: Request) -> tuple[Run, int | None]:
+        given = validated(shapes.NewRunSerializer, request)
+        dataset = by_name(Dataset, given.pop("dataset"), request.user)
+        limit = given.pop("limit", None)
+        return runs.plan_run(dataset, **given), limit
+
+    @_answers(shapes.RunDetailSerializer)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: str) -> Response:
         """Stop, keeping what is done."""
         runs.stop_run(self.get_object())
         return self.retrieve(request)
 
-    @_answers(shapes.RunSerializer)
+    @_answers(shapes.RunDetailSerializer, 200, shapes.CapSerializer)
     @action(detail=True, methods=["post"])
     def resume(self, request: Request, pk: str) -> Response:
-        """Go on, and retry failed sentences."""
-        runs.resume_run(self.get_object())
+        """Go on, and retry failed sentences. A body may give a new cap."""
+        run = self.get_object()
+        is_json = request.content_type.startswith("application/json")
+        runs.resume_run(run, **(validated(shapes.CapSerializer, request) if is_json else {}))
         return self.retrieve(request)
 
     @_answers(shapes.EstimateSerializer(many=True))

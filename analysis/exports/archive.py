@@ -5,6 +5,7 @@ import json
 import tomllib
 import zipfile
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -22,7 +23,9 @@ _RUN = ("preset", "sampler", "sampler_revision", "task_model", "task_model_revis
 
 
 def run_settings(run: Run) -> dict[str, Any]:
-    return {**run.settings, **{name: getattr(run, name) for name in _RUN}}
+    chosen = run.settings if run.imported else asdict(run.full_settings)
+    prompts = {f"{role}_prompt": prompt for role, prompt in run.prompts.items()}
+    return {**chosen, **{name: getattr(run, name) for name in _RUN}, **prompts}
 
 
 def codebook() -> str:
@@ -47,10 +50,15 @@ def _settings(scope: Scope) -> str:
         studies.append(document)
     settings = {
         "flipwise": version("flipwise"),
-        "dataset": {"name": dataset.name, "description": dataset.description},
+        "dataset": {
+            "name": dataset.name,
+            "description": dataset.description,
+            "language": dataset.language,
+        },
         "task": {"name": dataset.task.name, "labels": list(map(str, dataset.task.labels.all()))},
         "runs": {
-            run.pk: run_settings(run) | {"label_map": run.label_map} for run in dataset.runs.all()
+            run.pk: run_settings(run) | {"label_map": run.label_map, "replies": run.replies}
+            for run in dataset.runs.all()
         },
         "studies": studies,
     }

@@ -39,6 +39,7 @@ _ESTIMATE = {
     "seed": "run__settings__seed",
     "sampler": "run__sampler",
     "task_model": "run__task_model",
+    "left_out": "left_out",
 }
 _SUBSET = {
     "item": "estimate__sentence",

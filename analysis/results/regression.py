@@ -1,7 +1,7 @@
 """The regression on what studies have collected."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
@@ -38,13 +38,17 @@ def _describe(run: Run) -> str:
     )
 
 
+def _scale_settings(run: Run) -> dict[str, Any]:
+    """Its settings, without those that only suit the sampler to the data set, or the seed."""
+    if run.imported:
+        return dict(run.settings)
+    return asdict(replace(run.full_settings, seed=0, prefix=""))
+
+
 def mismatches(runs: list[Run]) -> list[str]:
     """Different tasks need different task models. Anything else that differs shifts the scale."""
     differ = {
-        "settings": len(
-            {str(sorted({**run.settings, "seed": 0, "prefix": ""}.items())) for run in runs}
-        )
-        > 1,
+        "settings": len({str(sorted(_scale_settings(run).items())) for run in runs}) > 1,
         "samplers": len({run.sampler for run in runs}) > 1,
         "estimates for one data set": len({run.dataset_id for run in runs}) < len(runs),
     }

@@ -10,7 +10,7 @@ from django.db.models import Count
 from annotate.models import Item, Study
 from annotate.participation.validation_items import add_new_rewrites
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Estimate, Neighbour, Run, Sentence
+from sensitivity.models import Estimate, Neighbour, Run, Sentence, Task
 
 _CHUNK = 2000
 
@@ -22,6 +22,12 @@ def run_for(study: Study) -> Run | None:
     done = Estimate.objects.filter(state=Estimate.State.DONE, sentence__items__study=study)
     best = done.values("run").annotate(covered=Count("pk")).order_by("-covered", "-run")[:1]
     return Run.objects.get(pk=best[0]["run"]) if best else None
+
+
+def scoring_source(study: Study) -> Run | Task:
+    """Whose task model and prompt score the study's rewrites: its run's, or else its task's."""
+    run = run_for(study)
+    return run if run and not run.imported else study.dataset.task
 
 
 def add_items(study: Study) -> None:

@@ -8,9 +8,10 @@ from typing import Any
 from django.db import transaction
 
 from annotate.design.examples import builtin_examples, check_example
-from annotate.design.items import add_items
+from annotate.design.items import add_items, scoring_source
 from annotate.models import Exit, Item, Pool, Study, StudyLabel
 from annotate.participation.assignment import lock_places, main_items, offer_items
+from sensitivity.backends.names import ModelName, Source
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Editable
 from sensitivity.validation import validate
@@ -98,8 +99,12 @@ def describe_design(study: Study) -> str:
 def warnings(study: Study) -> list[str]:
     """What is allowed, but seldom meant."""
     checks = study.items.filter(sentence=None, role=Item.Role.ATTENTION).count()
-    source = study.validates
+    source, scorer = study.validates, scoring_source(study).task_model
     found = {
+        f"Each rewrite is sent to {scorer} to be scored, in one call. "
+        "Your consent text should say so.": (
+            study.kind == Study.Kind.FLIP and ModelName.of(scorer).source == Source.ENDPOINT
+        ),
         "There is no consent text.": study.recruiter and not study.consent,
         f"There are only {checks} attention items.": study.attention_checks > checks,
         "Nobody can be screened out: there are too few attention checks.": 0

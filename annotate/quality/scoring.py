@@ -2,13 +2,19 @@
 
 from django.db.models import QuerySet
 
-from annotate.design.items import run_for
+from annotate.design.items import scoring_source
 from annotate.models import Item, Rewrite, Study
+from sensitivity.backends.names import ModelName
+from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.errors import FlipwiseError
+from sensitivity.models import Run
 from sensitivity.models.tasks import likeliest
 from sensitivity.tasks import named_models
+from sensitivity.tasks.answer_book import StoredAnswers
 
 BATCH = 200
+_PROMPTED_BATCH = 20
+"""A prompted model takes ten times as long, and this has to stay a short job."""
 
 
 def unscored(study: Study) -> QuerySet[Rewrite]:
@@ -22,26 +28,25 @@ def has_unscored(study: Study) -> bool:
 
 
 def score_rewrites(study: Study) -> None:
-    """Score one batch, with the model of the study's run, or else of its task."""
-    rewrites = list(
-        unscored(study).select_related("assignment__item__label", "assignment__item__sentence")[
-            :BATCH
-        ]
+    """Score one batch."""
+    source = scoring_source(study)
+    run = source if isinstance(source, Run) else None
+    size = _PROMPTED_BATCH if ModelName.of(source.task_model).is_prompted else BATCH
+    waiting = unscored(study).select_related(
+        "assignment__item__label", "assignment__item__sentence"
     )
-    if not rewrites:
+    if not (rewrites := list(waiting[:size])):
         return
-    if (run := run_for(study)) and run.imported:
-        run = None
-    source = run or study.dataset.task
     if not source.task_model:
         raise FlipwiseError("The task has no model, so rewrites are not scored.")
+    prompting = Prompting(run.question, book=StoredAnswers()) if run else None
     task = study.dataset.task
     labels, model = list(task.labels.all()), source.task_model
     originals = [rewrite.assignment.item.as_text for rewrite in rewrites]
     for fold, indices in named_models.by_fold(model, originals).items():
         revision = run.task_model_revision if run else ""
         f, found = named_models.load(
-            task, model, source.label_map, revision=revision, fold=fold or 0
+            task, model, source.label_map, revision=revision, fold=fold or 0, prompting=prompting
         )
         texts = [originals[index].written(rewrites[index].as_edits) for index in indices]
         # A model that was trained on the original is biased towards its label, so gives no score.

@@ -5,7 +5,7 @@ from django.contrib.admin.apps import AdminConfig
 from django.http import HttpRequest
 
 _APPS = ("sensitivity", "annotate", "analysis")
-_FIRST = ("Dataset", "Sentence", "Run", "Study", "Report")
+_FIRST = ("Dataset", "Sentence", "Trial", "Run", "Study", "Report")
 
 
 class Workbench(admin.AdminSite):

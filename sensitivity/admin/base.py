@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 
 from sensitivity.admin.scoping import ScopedAdmin
 from sensitivity.jobs import status
-from sensitivity.models import Training
+from sensitivity.models import Training, Trial
 from sensitivity.models.jobs import Job
 
 
@@ -94,6 +94,8 @@ def job_progress(job: Job) -> SafeString:
     name, said = f"{job._meta.model_name}-{job.pk}", status.describe(job)
     if isinstance(job, Training):
         return progress_bar(name, job.steps_done, max(job.steps, 1), said)
+    if isinstance(job, Trial):
+        return progress_bar(name, job.done, job.size, said)
     return format_html('<span data-live="{}">{}</span>', name, said)
 
 

@@ -1,25 +1,23 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
-from django.core.exceptions import PermissionDenied
+from django.contrib import admin, messages
 from django.db.models import OuterRef, QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern, path
+from django.http import HttpRequest
+from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 from django.utils.text import capfirst
 
 from sensitivity import runs
-from sensitivity.admin.base import StartedAdmin, list_link, progress_bar
+from sensitivity.admin.base import list_link, progress_bar
 from sensitivity.admin.pictures import histogram
-from sensitivity.admin.upload_forms import LabelMapField
+from sensitivity.admin.setup_forms import SetUpAdmin, SetUpForm
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
-from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import status
-from sensitivity.models import Estimate, Run
+from sensitivity.models import Dataset, Estimate, Run
 from sensitivity.models.jobs import Lane
 from sensitivity.models.queries import count_of
-from sensitivity.runs import checks, forecast
+from sensitivity.runs import checks, forecast, spending
 
 
 def run_progress(run: Run) -> str:
@@ -37,35 +35,43 @@ def run_progress(run: Run) -> str:
     return progress_bar(f"run-{run.pk}", progress.done + progress.failed, progress.total, caption)
 
 
-class NewRunForm(forms.ModelForm[Run]):
-    _MODEL = "A Hugging Face name or a folder. If empty: the task's default."
-
+class NewRunForm(SetUpForm):
     preset = forms.ChoiceField(choices=[(name, name) for name in PRESETS], initial=DEFAULT_PRESET)
-    sampler = forms.CharField(required=False, help_text=_MODEL)
-    task_model = forms.CharField(required=False, help_text=_MODEL)
-    label_map = LabelMapField(
-        required=False,
-        widget=forms.TextInput,
-        help_text="If the model names its labels differently: LABEL_0=negative, LABEL_1=positive",
-    )
     limit = forms.IntegerField(required=False, min_value=1, help_text="Only the first sentences.")
-    seed = forms.IntegerField(initial=0, min_value=0)
+
+    field_order = [
+        "dataset",
+        "task_model",
+        "prompt",
+        "examples",
+        "label_map",
+        "sampler",
+        "preset",
+        "limit",
+    ]
 
     class Meta:
         model = Run
         fields = ["dataset"]
 
-    def clean(self) -> None:
-        if not self.errors:
-            options = {name: value for name, value in self.cleaned_data.items() if name != "limit"}
-            try:
-                self.instance = runs.plan_run(**options)
-            except FlipwiseError as error:
-                raise forms.ValidationError(str(error)) from error
+    def plan(self, dataset: Dataset, **choices: Any) -> Run:
+        del choices["limit"]
+        return runs.plan_run(dataset, **choices)
+
+    def forecast(self) -> list[str]:
+        run, limit = self.instance, self.cleaned_data["limit"]
+        sentences = run.dataset.sentences.all()[:limit]
+        time = forecast.forecast(run, sentences)
+        basis = "the pace of earlier runs" if time.measured else "a guess for the default models"
+        return [
+            f"{sentences.count()} sentences will take {time}, by {basis}.",
+            *runs.notices(run, limit),
+            status.missing_worker(Lane.LONG),
+        ]
 
 
 @admin.register(Run)
-class RunAdmin(StartedAdmin):
+class RunAdmin(SetUpAdmin):
     list_display = ["__str__", "state", "done", "task_model", "created_at"]
     list_filter = ["state", "dataset"]
     list_select_related = ["dataset"]
@@ -87,24 +93,16 @@ class RunAdmin(StartedAdmin):
     def done(self, run: Any) -> str:
         return progress_bar(f"run-{run.pk}", run.done, run.size, f"{run.done} of {run.size}")
 
-    def get_urls(self) -> list[URLPattern]:
-        view = self.admin_site.admin_view(self._forecast)
-        return [path("forecast/", view, name="sensitivity_run_forecast"), *super().get_urls()]
-
-    def _forecast(self, request: HttpRequest) -> HttpResponse:
-        """What the form shows while it is being filled in."""
-        if not self.has_add_permission(request):
-            raise PermissionDenied
-        form, said = self.get_form(request)(request.GET), ""
-        if form.is_valid():
-            sentences = form.instance.dataset.sentences.all()[: form.cleaned_data["limit"]]
-            time = forecast.forecast(form.instance, sentences)
-            basis = (
-                "the pace of earlier runs" if time.measured else "a guess for the default models"
-            )
-            said = f"{sentences.count()} sentences will take {time}, by {basis}."
-            said = f"{said} {status.missing_worker(Lane.LONG)}".strip()
-        return HttpResponse(said, content_type="text/plain; charset=utf-8")
+    def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
+        fields = super().get_fields(request, obj)
+        if obj is None:
+            return fields
+        applying = {
+            "calls_made": any(obj.endpoints()),
+            "unread": obj.reply_counts.unread,
+            "prompted_with": obj.prompts,
+        }
+        return [*fields, *(name for name, applies in applying.items() if applies)]
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
         runs.start_run(obj, limit=form.cleaned_data["limit"])
@@ -121,6 +119,19 @@ class RunAdmin(StartedAdmin):
     def checks(self, run: Run) -> str:
         said = format_html_join("", "{}<br>", ((remark,) for remark in checks.remarks(run)))
         return format_html('<span data-live="checks">{}</span>', said or "-")
+
+    @admin.display(description="endpoints")
+    def calls_made(self, run: Run) -> str:
+        return format_html('<span data-live="calls">{}</span>', spending.spent(run))
+
+    @admin.display(description="replies that could not be read")
+    def unread(self, run: Run) -> str:
+        examples = run.reply_counts.unread_examples
+        return render_to_string("sensitivity/unread.html", {"examples": examples})
+
+    @admin.display(description="prompts")
+    def prompted_with(self, run: Run) -> str:
+        return render_to_string("sensitivity/prompts.html", {"run": run})
 
     @admin.display(description="settings")
     def setup(self, run: Run) -> str | None:
@@ -145,5 +156,10 @@ class RunAdmin(StartedAdmin):
 
     @admin.action(description="Resume, and retry failed sentences", permissions=["change"])
     def resume(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
+        try:
+            cap = self.start_form.base_fields["max_calls"].clean(request.POST.get("max_calls"))
+        except forms.ValidationError as error:
+            messages.error(request, f"Most calls: {' '.join(error.messages)}")
+            return
         for run in selected:
-            runs.resume_run(run)
+            runs.resume_run(run, max_calls=cap)

@@ -1,13 +1,18 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.db import models
 from django.http import HttpRequest
+from django.utils.html import format_html
 
+from sensitivity.admin.setup_forms import examples_field
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Task
-from sensitivity.tasks.named_models import function_path
+from sensitivity.tasks.named_models import require_known
+from sensitivity.tasks.prompts import examples_as_lines, examples_from_lines, prompt_of
 
 _SHORT: Any = {"widget": forms.Textarea({"rows": 2, "cols": 40})}
 
@@ -17,19 +22,44 @@ def _in_use(task: Task | None) -> bool:
     return bool(task and task.pk and task.datasets.exists())
 
 
-def _is_theirs(request: HttpRequest, task: Task | None) -> bool:
+def may_change_task(request: HttpRequest, task: Task | None) -> bool:
     """Everyone can use any task, so only its author can change it."""
     return task is None or request.user.is_superuser or task.owner == request.user
 
 
+@contextmanager
+def _as_form_error() -> Iterator[None]:
+    try:
+        yield
+    except FlipwiseError as error:
+        raise forms.ValidationError(str(error)) from error
+
+
 class TaskForm(forms.ModelForm[Task]):
+    examples = examples_field()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial["examples"] = examples_as_lines(self.instance.examples)
+
     def clean_task_model(self) -> str:
-        model: str = self.cleaned_data["task_model"]
-        try:
-            function_path(model)
-        except FlipwiseError as error:
-            raise forms.ValidationError(str(error)) from error
+        return self._known("task_model")
+
+    def clean_sampler(self) -> str:
+        return self._known("sampler")
+
+    def _known(self, field: str) -> str:
+        model: str = self.cleaned_data[field]
+        with _as_form_error():
+            require_known(model)
         return model
+
+    def clean_examples(self) -> Any:
+        if "examples" not in self.changed_data:
+            return self.instance.examples
+        second = self.cleaned_data.get("second_segment", self.instance.second_segment)
+        with _as_form_error():
+            return examples_from_lines(self.cleaned_data["examples"], Task(second_segment=second))
 
     def clean_label_map(self) -> Any:
         return self.cleaned_data["label_map"] or {}
@@ -40,7 +70,10 @@ class LabelFormSet(forms.BaseInlineFormSet[Label, Task, Any]):
         super().clean()
         if not any(self.errors):
             kept = [form for form in self.forms if not form.cleaned_data.get("DELETE")]
-            self.instance.check_labels([form.instance.name for form in kept if form.instance.name])
+            labels = [form.instance for form in kept if form.instance.name]
+            self.instance.check_labels([label.name for label in labels])
+            with _as_form_error():
+                prompt_of(self.instance, labels=labels)
 
 
 class LabelInline(admin.StackedInline[Label, Task]):
@@ -72,14 +105,15 @@ class TaskAdmin(admin.ModelAdmin[Task]):
         (None, {"fields": ["name", *Task.SHAPE]}),
         ("In flip studies", {"fields": Task.WORDING}),
         ("Estimates", {"fields": Task.MODELS}),
+        ("For a prompted task model", {"fields": [*Task.PROMPT, "prompt_in_use"]}),
     ]
     inlines = [LabelInline]
 
     def has_change_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
-        return super().has_change_permission(request) and _is_theirs(request, obj)
+        return super().has_change_permission(request) and may_change_task(request, obj)
 
     def has_delete_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
-        return super().has_delete_permission(request) and _is_theirs(request, obj)
+        return super().has_delete_permission(request) and may_change_task(request, obj)
 
     def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
         if not change:
@@ -87,4 +121,12 @@ class TaskAdmin(admin.ModelAdmin[Task]):
         obj.save()
 
     def get_readonly_fields(self, request: HttpRequest, obj: Task | None = None) -> list[str]:
-        return list(Task.SHAPE) if _in_use(obj) else []
+        return ["prompt_in_use", *(Task.SHAPE if _in_use(obj) else ())]
+
+    def prompt_in_use(self, task: Task) -> str:
+        if not task.pk:
+            return "It is shown here once the task is saved."
+        try:
+            return format_html('<pre class="prompt" dir="auto">{}</pre>', prompt_of(task).template)
+        except FlipwiseError as error:
+            return str(error)

@@ -12,7 +12,7 @@ from sensitivity.models import Dataset, Sentence
 @admin.register(Dataset)
 class DatasetAdmin(ScopedAdmin):
     list_display = ["name", "task", "sentences", "created_at"]
-    fields = ["name", "task", "sentences", "description", *SHARING]
+    fields = ["name", "task", "language", "sentences", "description", *SHARING]
     search_fields = ["name"]
 
     def has_add_permission(self, request: HttpRequest) -> bool:

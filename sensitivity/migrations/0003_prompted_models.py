@@ -1,7 +1,8 @@
 import django.core.validators
 import django.db.models.deletion
-import sensitivity.models.tasks
 from django.db import migrations, models
+
+import sensitivity.models.tasks
 
 
 class Migration(migrations.Migration):

@@ -6,7 +6,7 @@ from sensitivity.backends.prompts.prompt import Example, Prompt
 from sensitivity.backends.prompts.wording import default_template, scale_points
 from sensitivity.engine.errors import ModelError
 from sensitivity.engine.label_names import label_key
-from sensitivity.engine.text import Text
+from sensitivity.engine.text import MARK, Text
 from sensitivity.models import Label, Task
 
 MAX_EXAMPLES = 50
@@ -50,6 +50,19 @@ def _example(task: Task, given: Mapping[str, str], answers: Mapping[str, str]) -
     if task.marks:
         strings = Text.parse_typed(*strings).written()
     return Example(strings, known[label_key(label)])
+
+
+def examples_of(task: Task, prompt: Prompt) -> list[dict[str, str]]:
+    """A prompt's examples, in the form in which a task keeps them."""
+    names = {} if task.shape.scale else {one.said_as: one.name for one in task.labels.all()}
+    return [
+        {"label": names.get(answer, answer)}
+        | {
+            key: MARK.sub(r"[[\1]]", string) if task.marks else string
+            for key, string in zip(("text", "text_pair"), strings, strict=False)
+        }
+        for strings, answer in prompt.examples
+    ]
 
 
 def examples_from_lines(lines: str, task: Task) -> list[dict[str, str]]:

@@ -10,9 +10,10 @@ from sensitivity.engine.settings import DEFAULT_PRESET
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.spelling import text_key
 from sensitivity.jobs import claims, dispatch
-from sensitivity.models import Dataset, Trial
+from sensitivity.models import Dataset, Task, Trial
 from sensitivity.runs import setups, spending
 from sensitivity.tasks.predictions import require_free
+from sensitivity.tasks.prompts import examples_of
 from sensitivity.validation import validate
 
 NEIGHBOURS = 12
@@ -75,6 +76,15 @@ def start_trial(trial: Trial, *, on_workers: bool = True) -> None:
     trial.on_workers = on_workers
     trial.save()
     dispatch.queue_waiting(trial.row.filter(on_workers=True))
+
+
+def adopt(trial: Trial) -> None:
+    """Make the trial's task model, with its label map or its prompt, the default of its task."""
+    task = trial.dataset.task
+    task.task_model, task.label_map = trial.task_model, trial.label_map
+    if question := trial.question:
+        task.prompt, task.examples = question.template, examples_of(task, question)
+    task.save(update_fields=["task_model", "label_map", *Task.PROMPT])
 
 
 def sweep() -> None:

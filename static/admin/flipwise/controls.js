@@ -23,9 +23,8 @@ for (const note of document.querySelectorAll("[data-describes-form]")) {
   const form = note.closest("form");
   if (!form) continue;
   const describe = async () => {
-    const query = new URLSearchParams(/** @type {any} */ (new FormData(form)));
-    query.delete("csrfmiddlewaretoken");
-    const response = await fetch(`${note.getAttribute("data-describes-form")}?${query}`);
+    const request = { method: "POST", body: new FormData(form) }; // A prompt is too long for a URL.
+    const response = await fetch(note.getAttribute("data-describes-form") ?? "", request);
     note.textContent = response.ok && !response.redirected ? await response.text() : "";
   };
   form.addEventListener("change", describe);

@@ -17,6 +17,7 @@ from rest_framework.authtoken.models import Token
 from analysis.models import Report
 from annotate.models import Rewrite
 from sensitivity.models import Training
+from sensitivity.trials.lifecycle import plan_trial, start_trial
 from tests.factories import make_dataset, make_participant, make_run, make_study, make_user, work
 
 pytestmark = pytest.mark.django_db
@@ -32,12 +33,14 @@ PARTICIPANT = """
 API = """
     datasets/ datasets/{dataset}/ datasets/{dataset}/archive/ datasets/{dataset}/sentences/
     datasets/{dataset}/tables/rewrites/ runs/ runs/{run}/ runs/{run}/cancel/ runs/{run}/resume/
+    runs/forecast/
     runs/{run}/estimates/ studies/ studies/{study}/ studies/{study}/archive/ studies/{study}/state/
     studies/{study}/tables/participants/
 """
 ADMIN = """
     . annotate/ jsi18n/ autocomplete/ password_change/ password_change/done/ analysis/token/
-    analysis/jobs/ auth/user/{user}/password/ sensitivity/run/forecast/ annotate/study/upload/
+    analysis/jobs/ auth/user/{user}/password/ sensitivity/run/forecast/
+    sensitivity/trial/forecast/ annotate/study/upload/
     import/sentences/ import/predictions/ import/sensitivities/ import/rewrites/
     analysis/document/{report}/ analysis/study/{study}/ analysis/study/{study}/agreement/
     analysis/study/{study}/contrast-set.zip analysis/study/{study}/archive.zip
@@ -51,7 +54,7 @@ ADMIN = """
 MODELS = """
     sensitivity/dataset sensitivity/sentence sensitivity/run sensitivity/estimate sensitivity/task
     sensitivity/training annotate/study annotate/participant annotate/rewrite analysis/report
-    analysis/powerplan auth/user
+    analysis/powerplan auth/user sensitivity/trial
 """
 HOSTILE = ['"><script>alert(1)</script>\ud800', "a\0b", "9" * 30]
 
@@ -71,6 +74,7 @@ def world():
         for kind in Report.Kind
     ]
     reports[0].studies.add(study)
+    start_trial(trial := plan_trial(dataset))
     ids = {
         "dataset": dataset.pk,
         "sentence": dataset.sentences.first().pk,
@@ -78,6 +82,7 @@ def world():
         "estimate": run.estimates.first().pk,
         "task": dataset.task_id,
         "training": Training.objects.create(dataset=dataset).pk,
+        "trial": trial.pk,
         "study": study.pk,
         "participant": participant.pk,
         "assignment": participant.assignments.last().pk,
