@@ -7,8 +7,10 @@ from django.conf import settings
 from django.core.management import call_command
 from playwright.sync_api import expect, sync_playwright
 
+from sensitivity import estimator
 from testbed import services
 from testbed.installation import Installation
+from tests import known_models
 from tests.fake_prolific import TOKEN, FakeProlific
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -102,3 +104,14 @@ def fake_prolific(settings):
         settings.PROLIFIC_API_URL, settings.PROLIFIC_API_TOKEN = server.url, TOKEN
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def reader(monkeypatch, settings):
+    """The chat model behind any prompt:NAME. It also registers function:alternating, a sampler."""
+    model = known_models.Reader()
+    monkeypatch.setattr(estimator, "_chat_model", lambda name, *_: (model, name.rest[:9], {}))
+    settings.TASK_FUNCTIONS = (
+        "alternating=tests.known_models.Alternating,plain=tests.known_models.alternate"
+    )
+    return model

@@ -19,6 +19,7 @@ from sensitivity.estimator import (
     TextError,
     load_estimator,
 )
+from tests.known_models import Alternating
 
 NLI_MODEL = "cross-encoder/nli-MiniLM2-L6-H768"
 QUICK = Settings(longest_run=1, samples=4, fresh_samples=4)
@@ -104,3 +105,8 @@ def test_what_is_not_a_list_of_texts_is_refused(texts):
 def test_what_is_not_a_model_is_refused(options, message):
     with pytest.raises(ModelError, match=message):
         block_sensitivity("a text", **options)
+
+
+def test_a_pair_for_the_sentiment_model_gets_a_warning():
+    with pytest.warns(UserWarning, match="sentiment of single texts"):
+        block_sensitivity(("Men sleep.", "Men rest."), sampler=Alternating(), longest_run=1)

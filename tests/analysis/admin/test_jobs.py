@@ -24,10 +24,12 @@ from sensitivity.jobs import claims
 from sensitivity.models import Estimate, Run, Training
 from sensitivity.runs import worker
 from sensitivity.training import kinds, lifecycle
+from sensitivity.trials import lifecycle as trials
+from sensitivity.trials import worker as trial_worker
 from tests.factories import make_dataset, make_participant, make_study, make_user, work
 
 PAGE = "/admin/analysis/jobs/"
-KINDS = ["estimate", "training", "report", "score", "sync", "rehearse"]
+KINDS = ["estimate", "training", "trial", "report", "score", "sync", "rehearse"]
 
 
 @pytest.fixture
@@ -60,6 +62,9 @@ def job(request, db, monkeypatch, settings, tmp_path):
             trainer = kinds.Trainer(step(kinds.TrainedModel()), 1, 0.1)
             monkeypatch.setitem(kinds.TRAINERS, "majority", trainer)
             lifecycle.start_training(row := Training(dataset=make_dataset(), kind="majority"))
+        case "trial":
+            monkeypatch.setattr(trial_worker, "_scores", step({}))
+            trials.start_trial(row := trials.plan_trial(make_dataset(), neighbours=0))
         case "report":
             monkeypatch.setattr(saved_reports, "_results", step({"html": "made"}))
             row = Report.objects.create()

@@ -16,16 +16,9 @@ from sensitivity.jobs import claims, dispatch, workers
 from sensitivity.models import Block, Estimate, Run
 from sensitivity.runs import scheduling, worker
 from tests.factories import make_dataset, reviews
+from tests.known_models import Alternating
 
 pytestmark = pytest.mark.django_db
-
-
-class Alternating:
-    def sample(self, requests):
-        return [
-            [[("good", "bad")[n % 2]] * len(request.runs) for n in range(request.count)]
-            for request in requests
-        ]
 
 
 def by_first_word(texts):
@@ -124,14 +117,14 @@ def test_a_failed_sentence_keeps_its_reason_and_the_rest_go_on(flipwise):
     assert "2 of 3 estimated, 1 failed" in said
 
 
-def test_a_model_that_cannot_be_had_stops_the_run_and_the_command_resumes_it(flipwise, monkeypatch):
-    def offline(*_):
-        raise ModelError("The sampler cannot be downloaded.")
+def test_a_model_that_goes_missing_stops_the_run_and_the_command_resumes_it(flipwise, monkeypatch):
+    def gone(*_):
+        raise ModelError("The sampler cannot be loaded.")
 
     dataset = make_dataset(reviews(3))
     with monkeypatch.context() as patch:
-        patch.setattr(worker, "_load", offline)
-        with pytest.raises(CommandError, match="cannot be downloaded"):
+        patch.setattr(worker, "_estimate", gone)
+        with pytest.raises(CommandError, match="cannot be loaded"):
             flipwise("estimate", dataset)
     assert "Resuming run" in flipwise("estimate", dataset).err
     assert Run.objects.get().progress().done == 3

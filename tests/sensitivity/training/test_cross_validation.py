@@ -258,3 +258,11 @@ def test_a_mistake_is_explained(flipwise, options, message):
     with pytest.raises(CommandError, match=message):
         flipwise("train", dataset_of("sentiment", rows_of(by_word, 30)), *options)
     assert not Prediction.objects.exists()
+
+
+def test_a_later_model_replaces_all_the_predictions_of_its_name():
+    dataset = dataset_of("sentiment", rows_of(by_word))
+    train(dataset, "majority", split="", folds=2)
+    assert Prediction.objects.count() == 100
+    train(dataset, "majority")
+    assert list(Prediction.objects.values_list("sentence__split", flat=True)) == ["dev"] * 20

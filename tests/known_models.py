@@ -1,0 +1,43 @@
+"""Models whose right answers are known. The texts here are model-written."""
+
+from sensitivity.backends.prompts.chat import Reply
+
+
+class Alternating:
+    """A sampler that writes "good" and "bad" in turn."""
+
+    def sample(self, requests):
+        return [
+            [[("good", "bad")[n % 2]] * len(request.runs) for n in range(request.count)]
+            for request in requests
+        ]
+
+
+def alternate(requests):
+    return Alternating().sample(requests)
+
+
+class Reader:
+    """A chat model that gives the first answer if the last turn has "bad", and else the last."""
+
+    def __init__(self):
+        self.chats, self.sure, self.hard = [], 1.0, False
+
+    def choose(self, chats, answers):
+        self.chats += chats
+        return [self._reply(chat[-1], len(answers)) for chat in chats]
+
+    def _reply(self, question, size):
+        if "secret" in question:
+            return Reply(None, "I cannot <say>")
+        probabilities = [(1 - self.sure) / (size - 1)] * size
+        probabilities[0 if "bad" in question else -1] = self.sure
+        return Reply(tuple(probabilities), hard=self.hard)
+
+    def write(self, writings):
+        self.chats += [one.chat for one in writings]
+        return [[("good", "bad")[n % 2] for n in range(len(one.seeds))] for one in writings]
+
+
+def undecided(texts):
+    return [[0.5, 0.5] for _ in texts]

@@ -1,0 +1,123 @@
+import pytest
+from django.core.management import CommandError
+
+from sensitivity.models import Prediction, Run, Task, Trial
+from sensitivity.trials import lifecycle, worker
+from tests.factories import make_dataset, make_user
+
+pytestmark = pytest.mark.django_db
+MODELS = ("--task-model", "prompt:any", "--sampler", "function:alternating")
+ADD = "/admin/sensitivity/trial/add/"
+
+
+@pytest.fixture
+def dataset():
+    """The reader is right on 18 of the 20 that it answers, half of which are negative."""
+    negative = [*(f"bad day {n}" for n in range(8)), "dull <b>day</b>", "grey day"]
+    dataset = make_dataset([*negative, *(f"nice day {n}" for n in range(10)), "top secret"])
+    dataset.sentences.filter(text__in=negative).update(label=dataset.task.labels.first())
+    return dataset
+
+
+def test_predict_says_whether_the_set_up_is_fit_and_feeds_the_report(
+    dataset, flipwise, reader, tmp_path
+):
+    said = flipwise("predict", dataset, *MODELS).out
+    assert (
+        "right on 90% of 20 sentences (95% interval 70% to 97%), where the commonest label has 50%"
+        in said
+    )
+    assert "positive for negative: grey day" in said
+    assert "'I cannot <say>' for: top secret" in said
+    assert said.count("→") == lifecycle.NEIGHBOURS
+    assert "near chance" not in said
+    assert Prediction.objects.filter(model="prompt:any").count() == 20
+    flipwise("estimate", dataset, *MODELS)
+    flipwise("analyze", "--dataset", dataset, "--report", tmp_path / "report.html")
+    assert "prompt:any" in (tmp_path / "report.html").read_text()
+
+
+def test_a_model_that_always_says_the_same_is_near_chance(dataset, flipwise, reader):
+    assert "near chance" in flipwise("predict", dataset, *MODELS, "--prompt", "bad? {text}").out
+
+
+def test_one_name_never_stands_for_two_prompts(dataset, flipwise, reader):
+    flipwise("predict", dataset, *MODELS)
+    flipwise("predict", dataset, *MODELS, "--limit", 5)
+    assert Prediction.objects.count() == 20
+    said = flipwise("predict", dataset, *MODELS, "--limit", 5, "--prompt", "bad? {text}").out
+    assert "They replace 20" in said
+    assert set(Prediction.objects.values_list("label__name", flat=True)) == {"negative"}
+
+
+def test_imported_predictions_are_never_replaced(dataset, flipwise, reader):
+    first = dataset.sentences.first()
+    Prediction.objects.create(sentence=first, model="prompt:any", label=first.label)
+    with pytest.raises(CommandError, match="from elsewhere"):
+        flipwise("predict", dataset, *MODELS)
+    flipwise("predict", dataset, *MODELS, "--name", "mine")
+    assert Prediction.objects.count() == 21
+
+
+def test_a_sampler_that_fails_costs_no_prediction_and_a_task_model_leaves_no_trial(
+    dataset, flipwise, reader, tmp_path
+):
+    with pytest.raises(CommandError, match=r"could not be loaded.*No prediction was stored"):
+        flipwise("predict", dataset, "--task-model", tmp_path)
+    assert not Trial.objects.exists()
+    said = flipwise("predict", dataset, "--task-model", "prompt:any", "--sampler", tmp_path).out
+    assert ("the sampler failed" in said, Prediction.objects.count()) == (True, 20)
+
+
+def test_the_sample_is_random_but_repeatable_and_has_no_example(dataset, reader):
+    def sample(**choices):
+        trial = lifecycle.plan_trial(dataset, task_model="prompt:any", **choices)
+        return list(dataset.sentences.filter(pk__in=lifecycle.sentence_ids(trial)))
+
+    assert sample(limit=8) == sample(limit=8, prompt="Other {text}") != sample(limit=8, seed=1)
+    assert len({one.label for one in sample(limit=8)}) == 2
+    shown = sample(examples=[{"label": "negative", "text": "Grey day"}])
+    assert (len(shown), "grey day" in map(str, shown)) == (20, False)
+
+
+def test_the_page_leads_from_one_try_to_the_next_and_to_a_run(dataset, reader, admin_client):
+    form = {
+        "dataset": dataset.pk,
+        "task_model": "prompt:any",
+        "sampler": "function:plain",
+        "seed": 0,
+    }
+    assert "Line 2 is not" in admin_client.post(ADD, form | {"examples": "positive: a\nb"}).text
+    own = {"prompt": "Well?\r\n{text}", "examples": "Negative: awful: truly"}
+    address = admin_client.post(ADD, form | own).url
+    assert "No worker is alive" in admin_client.get(address).text
+    worker.work_on(Trial.objects.get().pk)
+    page = admin_client.get(address)
+    assert all(part in page.text for part in ("90% of 20", "dull &lt;b&gt;day", "I cannot &lt;say"))
+    assert not Prediction.objects.exists()
+    again = page.context["again"].form.initial
+    assert (again["prompt"], again["examples"]) == ("Well?\n{text}", "negative: awful: truly")
+
+    url = f"/admin/sensitivity/run/add/?trial={Trial.objects.get().pk}"
+    admin_client.post(
+        url, admin_client.get(url).context["adminform"].form.initial | {"preset": "fast"}
+    )
+    run, trial = Run.objects.get(), Trial.objects.get()
+    assert all(getattr(run, name) == getattr(trial, name) for name in Run.CHOICES)
+
+
+def test_only_the_tasks_author_makes_a_trials_prompt_the_tasks(dataset, reader, client):
+    dataset.owner = make_user()
+    dataset.save()
+    client.force_login(dataset.owner)
+    trial = lifecycle.plan_trial(dataset, task_model="prompt:any", prompt="Well? {text}")
+    lifecycle.start_trial(trial)
+
+    def adopt():
+        form = {"action": "adopt", "index": 0, "_selected_action": trial.pk}
+        client.post("/admin/sensitivity/trial/", form)
+        return Task.objects.values_list("task_model", "prompt").get(name="sentiment")
+
+    assert adopt()[1] == ""
+    Task.objects.update(owner=dataset.owner)
+    assert adopt() == ("prompt:any", "Well? {text}")
