@@ -77,6 +77,8 @@ def estimate_texts(
                 steps[index] = searches[index].send(answer)
             except StopIteration as finished:
                 outcomes[index] = finished.value
+            except TextError as error:
+                outcomes[index] = error
     return [outcomes[index] for index in range(len(texts))]
 
 
