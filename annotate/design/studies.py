@@ -9,7 +9,7 @@ from django.db import transaction
 
 from annotate.design.examples import builtin_examples, check_example
 from annotate.design.items import add_items, scoring_source
-from annotate.models import Exit, Item, Pool, Study, StudyLabel
+from annotate.models import Exit, Item, Pool, Rewrite, Study, StudyLabel
 from annotate.participation.assignment import lock_places, main_items, offer_items
 from sensitivity.backends.names import ModelName, Source
 from sensitivity.errors import FlipwiseError
@@ -100,7 +100,11 @@ def warnings(study: Study) -> list[str]:
     """What is allowed, but seldom meant."""
     checks = study.items.filter(sentence=None, role=Item.Role.ATTENTION).count()
     source, scorer = study.validates, scoring_source(study).task_model
+    scored = Rewrite.objects.filter(assignment__participant__study=study).exclude(scored_by="")
+    scorers = list(scored.order_by("scored_by").values_list("scored_by", flat=True).distinct()[:3])
     found = {
+        f"Rewrites were scored by different models or prompts ({'; '.join(scorers)}), so "
+        "`model_flips` mixes them. The `scored_by` column tells them apart.": len(scorers) > 1,
         f"Each rewrite is sent to {scorer} to be scored, in one call. "
         "Your consent text should say so.": (
             study.kind == Study.Kind.FLIP and ModelName.of(scorer).source == Source.ENDPOINT

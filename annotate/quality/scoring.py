@@ -7,10 +7,10 @@ from annotate.models import Item, Rewrite, Study
 from sensitivity.backends.names import ModelName
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Run
+from sensitivity.models import Run, Task
 from sensitivity.models.tasks import likeliest
+from sensitivity.runs import setups
 from sensitivity.tasks import named_models
-from sensitivity.tasks.answer_book import StoredAnswers
 
 BATCH = 200
 _PROMPTED_BATCH = 20
@@ -27,6 +27,13 @@ def has_unscored(study: Study) -> bool:
     return unscored(study).exists()
 
 
+def _prompting_of(source: Run | Task) -> Prompting:
+    """A run's cap on calls covers the scoring that is done with its model."""
+    if isinstance(source, Run):
+        return setups.prompting_of(source)
+    return named_models.own_prompting(source, source.task_model)
+
+
 def score_rewrites(study: Study) -> None:
     """Score one batch."""
     source = scoring_source(study)
@@ -39,7 +46,7 @@ def score_rewrites(study: Study) -> None:
         return
     if not source.task_model:
         raise FlipwiseError("The task has no model, so rewrites are not scored.")
-    prompting = Prompting(run.question, book=StoredAnswers()) if run else None
+    prompting = _prompting_of(source)
     task = study.dataset.task
     labels, model = list(task.labels.all()), source.task_model
     originals = [rewrite.assignment.item.as_text for rewrite in rewrites]
@@ -52,7 +59,9 @@ def score_rewrites(study: Study) -> None:
         # A model that was trained on the original is biased towards its label, so gives no score.
         rows = [[]] * len(texts) if fold is None else named_models.scores_of(f, texts)
         for rewrite, scores in zip((rewrites[index] for index in indices), rows, strict=True):
-            rewrite.scored_by = f"{model}@{found.task_model_revision}"
+            rewrite.scored_by = named_models.identity(
+                model, found.task_model_revision, prompting.question
+            )
             if scores and (shown := rewrite.assignment.item.label):
                 rewrite.prediction = likeliest(labels, scores).name
                 rewrite.flips_model = shown.is_flipped_by(rewrite.prediction)

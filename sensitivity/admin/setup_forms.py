@@ -57,7 +57,8 @@ class SetUpForm(forms.ModelForm[Any]):
         super().__init__(*args, **kwargs)
         self.fields["task_model"].help_text = (
             "A classifier's Hugging Face name or folder, or a model to be prompted, such as "
-            f"{named_models.prompted_choices()}. If empty: the task's default."
+            f"{named_models.prompted_choices()}, or a registered function:NAME. "
+            "If empty: the task's default."
         )
 
     def plan(self, dataset: Dataset, **choices: Any) -> SetUp:

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import json
 import math
 import sys
 from collections import defaultdict
@@ -18,6 +19,7 @@ from django.utils.module_loading import import_string
 from sensitivity import estimator
 from sensitivity.backends.endpoints.config import endpoint_named, endpoint_names
 from sensitivity.backends.names import ModelName, Source
+from sensitivity.backends.prompts.prompt import Prompt
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.task_models.function import TaskFunction
 from sensitivity.engine import search
@@ -90,8 +92,6 @@ def load(
     prompting: Prompting | None = None,
 ) -> tuple[search.Scorer, estimator.Provenance]:
     """f, with the scores in the order of the task's labels. The prompt is by default the task's."""
-    if prompting is None and ModelName.of(model).is_prompted:
-        prompting = Prompting(prompt_of(task), book=StoredAnswers())
     source: str | TaskFunction = locate_model(model)
     if path := function_path(model):
         source, revision = _load_function(path, revision)
@@ -103,9 +103,20 @@ def load(
         precision=precision,
         shape=task.shape,
         fold=fold,
-        prompting=prompting,
+        prompting=prompting or own_prompting(task, model),
     )
     return f, replace(provenance, task_model_revision=revision) if path else provenance
+
+
+def own_prompting(task: Task, model: str) -> Prompting:
+    question = prompt_of(task) if ModelName.of(model).is_prompted else None
+    return Prompting(question, book=StoredAnswers())
+
+
+def identity(model: str, revision: str, question: Prompt | None) -> str:
+    """A name that changes with the model's revision and with its prompt."""
+    prompt = hashlib.sha256(json.dumps(question.as_json()).encode()) if question else None
+    return f"{model}@{revision}"[:380] + (f" prompt {prompt.hexdigest()[:8]}" if prompt else "")
 
 
 def with_sampler(

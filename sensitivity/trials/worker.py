@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -121,6 +120,5 @@ def _show_neighbours(trial: Trial, sentences: Sequence[Sentence], findings: Find
 
 def _identity(trial: Trial) -> str:
     """Two trials predict alike if these agree."""
-    parts: list[Any] = [trial.task_model, trial.task_model_revision, trial.label_map]
-    parts.append(trial.prompts.get("task_model"))
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:40]
+    model = named_models.identity(trial.task_model, trial.task_model_revision, trial.question)
+    return hashlib.sha256(json.dumps([model, trial.label_map], sort_keys=True).encode()).hexdigest()

@@ -11,7 +11,8 @@ from django.core.management import CommandError
 
 from analysis.exports import Scope
 from analysis.exports.archive import archive
-from annotate.models import Rewrite
+from annotate.design import studies
+from annotate.models import Rewrite, Study
 from annotate.quality import scoring
 from sensitivity import runs
 from sensitivity.engine.text import Text
@@ -91,6 +92,17 @@ def test_a_run_keeps_its_prompt_for_its_sentences_its_rewrites_and_its_archive(r
     files = zipfile.ZipFile(io.BytesIO(b"".join(archive(Scope(study)))))
     kept = json.loads(files.read("settings.json"))["runs"][str(run.pk)]
     assert kept["task_model_prompt"]["template"] == "Kind? {text}"
+
+
+def test_a_study_warns_when_its_rewrites_were_scored_with_two_prompts(reader):
+    task, warned = create_task(tomllib.loads(TASK)), []
+    study = make_study(task="tone")
+    for task.prompt in ("Kind? {text}", "Kind? {text}", "Polite? {text}"):
+        task.save()
+        work(make_participant(study))
+        scoring.score_rewrites(study := Study.objects.get())
+        warned.append(any("different models or prompts" in one for one in studies.warnings(study)))
+    assert warned == [False, False, True]
 
 
 def test_a_run_with_another_prompt_is_not_resumed_but_one_from_before_a_setting_is(reader):
