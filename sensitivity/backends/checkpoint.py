@@ -1,6 +1,7 @@
 """Find a model on the hub or in a folder, name its exact revision, and load it."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,12 +10,19 @@ from logging import ERROR
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers.models.auto.modeling_auto import MODEL_FOR_MASKED_LM_MAPPING_NAMES
 from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
 from sensitivity.backends.hardware import DTYPES
 from sensitivity.engine.errors import ModelError
+
+# For a model that has only pytorch_model.bin, transformers would otherwise ask a service on the hub
+# to open a pull request against that model. It has no argument for this.
+os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "1"
+
+_WRITING_HEADS = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,29 @@ def load_config(checkpoint: Checkpoint) -> Any:
         return AutoConfig.from_pretrained(checkpoint.name, **_options(checkpoint))
 
 
+def writes_text(config: Any) -> bool:
+    """Whether it was trained to write from left to right, as a model that is prompted must."""
+    if not any(name.endswith(_WRITING_HEADS) for name in config.architectures or ()):
+        return False
+    in_order = config.is_encoder_decoder or getattr(config, "is_decoder", False)
+    return bool(in_order) or not _fills_blanks(config)
+
+
+def _fills_blanks(config: Any) -> bool:
+    return config.model_type in {*MODEL_FOR_MASKED_LM_MAPPING_NAMES, "xlnet"}
+
+
+def _refuse_unprompted(checkpoint: Checkpoint, auto_class: Any, kind: str) -> None:
+    """Before its weights are fetched, since those of an instruction-tuned model are large."""
+    config = load_config(checkpoint)
+    own_class = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
+    if auto_class is not own_class and writes_text(config) and not _fills_blanks(config):
+        raise ModelError(
+            f"The {checkpoint} is not a trained {kind}, but a model that writes text. If it is "
+            f"instruction-tuned, add “prompt:” to its name: prompt:{checkpoint.name}"
+        )
+
+
 def load_pretrained(
     checkpoint: Checkpoint,
     auto_class: Any,
@@ -87,6 +118,8 @@ def load_pretrained(
 
     With `new_labels` it is about to be trained for them, so its head may be new.
     """
+    if not new_labels:
+        _refuse_unprompted(checkpoint, auto_class, kind)
     options = _options(checkpoint)
     head = {
         "id2label": dict(enumerate(new_labels)),

@@ -23,7 +23,7 @@ class Tokenizer:
 
     def __init__(self, checkpoint: Checkpoint, model: Any, tokenizer: Any) -> None:
         self._checkpoint, self._tokenizer = checkpoint, tokenizer
-        self._max_tokens = _max_tokens(model, tokenizer)
+        self._max_tokens = max_tokens(model, tokenizer)
         self._pad_id = getattr(model.config, "pad_token_id", None) or 0
         self._takes_types = (
             "token_type_ids" in inspect.signature(model.forward).parameters
@@ -65,7 +65,7 @@ class Tokenizer:
         return inputs
 
 
-def _max_tokens(model: Any, tokenizer: Any) -> int:
+def max_tokens(model: Any, tokenizer: Any) -> int:
     limit = int(tokenizer.model_max_length)
     positions = getattr(model.config, "max_position_embeddings", None) or 0
     if positions > 0:
