@@ -3,12 +3,14 @@ from contextlib import nullcontext
 
 import hypothesis
 import pytest
+import tomli_w
 from django.conf import settings
 from django.core.management import call_command
 from playwright.sync_api import expect, sync_playwright
 
 from sensitivity import estimator
 from testbed import services
+from testbed.chat_servers import ChatServer
 from testbed.installation import Installation
 from tests import known_models
 from tests.fake_prolific import TOKEN, FakeProlific
@@ -115,3 +117,18 @@ def reader(monkeypatch, settings):
         "alternating=tests.known_models.Alternating,plain=tests.known_models.alternate"
     )
     return model
+def endpoint(tmp_path, monkeypatch):
+    """A stand-in chat server, listed as `endpoint:lab`. Its `list_as(...)` changes that entry."""
+    path = tmp_path / "endpoints.toml"
+    with ChatServer(key="sk-lab-7Qw3Zr9Xk2Vb8Nm4Tj6Hs1") as server:
+
+        def list_as(**changes):
+            entry = {"url": server.url, "model": server.model, "key_variable": "LAB_KEY"}
+            path.write_text(tomli_w.dumps({"lab": entry | changes}))
+
+        server.list_as = list_as
+        list_as()
+        monkeypatch.setenv("FLIPWISE_ENDPOINTS", str(path))
+        monkeypatch.setenv("LAB_KEY", server.key)
+        monkeypatch.setenv("FLIPWISE_DATA_DIR", str(tmp_path / "library"))
+        yield server

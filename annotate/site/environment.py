@@ -10,6 +10,8 @@ from urllib.parse import urlsplit
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
+from sensitivity.backends.data_folder import data_folder
+
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 
 
@@ -21,7 +23,7 @@ def number(name: str, default: int) -> int:
 
 
 def data_dir() -> Path:
-    path = Path(os.environ.get("FLIPWISE_DATA_DIR") or "~/.flipwise").expanduser().resolve()
+    path = data_folder()
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

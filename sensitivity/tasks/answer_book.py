@@ -9,8 +9,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from sensitivity.backends.endpoints.book import CapReached
-from sensitivity.jobs.claims import SILENCE
+from sensitivity.backends.endpoints.book import LAPSE, CapReached
 from sensitivity.models import EndpointAnswer, SetUp
 
 _KEYS_AT_ONCE = 500
@@ -18,6 +17,8 @@ _KEYS_AT_ONCE = 500
 
 @dataclass(frozen=True)
 class StoredAnswers:
+    """It refuses to write inside a transaction, where others would see no claim or answer."""
+
     payer: SetUp | None = None
     """The run or trial whose calls these are."""
 
@@ -31,13 +32,11 @@ class StoredAnswers:
             ).values_list("key", "answer")
         }
 
-    @transaction.atomic
+    @transaction.atomic(durable=True)
     def claim(self, key: str) -> bool:
         now = timezone.now()
-        _row, new = EndpointAnswer.objects.get_or_create(key=key, defaults={"touched_at": now})
-        if not (
-            new or _under_way([key]).filter(touched_at__lt=now - SILENCE).update(touched_at=now)
-        ):
+        _ensure_row(key)
+        if not _under_way([key]).filter(touched_at__lte=now - LAPSE).update(touched_at=now):
             return False
         if payer := self.payer:
             within_cap = payer.row.filter(Q(max_calls=None) | Q(calls__lt=F("max_calls")))
@@ -48,19 +47,26 @@ class StoredAnswers:
     def renew(self, keys: Collection[str]) -> None:
         _under_way(keys).update(touched_at=timezone.now())
 
-    @transaction.atomic
+    @transaction.atomic(durable=True)
     def keep(self, key: str, answer: Any, tokens_in: int, tokens_out: int) -> None:
+        _ensure_row(key)  # whoever took over a lapsed claim may have given it up
         _under_way([key]).update(answer=json.dumps(answer), touched_at=timezone.now())
         if self.payer:
             self.payer.row.update(
                 tokens_in=F("tokens_in") + tokens_in, tokens_out=F("tokens_out") + tokens_out
             )
 
-    @transaction.atomic
+    @transaction.atomic(durable=True)
     def abandon(self, key: str) -> None:
         _under_way([key]).delete()
         if self.payer:
             self.payer.row.filter(calls__gt=0).update(calls=F("calls") - 1)
+
+
+def _ensure_row(key: str) -> None:
+    """A new row is a claim that has lapsed, so that one conditional update decides every race."""
+    row = EndpointAnswer(key=key, touched_at=timezone.now() - 2 * LAPSE)
+    EndpointAnswer.objects.bulk_create([row], ignore_conflicts=True)
 
 
 def _under_way(keys: Collection[str]) -> QuerySet[EndpointAnswer]:

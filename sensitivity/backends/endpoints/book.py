@@ -1,9 +1,13 @@
 """Where an endpoint's answers are kept, so that none is paid for twice."""
 
 from collections.abc import Collection
+from datetime import timedelta
 from typing import Any, Protocol
 
 from sensitivity.engine.errors import ModelError
+
+LAPSE = timedelta(seconds=60)
+"""A claim that has not been renewed for this long is that of a dead process."""
 
 
 class CapReached(ModelError):
@@ -19,7 +23,7 @@ class AnswerBook(Protocol):
     def claim(self, key: str) -> bool:
         """Take on one call, unless it has been answered or somebody else is making it.
 
-        Raises CapReached. A claim lapses after a minute without `renew`.
+        Raises CapReached. A claim lapses without `renew`.
         """
 
     def renew(self, keys: Collection[str]) -> None: ...

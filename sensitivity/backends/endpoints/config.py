@@ -1,5 +1,6 @@
 """The endpoints that whoever runs the server has listed. A form can only choose a name."""
 
+import json
 import os
 import tomllib
 from dataclasses import MISSING, dataclass, field, fields
@@ -13,6 +14,8 @@ from sensitivity.importing.decoding import decode
 VARIABLE = "FLIPWISE_ENDPOINTS"
 MAX_CONCURRENCY = 64
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_OWN_FIELDS = {"model", "messages", "stream", "n", "seed", "temperature", "top_p"}
+_OWN_FIELDS |= {"logprobs", "top_logprobs", "max_tokens", "max_completion_tokens"}
 _KINDS = {str: "a text in quotes", int: "a whole number", float: "a number", dict: "a table"}
 
 
@@ -28,6 +31,8 @@ class Endpoint:
     timeout: float = 60
     revision: str = ""
     """To be changed when another model is served under the same name."""
+    reasoning_tokens: int = 0
+    """Further tokens that each reply may use, for a model that thinks before it answers."""
     extra: dict[str, Any] = field(default_factory=dict)
     """Further fields of each request, such as `reasoning_effort`."""
 
@@ -85,9 +90,9 @@ def _checked(name: str, table: object) -> Endpoint:
         if one.default is one.default_factory is MISSING and not table.get(key):
             raise ValueError(f"it needs a “{key}”")
     endpoint = Endpoint(name, **table)
-    address = urlsplit(endpoint.url)
-    if address.scheme not in ("http", "https") or not address.hostname:
+    if not _is_address(endpoint.url):
         raise ValueError("“url” must look like https://example.org/v1")
+    address = urlsplit(endpoint.url)
     if "@" in address.netloc or address.query:
         raise ValueError("“url” cannot hold a password or a query. Use “key_variable”")
     if endpoint.key_variable and not (
@@ -100,4 +105,20 @@ def _checked(name: str, table: object) -> Endpoint:
         raise ValueError(f"“concurrency” must be from 1 to {MAX_CONCURRENCY}")
     if not 0 < endpoint.timeout <= 3600:
         raise ValueError("“timeout” must be above 0 and at most 3600 seconds")
+    if endpoint.reasoning_tokens < 0:
+        raise ValueError("“reasoning_tokens” cannot be negative")
+    if taken := _OWN_FIELDS & endpoint.extra.keys():
+        raise ValueError(f"“extra” cannot have “{min(taken)}”, which Flipwise sets itself")
+    try:
+        json.dumps(endpoint.extra, allow_nan=False)
+    except (TypeError, ValueError):
+        raise ValueError("“extra” can hold only what JSON can, so no date, inf or nan") from None
     return endpoint
+
+
+def _is_address(url: str) -> bool:
+    try:
+        address = urlsplit(url)
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
+    except ValueError:
+        return False

@@ -1,0 +1,73 @@
+"""Endpoints' answers in a SQLite file, for the library, which has no database."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from sensitivity.backends.data_folder import data_folder
+from sensitivity.backends.endpoints.book import LAPSE
+from sensitivity.engine.errors import ModelError
+
+_TABLE = (
+    "CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, answer TEXT, touched REAL) "
+    "WITHOUT ROWID"
+)
+
+
+class FileBook:
+    """An `AnswerBook` without a cap. Several programs can share the file."""
+
+    def __init__(self) -> None:
+        self.path = data_folder() / "endpoint-answers.sqlite3"
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
+                database.execute(_TABLE)
+                yield database
+        except (OSError, sqlite3.Error) as error:
+            raise ModelError(
+                f"The endpoint's answers cannot be kept in {self.path} ({error}). "
+                "FLIPWISE_DATA_DIR chooses the folder."
+            ) from error
+
+    def look_up(self, keys: Collection[str]) -> dict[str, Any]:
+        with self._transaction() as database:
+            rows = database.execute(
+                "SELECT key, answer FROM answers "
+                "WHERE answer IS NOT NULL AND key IN (SELECT value FROM json_each(?))",
+                [json.dumps(list(keys))],
+            )
+            return {key: json.loads(answer) for key, answer in rows}
+
+    def claim(self, key: str) -> bool:
+        with self._transaction() as database:
+            changed = database.execute(
+                "INSERT INTO answers VALUES (:key, NULL, :now) ON CONFLICT (key) "
+                "DO UPDATE SET touched = :now WHERE answer IS NULL AND touched <= :now - :lapse",
+                {"key": key, "now": time.time(), "lapse": LAPSE.total_seconds()},
+            )
+            return bool(changed.rowcount)
+
+    def renew(self, keys: Collection[str]) -> None:
+        with self._transaction() as database:
+            database.executemany(
+                "UPDATE answers SET touched = ? WHERE key = ?", [(time.time(), key) for key in keys]
+            )
+
+    def keep(self, key: str, answer: Any, tokens_in: int, tokens_out: int) -> None:
+        with self._transaction() as database:
+            database.execute(
+                "INSERT INTO answers VALUES (?, ?, ?) ON CONFLICT (key) "
+                "DO UPDATE SET answer = excluded.answer WHERE answer IS NULL",
+                [key, json.dumps(answer), time.time()],
+            )
+
+    def abandon(self, key: str) -> None:
+        with self._transaction() as database:
+            database.execute("DELETE FROM answers WHERE key = ? AND answer IS NULL", [key])

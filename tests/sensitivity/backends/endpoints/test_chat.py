@@ -1,0 +1,178 @@
+import sqlite3
+import threading
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from sensitivity import block_sensitivity
+from sensitivity.backends.endpoints.chat import connect
+from sensitivity.backends.endpoints.file_book import FileBook
+from sensitivity.backends.prompts.chat import Reply, Writing
+from sensitivity.engine.errors import ModelError
+from testbed.chat_servers import FILLS, KINDS, positive_share
+
+ANSWERS = ("negative", "positive")
+TEXTS = ("a good film", "bad , bad", "good good bad", "a film")
+WITH_PROBABILITIES = [kind for kind in KINDS if kind != "openai-reasoning"]
+
+
+def model():
+    return connect("lab", "", None)[0]
+
+
+def choose(*texts, answers=ANSWERS):
+    return model().choose([(text,) for text in texts], answers)
+
+
+def known(text):
+    return pytest.approx((0.9 * (1 - positive_share(text)), 0.9 * positive_share(text)))
+
+
+@pytest.mark.parametrize("kind", WITH_PROBABILITIES)
+def test_each_server_gives_the_known_probabilities(endpoint, kind):
+    endpoint.act_as(kind)
+    assert choose(*TEXTS) == [Reply(known(text)) for text in TEXTS]
+    assert len(endpoint.requests) == len(TEXTS)
+    sent = {(one["temperature"], one["top_p"], one["max_tokens"]) for one in endpoint.requests}
+    assert sent == {(0, 1, 16)}
+
+
+@pytest.mark.parametrize("kind", ["openai", "vllm", "ollama", "llama.cpp"])
+def test_answers_that_share_a_first_token_are_told_apart(endpoint, kind):
+    endpoint.act_as(kind)
+    endpoint.replies = lambda _: {"very good": 0.45, "very bad": 0.25, "fair": 0.2, "Hm": 0.1}
+    (reply,) = choose("x", answers=("very bad", "fair", "very good"))
+    assert reply.probabilities == pytest.approx((0.25, 0.2, 0.45))
+
+
+@pytest.mark.parametrize("kind", ["vllm", "llama.cpp"])
+@pytest.mark.parametrize("ten", [0.2, 0.7])
+def test_one_is_told_from_ten_by_the_end_of_the_reply(endpoint, kind, ten):
+    endpoint.act_as(kind)
+    endpoint.replies = lambda _: {"10": ten, "1": 0.9 - ten, "5": 0.1}
+    (reply,) = choose("x", answers=("1", "5", "10"))
+    assert reply.probabilities == pytest.approx((0.9 - ten, 0.1, ten))
+
+
+def test_a_cap_on_alternatives_is_learnt_once(endpoint):
+    endpoint.act_as("vllm", most_alternatives=7)
+    endpoint.list_as(concurrency=1)
+    assert choose(*TEXTS) == [Reply(known(text)) for text in TEXTS]
+    assert [one["top_logprobs"] for one in endpoint.requests] == [20, 7, 7, 7, 7]
+
+
+def test_a_reasoning_model_gives_hard_labels_once_it_has_room(endpoint, caplog):
+    endpoint.act_as("openai-reasoning")
+    endpoint.replies = lambda _: {"Positive": 1}
+    (reply,) = choose("x")
+    assert reply.probabilities is None
+    assert "reasoning_tokens" in reply.said
+    endpoint.list_as(reasoning_tokens=100)
+    assert choose("x") == [Reply((0, 1), hard=True)]
+    assert endpoint.requests[-1].keys() == {"model", "messages", "max_completion_tokens"}
+    assert endpoint.calls == 2
+    assert "takes no temperature" in caplog.text
+
+
+def test_a_reasoning_model_gives_probabilities_with_reasoning_off(endpoint):
+    endpoint.act_as("openai-reasoning")
+    endpoint.list_as(extra={"reasoning_effort": "none"})
+    assert choose("good") == [Reply(known("good"))]
+
+
+def test_a_think_block_is_skipped(endpoint):
+    endpoint.act_as("vllm")
+    thought = "<think>negative? No.</think>\n\n"
+    endpoint.replies = lambda _: {thought + "positive": 0.7, thought + "negative": 0.3}
+    assert "reasoning" in choose("x", answers=("no", "ja"))[0].said
+    endpoint.list_as(reasoning_tokens=50)
+    assert choose("x") == [Reply(pytest.approx((0.3, 0.7)))]
+
+
+@pytest.mark.parametrize(("fault", "said"), [("refusal", "can't help"), ("filter", "filter")])
+def test_a_refusal_is_an_unreadable_reply_and_is_kept(endpoint, fault, said):
+    endpoint.fault = fault
+    for _ in range(2):
+        (reply,) = choose("x")
+        assert reply.probabilities is None
+        assert said in reply.said
+        assert model().write([Writing(("____",), (1, 2, 3), 9)]) == [[None] * 3]
+    assert len(endpoint.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "calls"),
+    [("openai", 1), ("openai-reasoning", 1), ("vllm", 1), ("ollama", 5), ("llama.cpp", 3)],
+)
+def test_replies_are_topped_up_and_kept(endpoint, kind, calls):
+    endpoint.act_as(kind)
+    endpoint.list_as(reasoning_tokens=50)
+    writing = Writing(("a ____ film",), (11, 12, 13, 14, 15), 9)
+    first, same = model().write([writing, writing])
+    assert len(first) == 5
+    assert {*first} <= {*FILLS}
+    assert [first] == [same] == model().write([writing])
+    assert endpoint.calls == calls
+
+
+def test_replies_follow_the_models_distribution(endpoint):
+    (replies,) = model().write([Writing(("____",), tuple(range(1000)), 9)])
+    shares = {fill: count / 1000 for fill, count in Counter(replies).items()}
+    assert shares == pytest.approx(FILLS, abs=0.05)
+
+
+def test_a_reply_that_is_cut_off_is_no_fill(endpoint):
+    endpoint.act_as("ollama")
+    endpoint.replies = lambda _: {"on and on and on": 1}
+    assert model().write([Writing(("____",), (1,), 3)]) == [[None]]
+
+
+def test_concurrency_is_used_and_bounded(endpoint):
+    endpoint.list_as(concurrency=3)
+    three = threading.Barrier(3)
+    endpoint.on_request = lambda _: three.wait(30)
+    assert len(choose(*map(str, range(12)))) == 12
+    assert endpoint.peak == 3
+
+
+def test_the_library_asks_nothing_twice_and_keeps_little(endpoint, monkeypatch):
+    def estimate():
+        names = {"task_model": "endpoint:lab", "sampler": "endpoint:lab"}
+        return block_sensitivity("a good film", labels=ANSWERS, samples=3, fresh_samples=3, **names)
+
+    first = estimate()
+    assert first.scores == pytest.approx([-0.5, 0.5])
+    assert first.value > 0
+    monkeypatch.delenv("LAB_KEY")
+    assert estimate().value == first.value
+    assert set(endpoint.paid.values()) == {1}
+    with closing(sqlite3.connect(FileBook().path)) as database:
+        query = "SELECT count(*), max(length(answer)) FROM answers"
+        count, longest = database.execute(query).fetchone()
+    assert count == endpoint.calls
+    assert longest < 80
+
+
+def test_another_model_under_the_name_needs_a_new_run_and_new_answers(endpoint):
+    assert connect("lab", "stand-in", None)[1] == "stand-in"
+    choose("x")
+    endpoint.list_as(concurrency=1, timeout=5)
+    choose("x")
+    assert endpoint.calls == 1
+    endpoint.list_as(revision="june")
+    assert connect("lab", "", None)[1] == "stand-in@june"
+    choose("x")
+    assert endpoint.calls == 2
+    for change in ({"revision": "june"}, {"extra": {"top_k": 0}}, {"reasoning_tokens": 9}):
+        endpoint.list_as(**change)
+        with pytest.raises(ModelError, match="Start a new run"):
+            connect("lab", "stand-in", None)
+
+
+def test_long_names_give_short_revisions_that_differ(endpoint):
+    found = set()
+    for revision in "ab":
+        endpoint.list_as(model="m" * 200, revision=revision)
+        found.add(connect("lab", "", None)[1])
+    assert [len(one) for one in found] == [100, 100]
