@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from sensitivity.engine.languages import is_alphabet
 from sensitivity.errors import FlipwiseError
 
 DEFAULT_PRESET = "fast"
@@ -52,6 +53,8 @@ class Settings:
     """And from the fewest of those that hold this share of their probability."""
     context: int = 0
     """The most subwords that the sampler reads of the segment it is filling. 0 means all."""
+    alphabet: str = ""
+    """What the sampler may write besides the text's own letters. Empty for English."""
 
     def __post_init__(self) -> None:
         for name, smallest in _SMALLEST.items():
@@ -70,6 +73,11 @@ class Settings:
             raise SettingsError(f"top_p must be above 0 and at most 1, not {self.top_p!r}.")
         if not (isinstance(self.prefix, str) and self.prefix.isprintable()):
             raise SettingsError(f"prefix must be one line of text, not {self.prefix!r}.")
+        if not is_alphabet(self.alphabet):
+            raise SettingsError(
+                "alphabet must list scripts or letters outside ASCII, as in 'Han' or 'ßäöü', "
+                f"not {self.alphabet!r}."
+            )
         if type(self.power_set) is not bool:
             raise SettingsError(f"power_set must be True or False, not {self.power_set!r}.")
         if self.precision not in PRECISIONS:

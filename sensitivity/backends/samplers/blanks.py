@@ -1,11 +1,17 @@
 """A text as a sampler reads it, and the subwords that its words give up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
 
 from sensitivity.backends.inference.rows import Row, Tokenizer
 from sensitivity.backends.samplers.style import Style
-from sensitivity.engine.text import Text
+from sensitivity.engine.text import Span, Text
+
+Splitter = Callable[[int, Sequence[str]], list[list[int]] | None]
+"""Given a subword and its characters in parts, each part's subwords, or None if it has none."""
 
 
 @dataclass(frozen=True)
@@ -18,11 +24,15 @@ class Blank:
     original: str
     opens_segment: bool
     after_space: bool
+    kept: tuple[str, str] = ("", "")
+    """The run's marks that stay before and after its fill."""
 
 
 class Passage:
-    def __init__(self, text: Text, tokenizer: Tokenizer, prefix: str) -> None:
-        self.style = Style.of(text)
+    def __init__(
+        self, text: Text, tokenizer: Tokenizer, prefix: str, alphabet: frozenset[str] = frozenset()
+    ) -> None:
+        self.style = Style.of(text, alphabet)
         strings, origins = zip(*map(self.style.as_prose, text.strings), strict=True)
         # Without a space before it, RoBERTa's first word looks like the tail of a word.
         leads = [f"{prefix.strip()} ", " "][: len(text.segments)]
@@ -40,9 +50,8 @@ class Passage:
         """For each run of words, the subwords that overlap its characters."""
         text, blanks, free_from = self.text, [], 0
         for run in runs:
-            number = next(number for number, words in enumerate(text.ranges) if run.start in words)
+            number, (start, end), kept = self._extent(run)
             segment, first = text.segments[number], text.ranges[number].start
-            start, end = segment.spans[run.start - first][0], segment.spans[run[-1] - first][1]
             found = [
                 position
                 for position, (left, right) in self._characters[number].items()
@@ -52,8 +61,57 @@ class Passage:
             positions, whole = _spanning(found), _spanning(list(self._characters[number]))
             free_from = max(free_from, positions.stop)
             original, after_space = segment.string[start:end], bool(segment.gaps[run.start - first])
-            blanks.append(Blank(positions, whole, original, run.start == first, after_space))
+            after_space = after_space and not kept[0]
+            blanks.append(Blank(positions, whole, original, run.start == first, after_space, kept))
         return blanks
+
+    def _extent(self, run: range) -> tuple[int, Span, tuple[str, str]]:
+        """A run's segment, the characters that it gives up, and the marks that it keeps."""
+        number = next(number for number, words in enumerate(self.text.ranges) if run.start in words)
+        segment, first = self.text.segments[number], self.text.ranges[number].start
+        start, end = segment.spans[run.start - first][0], segment.spans[run[-1] - first][1]
+        words, kept = segment.string[start:end], ("", "")
+        if self.style.alphabet and set(segment.string) & set("¿¡"):
+            # A question that lost one of its two marks would be misspelt.
+            if core := words.lstrip("¿¡").rstrip("?!"):
+                before, _, after = words.partition(core)
+                kept = before, after
+        return number, (start + len(kept[0]), end - len(kept[1])), kept
+
+    def cut_at(self, runs: Sequence[range], split: Splitter) -> Self:
+        """The same text, in subwords that end where the runs do.
+
+        Without spaces, a subword may reach past a run. To mask it whole would have the model
+        write its other characters a second time.
+        """
+        extents = [self._extent(run) for run in runs]
+        cut = copy(self)
+        cut._characters = [{} for _ in self._characters]
+        places = {
+            position: (number, span)
+            for number, spans in enumerate(self._characters)
+            for position, span in spans.items()
+        }
+        ids: list[int] = []
+        types: list[int] = []
+        for position, (token, kind) in enumerate(zip(*self.row, strict=True)):
+            if position in places:
+                number, (left, right) = places[position]
+                edges = {edge for own, span, _ in extents if own == number for edge in span}
+                spans = list(pairwise([left, *sorted(e for e in edges if left < e < right), right]))
+                string = self.text.strings[number]
+                parts = split(token, [string[slice(*span)] for span in spans])
+                if parts is None:
+                    spans, parts = [(left, right)], [[token]]
+                for span, tokens in zip(spans, parts, strict=True):
+                    for one in tokens:
+                        cut._characters[number][len(ids)] = span
+                        ids.append(one)
+            else:
+                ids.append(token)
+            types += [kind] * (len(ids) - len(types))
+        cut.row = Row(tuple(ids), tuple(types))
+        return cut
 
 
 def _spanning(positions: Sequence[int]) -> range:

@@ -1,10 +1,16 @@
-"""How a text is written, so that its neighbours are written alike."""
+"""How a text is written, so that its neighbours are written alike.
 
-from dataclasses import dataclass
+Some rules hold only for a text that is given an alphabet, which English is not. The settings
+record it, so stored settings without one always give the same neighbours.
+"""
+
+import unicodedata
+from dataclasses import dataclass, replace
 from typing import Self
 
 import regex
 
+from sensitivity.engine.languages import parts_in, scripts_in
 from sensitivity.engine.text import Text, has_unspaced_script
 
 _SYMBOLS = regex.compile(r"[^\p{L}\p{M}\p{N}\s]+")
@@ -19,6 +25,9 @@ _MARK = rf"""(?:[,;:](?!\d)|[!?()"]|\.{{2,}}|-{{2,}}|`+|(?<!\w)'(?!{_CLITIC})|'(
 _TO_SET_APART = regex.compile(rf"{_MARK}|(?:n't|'{_CLITIC})\b")
 _TO_ATTACH = regex.compile(rf" (?=[,.;:!?](?!\w)|'{_CLITIC})")
 _SPACE_BETWEEN = regex.compile(r"(?<=(\S)) (?=(\S))")
+_PUNCTUATION = regex.compile(r"\p{P}")
+_AM_VOWELS = "\u0e33\u0eb3"
+"""Of Thai and Lao. NFKC takes them apart, and no other normal form joins them again."""
 
 
 def symbols_in(string: str) -> frozenset[str]:
@@ -35,13 +44,28 @@ def has_foreign_letter(string: str) -> bool:
     return not string.isascii() and _FOREIGN_LETTER.search(string) is not None
 
 
+def normalised(string: str) -> str:
+    """As SentencePiece reads it, with ASCII in place of full-width punctuation."""
+    return unicodedata.normalize("NFKC", string)
+
+
+def _spellings(string: str) -> frozenset[tuple[str, str]]:
+    if not has_unspaced_script(string):
+        return frozenset()
+    own = {*_PUNCTUATION.findall(string), *_AM_VOWELS}
+    if "Han" in scripts_in(string):
+        own.add("、" if "Hiragana" in scripts_in(string) else "，")
+    forms = {("," if one == "、" and "，" not in own else normalised(one), one) for one in own}
+    return frozenset((plain, one) for plain, one in forms if plain not in string)
+
+
 def has_digit(string: str) -> bool:
     return any(map(str.isdigit, string))
 
 
 @dataclass(frozen=True)
 class Style:
-    """Read from the one text, since its neighbours may depend on no other."""
+    """Read from the one text and the settings, since its neighbours may depend on no other."""
 
     lower_case: bool
     tokenised: bool
@@ -50,17 +74,31 @@ class Style:
     digits: bool
     symbols: frozenset[str]
     """The runs of punctuation that a fill may hold: the commonest, and the text's own."""
+    alphabet: frozenset[str] = frozenset()
+    """Its scripts and letters. If it has any, they decide in place of `foreign_letters`."""
+    spellings: frozenset[tuple[str, str]] = frozenset()
+    """Characters as a tokenizer normalises them, each with the text's own form."""
 
     @classmethod
-    def of(cls, text: Text) -> Self:
+    def of(cls, text: Text, alphabet: frozenset[str] = frozenset()) -> Self:
         whole = " ".join(text.strings)
         free = " ".join(word for n, word in enumerate(text.words) if n not in text.protected)
-        return cls(
+        style = cls(
             lower_case=whole.islower(),
             tokenised=bool(_SET_APART.search(whole)) and not _ATTACHED.search(whole),
             foreign_letters=has_foreign_letter(whole),
             digits=has_digit(whole),
             symbols=symbols_in(free) | {",", "-"},
+        )
+        if not alphabet:
+            return style
+        # Spanish's marks come in pairs, which a fill would not complete.
+        symbols = {one for one in style.symbols if not set(one) & set("¿¡")} | {"'"}
+        return replace(
+            style,
+            symbols=frozenset({*symbols, *map(normalised, symbols)}),
+            alphabet=alphabet | parts_in(whole),
+            spellings=_spellings(whole),
         )
 
     def as_prose(self, string: str) -> tuple[str, list[int]]:
@@ -79,6 +117,8 @@ class Style:
             fill = " ".join(_TO_SET_APART.sub(r" \g<0> ", fill).split())
         else:
             fill = _TO_ATTACH.sub("", fill)
+        for plain, own in sorted(self.spellings):
+            fill = fill.replace(plain, own)
         if not has_unspaced_script(fill):
             return fill
         # BERT's tokenizer makes a word of every Chinese character.

@@ -17,6 +17,7 @@ from sensitivity.backends.samplers.drawing import candidates, draw
 from sensitivity.backends.samplers.style import Style
 from sensitivity.backends.samplers.vocabulary import Place, Vocabulary
 from sensitivity.engine.errors import TextError
+from sensitivity.engine.languages import parts_of
 from sensitivity.engine.sampling import Fill, Request
 from sensitivity.engine.settings import Settings
 
@@ -51,19 +52,22 @@ class SubwordSampler:
     def sample(self, requests: Sequence[Request]) -> list[list[Fill]]:
         texts = dict.fromkeys(request.text for request in requests)
         tokenizer, prefix = self.network.tokenizer, self.settings.prefix
-        passages = {text: Passage(text, tokenizer, prefix) for text in texts}
+        alphabet = parts_of(self.settings.alphabet)
+        passages = {text: Passage(text, tokenizer, prefix, alphabet) for text in texts}
         styles = {passage.style for passage in passages.values()}
         first_rules = {style: number * len(Place) for number, style in enumerate(styles)}
         plans = []
         for request in requests:
             passage = passages[request.text]
             style = passage.style
+            if style.alphabet:
+                passage = passage.cut_at(request.runs, self.vocabulary.split)
             blanks = passage.blanks(request.runs)
             slots = self._slots(passage.row, blanks, style, first_rules[style])
             plans.append((style, blanks, self._drafts(request, passage.row, slots)))
 
         rules = [torch.from_numpy(self.vocabulary.allowed(style)) for style in first_rules]
-        barriers = torch.where(torch.cat(rules).to(self.network.model.device), 0.0, -torch.inf)
+        barriers = ~torch.cat(rules).to(self.network.model.device)
         unfinished = [draft for _, _, drafts in plans for draft in drafts]
         while unfinished := [draft for draft in unfinished if draft.todo]:
             self._fill_next(unfinished, barriers)
@@ -77,7 +81,11 @@ class SubwordSampler:
         for blank in blanks:
             for position in blank.positions:
                 place = Place.INSIDE
-                if position == blank.positions.start:
+                if style.alphabet and self.vocabulary.is_space(row.ids[position]):
+                    continue  # it is no part of a word, so it stays
+                if style.alphabet and self.vocabulary.is_space(row.ids[position - 1]):
+                    place = Place.JOINS
+                elif position == blank.positions.start:
                     place = self.vocabulary.opening(row.ids[position], blank, style)
                 slots.append(_Slot(position, blank.segment, rules + place))
         return slots
@@ -100,7 +108,7 @@ class SubwordSampler:
         rows, positions, rules = zip(*alike, strict=True)
         groups = list(alike.values())
         for batch, logits in self.network.logits(rows, positions):
-            logits = barriers[[rules[index] for index in batch]].add_(logits)
+            logits = logits.masked_fill(barriers[[rules[index] for index in batch]], -torch.inf)
             offers = candidates(logits, settings.top_k, settings.top_p)
             for index, tokens, weights in zip(batch, *offers, strict=True):
                 if not weights.sum() > 0:
@@ -111,12 +119,12 @@ class SubwordSampler:
                     draft.ids[slot.position] = draw(tokens, weights, key)
 
     def _written(self, draft: _Draft, blank: Blank, style: Style) -> str:
-        if not blank.positions:  # the tokenizer drops this word, as BERT's does a zero-width space
-            return blank.original
         string = style.restyled(self.vocabulary.write(draft.ids[n] for n in blank.positions))
-        if blank.opens_segment and blank.original[0].isupper():
-            return string[0].title() + string[1:]
-        return string
+        if not string:  # the tokenizer drops this word, as BERT's does a zero-width space
+            string = blank.original
+        elif blank.opens_segment and blank.original[0].isupper():
+            string = string[0].title() + string[1:]
+        return string.join(blank.kept)
 
 
 def load_sampler(

@@ -1,7 +1,8 @@
 """What each subword writes, and which subwords may be written."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,14 @@ from sensitivity.backends.samplers.style import (
     attaches_in_prose,
     has_digit,
     has_foreign_letter,
+    normalised,
     symbols_in,
 )
+from sensitivity.engine.languages import belongs
 
 # No line breaks, control characters or fragments of a character, and no reserved slots.
 _WRITABLE = regex.compile(r" ?(?!\[unused\d+\])[^\s\p{C}\ufffd]+")
+_COMBINING = regex.compile(r" ?\p{M}")
 
 
 class Place(IntEnum):
@@ -51,19 +55,64 @@ class Vocabulary:
         self._wordlike = np.array([piece.lstrip()[:1].isalnum() for piece in pieces])
         self._attaches = np.array([attaches_in_prose(piece) for piece in pieces])
         self._symbols = {token: own for token, own in enumerate(map(symbols_in, pieces)) if own}
+        self._in_alphabet = lru_cache(maxsize=32)(self._written_in)
+
+    @cached_property
+    def _combining(self) -> NDArray[np.bool_]:
+        return np.array([_COMBINING.match(piece) is not None for piece in self._pieces])
+
+    @cached_property
+    def _tokens(self) -> dict[str, int]:
+        return {piece: n for n, piece in enumerate(self._pieces) if n not in self._reserved}
+
+    @cached_property
+    def _letters(self) -> list[str]:
+        return list(filter(has_foreign_letter, set("".join(self._pieces))))
+
+    def _written_in(self, alphabet: frozenset[str]) -> NDArray[np.bool_]:
+        others = {letter for letter in self._letters if not belongs(letter, alphabet)}
+        return np.array(list(map(others.isdisjoint, self._pieces)))
 
     def allowed(self, style: Style) -> NDArray[np.bool_]:
         """For each Place, the subwords that may stand there."""
         fitting = self._writable.copy()
         fitting[[token for token, own in self._symbols.items() if not own <= style.symbols]] = False
-        fitting &= (~self._foreign | style.foreign_letters) & (~self._digits | style.digits)
+        if style.alphabet:
+            fitting &= self._in_alphabet(style.alphabet)
+        else:
+            fitting &= ~self._foreign | style.foreign_letters
+        fitting &= ~self._digits | style.digits
         word = self._spaced & self._wordlike
         capital = fitting & word  # Style.as_prose shows the model one, whatever the text's case
         fitting &= self._lower | (not style.lower_case)
         mark = (self._spaced & ~self._wordlike) | (self._attaches & style.tokenised)
+        first = fitting
+        if style.alphabet:  # a vowel sign or an accent needs a letter of the fill to sit on
+            first = fitting & ~self._combining
+            fitting = fitting & ~(self._combining & self._spaced)
         return np.stack(
-            [fitting, capital, fitting & word, fitting & (word | mark), fitting & ~self._spaced]
+            [fitting, capital, first & word, first & (word | mark), first & ~self._spaced]
         )
+
+    def is_space(self, token: int) -> bool:
+        """SentencePiece has a subword for the space before a word that no subword opens."""
+        return self._pieces[token] == " "
+
+    def split(self, token: int, parts: Sequence[str]) -> list[list[int]] | None:
+        """For each part of a subword's characters, the longest subwords that spell it."""
+        strings = list(map(normalised, parts))
+        if len(parts) == 1 or "".join(strings) != self._pieces[token].lstrip():
+            return None
+        strings[0] = " " * bool(self._spaced[token]) + strings[0]
+        spelt: list[list[int]] = [[] for _ in parts]
+        for tokens, rest in zip(spelt, strings, strict=True):
+            while rest:
+                starts = (rest[:size] for size in range(len(rest), 0, -1))
+                if not (piece := next((one for one in starts if one in self._tokens), "")):
+                    return None
+                tokens.append(self._tokens[piece])
+                rest = rest.removeprefix(piece)
+        return spelt
 
     def opening(self, token: int, blank: Blank, style: Style) -> Place:
         """The Place of a fill's first subword, where the original had `token`."""

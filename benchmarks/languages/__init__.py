@@ -1,0 +1,1 @@
+"""How well samplers write other languages, and whether the checks on neighbours notice."""
