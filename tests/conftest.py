@@ -63,6 +63,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     context = browser.new_context()
+    context.set_default_navigation_timeout(120_000)  # the first page waits for the server to start
     page = context.new_page()
     errors = []
     page.on("pageerror", lambda error: errors.append(error))
@@ -117,6 +118,9 @@ def reader(monkeypatch, settings):
         "alternating=tests.known_models.Alternating,plain=tests.known_models.alternate"
     )
     return model
+
+
+@pytest.fixture
 def endpoint(tmp_path, monkeypatch):
     """A stand-in chat server, listed as `endpoint:lab`. Its `list_as(...)` changes that entry."""
     path = tmp_path / "endpoints.toml"

@@ -79,12 +79,13 @@ def notices(setup: SetUp, demands: dict[str, Demand]) -> list[str]:
     """Nothing for a set-up whose models are all on this machine."""
     said = []
     for role, name in setup.endpoints():
-        endpoint, demand = endpoint_named(name), demands[role]
+        demand = demands[role]
         rounded = int(float(f"{demand.tokens:.2g}"))
         said.append(
             f"The {role.replace('_', ' ')} “{name}” takes up to {demand.calls:,} calls, and "
-            f"roughly {rounded:,} tokens for that many. {endpoint.disclosure}"
+            f"roughly {rounded:,} tokens for that many."
         )
+    said += dict.fromkeys(endpoint_named(name).disclosure for _, name in setup.endpoints())
     if said:
         cap = setup.max_calls
         said.append("Repeated texts and answers from earlier calls cost nothing.")
