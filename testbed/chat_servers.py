@@ -57,6 +57,7 @@ class Quirks:
     """How the end of the reply appears among the tokens, if it does."""
     minimal: bool = False
     """No usage, no bytes, and only the first token's probabilities."""
+    too_many: str = "Field 'n' is too large."
     too_long: Json = field(default_factory=lambda: {"message": "Over the maximum context length."})
 
 
@@ -69,6 +70,7 @@ KINDS = {
         most_alternatives=1000,
         most_replies=2,
         end_token="",
+        too_many="n_cmpl is more than the slots.",
         too_long={"message": "", "type": "exceed_context_size_error"},
     ),
     "minimal": Quirks(most_replies=None, minimal=True),
@@ -190,7 +192,7 @@ class ChatServer(ThreadingHTTPServer):
             most = quirks.most_alternatives
             raise Rejected(400, message=f"Asked for logprobs of {wanted}, but {most} are allowed.")
         if quirks.most_replies and request.get("n", 1) > quirks.most_replies:
-            raise Rejected(400, message=f"Field 'n' must be from 1 to {quirks.most_replies}.")
+            raise Rejected(400, message=quirks.too_many)
         if sum(len(one["content"]) for one in request["messages"]) > self.context_characters:
             raise Rejected(400, **quirks.too_long)
 

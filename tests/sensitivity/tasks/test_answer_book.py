@@ -1,0 +1,183 @@
+"""Runs that pay for calls: across workers, caps, pauses and crashes."""
+
+import io
+import logging
+import os
+import signal
+import subprocess
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.apps import apps
+from django.core import serializers
+from django.core.management import CommandError
+from django.db import connection, transaction
+from django.utils import timezone
+
+from analysis.exports import Scope
+from analysis.exports.archive import archive
+from sensitivity import celery_tasks, runs
+from sensitivity.backends.endpoints import calls
+from sensitivity.backends.endpoints.book import LAPSE, CapReached
+from sensitivity.backends.endpoints.chat import connect
+from sensitivity.jobs import claims, dispatch
+from sensitivity.models import EndpointAnswer, Run
+from sensitivity.tasks.answer_book import StoredAnswers
+from testbed import services
+from testbed.chat_servers import FILLS, sentiment
+from tests.factories import make_dataset
+
+pytestmark = pytest.mark.django_db
+MODELS = {"task_model": "endpoint:lab", "sampler": "endpoint:lab"}
+ESTIMATE = ("estimate", "films", "--task-model=endpoint:lab", "--sampler=endpoint:lab")
+
+
+@pytest.fixture
+def films(endpoint):
+    return make_dataset(["good", "bad"], name="films")
+
+
+def planned(dataset, **choices):
+    run = runs.plan_run(dataset, **MODELS, **choices)
+    run.save()
+    return run
+
+
+def let_claims_lapse():
+    EndpointAnswer.objects.update(touched_at=timezone.now() - LAPSE)
+
+
+def test_a_claim_holds_until_it_lapses_and_a_late_answer_is_kept(films):
+    run = planned(films)
+    slow, other = StoredAnswers(run), StoredAnswers()
+    assert slow.claim("a")
+    let_claims_lapse()
+    slow.renew(["a"])
+    assert not other.claim("a")
+    let_claims_lapse()
+    assert other.claim("a")
+    other.abandon("a")
+    slow.keep("a", ["\0\ud800"], 7, 2)
+    let_claims_lapse()
+    assert not other.claim("a")
+    assert other.look_up(["a", "b"]) == {"a": ["\0\ud800"]}
+    assert run.row.values_list("calls", "tokens_in", "tokens_out").get() == (1, 7, 2)
+
+
+def test_no_call_is_made_inside_a_transaction(endpoint):
+    with transaction.atomic(), pytest.raises(RuntimeError, match="durable"):
+        connect("lab", "", StoredAnswers())[0].choose([("x",)], ("a", "b"))
+    assert not endpoint.requests
+
+
+@pytest.mark.parametrize("cap", [None, 17])
+def test_two_workers_pay_once_and_share_a_cap(postgres, films, endpoint, monkeypatch, cap):
+    monkeypatch.setattr(calls, "POLL_SECONDS", 0.01)
+    endpoint.list_as(concurrency=2)
+    run = planned(films, max_calls=cap)
+    both = threading.Barrier(4)
+    endpoint.on_request = lambda _: len(endpoint.requests) <= 4 and both.wait(30)
+    chats = [("good " * number + "film",) for number in range(30)]
+
+    def work(_):
+        try:
+            return connect("lab", "", StoredAnswers(run))[0].choose(chats, ("negative", "positive"))
+        except CapReached:
+            return "capped"
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(work, range(2))
+    assert first == second
+    assert (first == "capped") == bool(cap)
+    assert endpoint.peak == 4
+    assert set(endpoint.paid.values()) == {1}
+    answers = EndpointAnswer.objects.values_list("answer", flat=True)
+    assert endpoint.calls == run.row.get().calls == len(answers) == (cap or 30)
+    assert all(answers)
+
+
+def test_a_run_that_is_capped_paused_and_resumed_asks_nothing_twice(films, endpoint, flipwise):
+    assert "calls" in flipwise(*ESTIMATE, "--dry-run").err
+    assert not endpoint.requests
+    with pytest.raises(CommandError, match="cap on calls"):
+        flipwise(*ESTIMATE, "--max-calls", 5)
+    assert endpoint.calls == 5
+    endpoint.faults.extend([None, None, "no credit"])
+    with pytest.raises(CommandError, match="no credit left"):
+        flipwise(*ESTIMATE, "--max-calls", 1000)
+    flipwise(*ESTIMATE)
+    run = Run.objects.get()
+    assert (run.state, run.task_model_revision, run.calls) == (
+        "finished",
+        "stand-in",
+        endpoint.calls,
+    )
+    scores = [one.scores for one in run.estimates.order_by("sentence")]
+    assert scores == [pytest.approx([-0.5, 0.5]), pytest.approx([0.5, -0.5])]
+    flipwise(*ESTIMATE)
+    again = Run.objects.exclude(pk=run.pk).get()
+    assert (again.calls, again.mean()) == (0, run.mean())
+    assert set(endpoint.paid.values()) == {1}
+
+
+def test_workers_wait_as_long_as_the_server_asks_and_go_on(films, endpoint, monkeypatch):
+    messages = []
+    monkeypatch.setattr(dispatch, "hint", lambda job, *arguments: messages.append(arguments))
+    run = runs.start_run(runs.plan_run(films, **MODELS))
+    endpoint.faults.extend([None, None, None, "429"])
+    endpoint.retry_after = "7200"
+    celery_tasks.estimate_sentences(*messages[0])
+    waiting = run.estimates.first()
+    assert (Run.objects.get().state, waiting.state) == ("active", "waiting")
+    assert "limits the rate" in waiting.error
+    assert waiting.due_at > timezone.now() + 6 * claims.LONGEST_PAUSE
+    claims.retry_failed(run.estimates.all())
+    celery_tasks.estimate_sentences(*messages[0])
+    assert Run.objects.get().state == "finished"
+    assert set(endpoint.paid.values()) == {1}
+
+
+def test_a_killed_run_repeats_only_the_call_under_way(production, films, endpoint, flipwise):
+    endpoint.list_as(concurrency=1)
+    endpoint.faults.extend([None] * 6 + ["hang"])
+    env = production.env | {name: os.environ[name] for name in ("FLIPWISE_ENDPOINTS", "LAB_KEY")}
+    with subprocess.Popen(production.command(*ESTIMATE), env=env) as process:
+        try:
+            services.wait_for(lambda: len(endpoint.requests) == 7, "the seventh call")
+        finally:
+            process.send_signal(signal.SIGKILL)
+    assert EndpointAnswer.objects.exclude(answer="").count() == 6
+    let_claims_lapse()
+    flipwise(*ESTIMATE)
+    run = Run.objects.get()
+    assert (run.state, run.calls) == ("finished", len(endpoint.requests))
+    assert len(endpoint.requests) == len(endpoint.paid) + 1
+
+
+def test_the_key_is_stored_nowhere(transactional_db, films, endpoint, flipwise, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    endpoint.list_as(concurrency=1, reasoning_tokens=50)
+    echo = {f"Bearer {endpoint.key}": 0.4}
+    endpoint.replies = lambda question: (
+        FILLS | echo if "____" in question else echo if "new" in question else sentiment(question)
+    )
+    said = flipwise(*ESTIMATE).err
+    endpoint.fault = "echo error"
+    with pytest.raises(CommandError, match="refused the key") as raised:
+        flipwise(*ESTIMATE, "--seed", 1)
+    flipwise("backup", tmp_path / "backup.zip")
+    rows = [row for model in apps.get_models() for row in model._base_manager.all()]
+    places = {
+        "messages": said + str(raised.value) + caplog.text,
+        "database": serializers.serialize("json", rows),
+    }
+    exported = io.BytesIO(b"".join(archive(Scope(films), excel=False)))
+    for name, file in (("backup", tmp_path / "backup.zip"), ("archive", exported)):
+        with zipfile.ZipFile(file) as zipped:
+            places[name] = str([zipped.read(one) for one in zipped.namelist()])
+    assert [name for name, text in places.items() if endpoint.key[-10:] in text] == []
+    assert all("Bearer ****" in places[name] for name in ("messages", "database", "backup"))
