@@ -16,7 +16,7 @@ def best_device() -> str:
     device = os.environ.get(DEVICE_VARIABLE, "").strip().lower() or "auto"
     if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9][0-9]?))?", device):
         raise ModelError(
-            f"{DEVICE_VARIABLE} is {device!r}. Choose auto, cpu, mps, cuda, or a GPU such as cuda:1."
+            f"{DEVICE_VARIABLE} is {device!r}. Choose auto, cpu, mps, cuda or cuda:NUMBER."
         )
     if device == "cpu":
         return device

@@ -4,28 +4,28 @@ It sees neither the task nor the words that were removed. The measure needs the 
 distribution, and a sampler that knew the label would write for or against it.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import regex
+from itertools import count
+from typing import NamedTuple
 
 from sensitivity.backends.prompts.chat import ChatModel, Writing
+from sensitivity.backends.prompts.fills import fill_in
 from sensitivity.backends.prompts.prompt import filled_in
 from sensitivity.backends.samplers.style import Style
 from sensitivity.engine.sampling import Fill, Request
-from sensitivity.engine.text import Edit
+from sensitivity.engine.text import Edit, Text, has_unspaced_script
 
 BLANK, LATER_BLANK = "____", "[...]"
 FILL_TEMPLATE = f"""\
-Write what could stand in place of {BLANK} so that the text reads naturally. \
-Keep to the text's own language and style. Reply with only the missing words.
+Fill in the blank, {BLANK}, so that the text reads naturally in its own language and style. \
+Reply with only the missing words, about {{count}} of them.
 
-{{text}}
+Text: {{text}}
 
-About {{count}} word(s) are missing."""
-_WRAPPING = regex.compile(r"\A[\s\"“”„«»`*]+|[\s\"“”„«»`*]+\Z")
-_REFUSAL = regex.compile(r"(?i)\b(?:I(?:'m| am) sorry|I can(?:'t|not) (?:help|assist)|as an AI)\b")
+Missing words:"""
 
 
 @dataclass
@@ -35,6 +35,22 @@ class _Draft:
     request: Request
     seeds: list[int]
     fill: list[str] | None
+
+
+class _Gap(NamedTuple):
+    """A text with a blank, as the model is shown it."""
+
+    text: str
+    blank: str
+    words: int
+    """How many were removed."""
+    count: int
+    """How many the model is asked for."""
+
+    def read(self, reply: str) -> str | None:
+        before, _, after = self.text.partition(self.blank)
+        # Its own line alone, since one text of a pair may well repeat the other.
+        return fill_in(reply, before.rpartition("\n")[2], after.partition("\n")[0], self.words)
 
 
 @dataclass(frozen=True)
@@ -61,41 +77,45 @@ class PromptedSampler:
 
     def _fill_run(self, drafts: Sequence[_Draft], run: int) -> None:
         """A request's drafts that are still alike share one question."""
-        alike: defaultdict[tuple[int, str], list[_Draft]] = defaultdict(list)
+        alike: defaultdict[tuple[int, _Gap], list[_Draft]] = defaultdict(list)
         for draft in drafts:
             if draft.fill is not None and run < len(draft.request.runs):
-                alike[id(draft.request), _with_blanks(draft.request, draft.fill)].append(draft)
+                alike[id(draft.request), _next_gap(draft.request, draft.fill)].append(draft)
         writings = [
-            self._writing(text, len(group[0].request.runs[run]), [one.seeds[run] for one in group])
-            for (_, text), group in alike.items()
+            self._writing(gap, [one.seeds[run] for one in group])
+            for (_, gap), group in alike.items()
         ]
-        for ((_, text), group), replies in zip(
+        for ((_, gap), group), replies in zip(
             alike.items(), self.model.write(writings), strict=True
         ):
-            request = group[0].request
-            style = Style.of(request.text)
+            style = Style.of(group[0].request.text)
             for draft, reply in zip(group, replies, strict=True):
-                words = fill_in(reply or "", text, len(request.runs[run]))
+                words = gap.read(reply or "")
                 draft.fill = [*(draft.fill or ()), style.restyled(words)] if words else None
 
-    def _writing(self, text: str, words: int, seeds: Sequence[int]) -> Writing:
-        values = {"text": f"{self.prefix} {text}".strip(), "count": str(words)}
-        return Writing((filled_in(self.template, values),), tuple(seeds), 12 + 6 * words)
+    def _writing(self, gap: _Gap, seeds: Sequence[int]) -> Writing:
+        values = {"text": f"{self.prefix} {gap.text}".strip(), "count": str(gap.count)}
+        question = filled_in(self.template.replace(BLANK, gap.blank), values)
+        return Writing((question,), tuple(seeds), 12 + 6 * gap.words)
 
 
-def _with_blanks(request: Request, filled: Sequence[str]) -> str:
-    strings = [*filled, BLANK, *[LATER_BLANK] * len(request.runs)]
-    edits = [
-        Edit(run.start, run.stop, new) for run, new in zip(request.runs, strings, strict=False)
-    ]
-    return "\n".join(request.text.replace(edits))
+def _next_gap(request: Request, filled: Sequence[str]) -> _Gap:
+    def shown(blank: str) -> str:
+        strings = [*filled, blank, *[LATER_BLANK] * len(request.runs)]
+        edits = [
+            Edit(run.start, run.stop, new) for run, new in zip(request.runs, strings, strict=False)
+        ]
+        return "\n".join(request.text.replace(edits))
+
+    context, blank = shown(LATER_BLANK), BLANK
+    if "__" in context or f"_{LATER_BLANK}" in context:  # it would pass for the blank, or its start
+        blank = next(name for n in count(1) if (name := f"[blank {n}]") not in context)
+    words = len(request.runs[len(filled)])
+    asked = math.ceil(words / 2) if _is_split_by_character(request.text) else words
+    return _Gap(shown(blank), blank, words, asked)
 
 
-def fill_in(reply: str, text: str, words: int) -> str | None:
-    """The words for the blank in `text`, or None if the reply is anything else."""
-    reply = _WRAPPING.sub("", reply)
-    if not reply or _REFUSAL.search(reply) or not reply.isprintable():
-        return None
-    if BLANK[:2] in reply or LATER_BLANK in reply or len(reply.split()) > 2 * words + 3:
-        return None
-    return reply
+def _is_split_by_character(text: Text) -> bool:
+    """Then what a model calls a word is about two of ours."""
+    pairs = (pair for one in text.segments for pair in zip(one.words, one.gaps, strict=False))
+    return 2 * sum(has_unspaced_script(word) and not gap for word, gap in pairs) > len(text)

@@ -22,20 +22,27 @@ def default_template(
 ) -> str:
     """`statements` has each label's answer, with what it says about a text, which may be empty.
 
-    What is the same for every text comes first, so that a model need only read it once.
+    What is the same for every text comes first, so that a model need only read it once. The
+    answers are listed last, where small models heed them best.
     """
     shape = shape or Shape()
     if shape.scale:
-        first, *_, last = scale_points(shape.scale)
-        low, high = (statement or answer for answer, statement in statements.items())
-        rules = [f"Rate this from {first} to {last}.", f"{first}: {low}", f"{last}: {high}"]
-        request = f"Reply with only a whole number from {first} to {last}."
+        answers: Sequence[str] = scale_points(shape.scale)
+        rules = [f"Rate on a scale from {answers[0]} to {answers[-1]}. Reply with only the number."]
+        low, high = (statement or _spoken(answer) for answer, statement in statements.items())
+        rules += [f"{answers[0]} means: {low}", f"{answers[-1]} means: {high}"]
     else:
-        rules = ["Choose the answer that fits."]
-        rules += [f"{answer}: {statement}" for answer, statement in statements.items() if statement]
-        request = f"Reply with only one of these: {', '.join(statements)}."
+        answers = [*map(_spoken, statements)]
+        rules = ["Choose the answer that fits. Reply with only the answer."]
+        rules += [f"{_spoken(answer)}: {said}" for answer, said in statements.items() if said]
     if shape.marks:
         rules.append("The question is about the words in square brackets.")
     slots = zip(segment_names, (TEXT, TEXT_PAIR), strict=False)
     texts = [f"{name or 'Text'}: {slot}" for name, slot in slots]
-    return "\n\n".join(["\n".join(rules), "\n".join(texts), request])
+    listed = " or ".join(filter(None, [", ".join(answers[:-1]), *answers[-1:]]))
+    return "\n\n".join(["\n".join(rules), "\n".join(texts), f"Answer ({listed}):"])
+
+
+def _spoken(answer: str) -> str:
+    """Either spelling is read as the answer, and models know words better than names in code."""
+    return answer.replace("_", " ").strip() or answer
