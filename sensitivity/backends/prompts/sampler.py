@@ -62,15 +62,7 @@ class PromptedSampler:
     prefix: str = ""
 
     def sample(self, requests: Sequence[Request]) -> list[list[Fill | None]]:
-        groups = [
-            [
-                _Draft(request, seeds, [])
-                for seeds in request.rng.integers(
-                    2**31, size=(request.count, len(request.runs))
-                ).tolist()
-            ]
-            for request in requests
-        ]
+        groups = [[_Draft(request, seeds, []) for seeds in _seeds(request)] for request in requests]
         for run in range(max((len(request.runs) for request in requests), default=0)):
             self._fill_run([one for group in groups for one in group], run)
         return [[draft.fill for draft in group] for group in groups]
@@ -97,6 +89,14 @@ class PromptedSampler:
         values = {"text": f"{self.prefix} {gap.text}".strip(), "count": str(gap.count)}
         question = filled_in(self.template.replace(BLANK, gap.blank), values)
         return Writing((question,), tuple(seeds), 12 + 6 * gap.words)
+
+
+def _seeds(request: Request) -> list[list[int]]:
+    """For each neighbour, one for each run."""
+    seeds: list[list[int]] = request.rng.integers(
+        2**31, size=(request.count, len(request.runs))
+    ).tolist()
+    return seeds
 
 
 def _next_gap(request: Request, filled: Sequence[str]) -> _Gap:
