@@ -18,28 +18,32 @@ from sensitivity.backends.prompts.wording import default_template
 from sensitivity.backends.task_models.function import FunctionTask, TaskFunction, function_scores
 from sensitivity.backends.task_models.seen_texts import fold_folder, record_of
 from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.languages import alphabet_of, is_english, is_language
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
 from sensitivity.engine.search import Scorer, estimate_texts
-from sensitivity.engine.settings import DEFAULT_PRESET, Settings, preset_settings
+from sensitivity.engine.settings import DEFAULT_PRESET, Settings, SettingsError, preset_settings
 from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
 
 __all__ = [
     "DEFAULT_SAMPLER",
     "DEFAULT_TASK_MODEL",
+    "MULTILINGUAL_SAMPLER",
     "Estimator",
     "ModelError",
     "Provenance",
     "TextError",
     "block_sensitivities",
     "block_sensitivity",
+    "default_sampler",
     "load_estimator",
     "load_task",
     "with_sampler",
 ]
 
 DEFAULT_SAMPLER = "distilbert/distilroberta-base"
+MULTILINGUAL_SAMPLER = "FacebookAI/xlm-roberta-base"
 DEFAULT_TASK_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 WORDS_AT_ONCE = 640
@@ -87,6 +91,10 @@ def _groups(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
         if words >= WORDS_AT_ONCE or stop == len(texts):
             yield texts[start:stop]
             start, words = stop, 0
+
+
+def default_sampler(language: str) -> str:
+    return DEFAULT_SAMPLER if is_english(language) else MULTILINGUAL_SAMPLER
 
 
 def load_estimator(
@@ -234,7 +242,8 @@ def block_sensitivities(
     texts: Iterable[TextInput],
     *,
     task_model: ModelName | TaskFunction = DEFAULT_TASK_MODEL,
-    sampler: ModelName | Sampler = DEFAULT_SAMPLER,
+    sampler: ModelName | Sampler | None = None,
+    language: str = "",
     preset: str = DEFAULT_PRESET,
     labels: Sequence[str] | None = None,
     label_map: Mapping[str, str] | None = None,
@@ -249,6 +258,8 @@ def block_sensitivities(
     """
     if isinstance(texts, str):
         raise TextError("Give a list of texts, or call block_sensitivity for a single one.")
+    if language != "" and not is_language(language):
+        raise SettingsError(f"language must be a code such as de, pt-BR or zh, not {language!r}.")
     parsed = [_as_text(text) for text in texts]
     question = None
     if _prompted(task_model):
@@ -261,10 +272,14 @@ def block_sensitivities(
             "pair say nothing about a task on pairs. Name a `task_model`.",
             stacklevel=2,
         )
+    if task_model == DEFAULT_TASK_MODEL and not is_english(language):
+        warnings.warn(
+            "The default task model knows only English. Name a `task_model`.", stacklevel=2
+        )
     estimator = load_estimator(
         task_model=task_model,
-        sampler=sampler,
-        settings=preset_settings(preset, **settings),
+        sampler=default_sampler(language) if sampler is None else sampler,
+        settings=preset_settings(preset, **{"alphabet": alphabet_of(language)} | settings),
         labels=labels,
         label_map=label_map,
         prompting=Prompting(question),

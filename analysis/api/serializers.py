@@ -25,7 +25,7 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
 
     class Meta:
         model = Dataset
-        fields = ["id", "name", "task", "description", "created_at"]
+        fields = ["id", "name", "task", "language", "description", "created_at"]
 
 
 class UploadSerializer(serializers.Serializer[Any]):
@@ -34,6 +34,7 @@ class UploadSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
     name = serializers.CharField()
     task = serializers.CharField()
+    language = serializers.CharField(default="", allow_blank=True, help_text="Such as de or zh.")
     skip_bad_rows = serializers.BooleanField(default=False)
     format = serializers.ChoiceField(FORMATS, required=False)
     encoding = serializers.CharField(required=False)

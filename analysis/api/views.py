@@ -43,7 +43,7 @@ class Datasets(Exported):
         given = validated(shapes.UploadSerializer, request)
         file, skip_bad = given.pop("file"), given.pop("skip_bad_rows")
         task = by_name(Task, given.pop("task"))
-        dataset = datasets.dataset_for(given.pop("name"), task, request.user)
+        dataset = datasets.dataset_for(given.pop("name"), task, request.user, given.pop("language"))
         for name, value in given.items():
             if name.endswith("_column") and value.isdecimal() and len(value) < 10:
                 given[name] = int(value)
@@ -58,7 +58,7 @@ class Datasets(Exported):
             "imported": len(plan.new),
             "already_present": len(plan.present),
             "encoding": reading.options.encoding,
-            "remarks": [*map(str, reading.notices), *problems],
+            "remarks": [*map(str, reading.notices), *plan.notices, *problems],
         }
         return Response(shapes.ImportedSerializer(result).data, 201)
 

@@ -42,7 +42,7 @@ def _scale_settings(run: Run) -> dict[str, Any]:
     """Its settings, without those that only suit the sampler to the data set, or the seed."""
     if run.imported:
         return dict(run.settings)
-    return asdict(replace(run.full_settings, seed=0, prefix=""))
+    return asdict(replace(run.full_settings, seed=0, prefix="", alphabet=""))
 
 
 def mismatches(runs: list[Run]) -> list[str]:

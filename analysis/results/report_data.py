@@ -18,6 +18,7 @@ from annotate.design.items import run_for
 from annotate.models import Study
 from sensitivity.engine.subsets import keep_final_stops
 from sensitivity.models import Block, Dataset, Estimate, Run
+from sensitivity.runs import checks
 
 _OF_REWRITES = ["annotator", "item", "words", "simulated", "excluded", "surplus"]
 
@@ -61,8 +62,16 @@ def gather(studies: Sequence[Study], datasets: Sequence[Dataset], options: Optio
         runs={str(run.pk): run_settings(run) for run in runs},
         options=options,
         about=about(", ".join(str(scope.source) for scope in scopes)) | credits,
-        cautions=tuple(mismatches(list(dict.fromkeys([*used, *filter(None, chosen.values())])))),
+        cautions=_cautions(list(dict.fromkeys([*used, *filter(None, chosen.values())]))),
     )
+
+
+def _cautions(runs: list[Run]) -> tuple[str, ...]:
+    remarks = ((run, remark) for run in runs for remark in checks.remarks(run))
+    own = [
+        f"{remark} This is about {run}." for run, remark in remarks if remark.startswith("Warning")
+    ]
+    return (*mismatches(runs), *own)
 
 
 def _frame(rows: list[Row], *key: str) -> pd.DataFrame:

@@ -102,6 +102,8 @@ def import_rewrites(
     }
     with datasets.locked(study.dataset, mode):
         plan = _plan(study, corpus, label, diffs)
+        texts = (original.record.text for original in corpus.originals)
+        said = datasets.settle_language(study.dataset, texts, store=mode.stores(corpus.problems))
         if mode.stores(corpus.problems) and plan.new:
             _store(study, plan)
     return ImportOutcome(
@@ -110,7 +112,7 @@ def import_rewrites(
         new=len(plan.new),
         present=len(plan.present),
         problems=[f"{place}: {message}" for place, message in sorted(corpus.problems.items())],
-        notices=[*corpus.notices, *_notices(plan, study.dataset)],
+        notices=[*corpus.notices, *_notices(plan, study.dataset), *said],
         settled=corpus.settled | {"encoding": " and ".join(sorted(corpus.encodings)) or None},
         columns=corpus.columns,
         label_mapping=corpus.label_mapping,

@@ -34,15 +34,19 @@ class DatasetForm(UploadForm):
     task = forms.ModelChoiceField(
         Task.objects.all(), required=False, help_text="Needed if the data set is new."
     )
+    language = forms.CharField(
+        required=False,
+        help_text="A code such as de or zh. It chooses the default sampler. If empty: the data "
+        "set's, or English.",
+    )
 
     @classmethod
     def initial_for(cls, dataset: Dataset) -> dict[str, Any]:
-        return {"dataset": dataset.name, "task": dataset.task}
+        return {"dataset": dataset.name, "task": dataset.task, "language": dataset.language}
 
     def chosen_dataset(self) -> Dataset:
-        return datasets.dataset_for(
-            self.cleaned_data["dataset"], self.cleaned_data["task"], self.user
-        )
+        given = self.cleaned_data
+        return datasets.dataset_for(given["dataset"], given["task"], self.user, given["language"])
 
 
 class SentencesForm(DatasetForm):

@@ -1,5 +1,6 @@
 """Storing a data set's sentences, and results that were computed elsewhere."""
 
+from sensitivity.datasets.languages import settle_language
 from sensitivity.datasets.sentences import (
     ImportPlan,
     by_text,
@@ -25,5 +26,6 @@ __all__ = [
     "plan_import",
     "read_for",
     "sentence_of",
+    "settle_language",
     "spellings",
 ]

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 
 from sensitivity.access import Someone, editable
 from sensitivity.datasets import bulk
+from sensitivity.datasets.languages import require_same_language, settle_language
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
@@ -39,6 +40,8 @@ class ImportPlan:
     new: list[Record] = field(default_factory=list)
     present: list[Record] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    """About the data set. Those about the file are the reading's."""
 
 
 def spellings(task: Task) -> dict[str, list[str]]:
@@ -52,8 +55,8 @@ def read_for(task: Task, data: bytes, filename: str, options: ReadOptions) -> Re
     )
 
 
-def dataset_for(name: str, task: Task | None, user: Someone = None) -> Dataset:
-    """The data set of that name, or an unsaved new one."""
+def dataset_for(name: str, task: Task | None, user: Someone = None, language: str = "") -> Dataset:
+    """The data set of that name, or an unsaved new one. An import stores its `language`."""
     dataset = editable(user, Dataset).filter(name=name).first()
     if dataset is None:
         if task is None:
@@ -63,7 +66,9 @@ def dataset_for(name: str, task: Task | None, user: Someone = None) -> Dataset:
         dataset = Dataset(name=name, task=task, owner_id=user.pk if user else None)
     if task not in (None, dataset.task):
         raise FlipwiseError(f"The data set “{name}” exists, and its task is “{dataset.task}”.")
+    stored, dataset.language = dataset.language, language or dataset.language
     validate(dataset)
+    require_same_language(dataset, stored, language)
     return dataset
 
 
@@ -137,6 +142,8 @@ def import_sentences(
     mode = Mode(dry_run, skip_bad)
     with locked(dataset, mode):
         plan = plan_import(dataset, reading)
+        texts = (record.text for record in reading.records)
+        plan.notices = settle_language(dataset, texts, store=mode.stores(plan.problems))
         if mode.stores(plan.problems) and plan.new:
             if not dataset.pk:
                 dataset.save()
@@ -173,6 +180,7 @@ def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode)
                     changed[sentence.pk] = sentence
             else:
                 plan.present.append(record)
+        plan.notices = settle_language(dataset, (), store=mode.stores(plan.problems))
         if mode.stores(plan.problems):
             Sentence.objects.bulk_update(changed.values(), ["extra"], batch_size=200)
     plan.problems.sort()
@@ -209,7 +217,7 @@ def _outcome(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) ->
         new=len(plan.new),
         present=len(plan.present),
         problems=plan.problems,
-        notices=reading.notices,
+        notices=[*reading.notices, *plan.notices],
         settled=vars(reading.options),
         columns=reading.columns,
         label_mapping=reading.label_mapping,

@@ -14,7 +14,7 @@ import regex
 from fontTools.unicodedata import script, script_code, script_extension, script_name
 
 ASCII, LATIN = "ASCII", "Latin"
-_CODE = regex.compile(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*")
+LANGUAGE_CODE = r"\A[a-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z"
 _ALPHABETS = {
     "cs": "áéíóúýčďěňřšťůž",
     "da": "åæéø",
@@ -40,7 +40,7 @@ _FEWEST_TEXTS = 3
 
 
 def is_language(code: object) -> bool:
-    return isinstance(code, str) and _CODE.fullmatch(code) is not None
+    return isinstance(code, str) and regex.match(LANGUAGE_CODE, code) is not None
 
 
 def is_english(language: str) -> bool:

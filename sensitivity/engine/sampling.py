@@ -53,16 +53,26 @@ def random_stream(seed: int, text: Text, words: Subset, phase: Phase) -> np.rand
 
 def draw_neighbours(sampler: Sampler, requests: Sequence[Request]) -> list[list[Strings]]:
     """Put the sampler's fills into the texts, so that it cannot touch any other character."""
-    answers = sampler.sample(requests)
-    if [len(fills) for fills in answers] != [request.count for request in requests]:
-        raise ModelError("The sampler must return one list of `count` fills for each request.")
+    answers = checked_fills(sampler, requests)
     return [
         [_neighbour(request, fill) for fill in fills if fill is not None]
         for request, fills in zip(requests, answers, strict=True)
     ]
 
 
-def _neighbour(request: Request, fill: Fill) -> Strings:
+def checked_fills(sampler: Sampler, requests: Sequence[Request]) -> Sequence[Sequence[Fill | None]]:
+    """The sampler's answer, unless it breaks the protocol."""
+    answers = sampler.sample(requests)
+    if [len(fills) for fills in answers] != [request.count for request in requests]:
+        raise ModelError("The sampler must return one list of `count` fills for each request.")
+    for request, fills in zip(requests, answers, strict=True):
+        for fill in fills:
+            if fill is not None:
+                _check(request, fill)
+    return answers
+
+
+def _check(request: Request, fill: Fill) -> None:
     if (
         isinstance(fill, str)
         or len(fill) != len(request.runs)
@@ -72,6 +82,9 @@ def _neighbour(request: Request, fill: Fill) -> Strings:
             f"The sampler returned the fill {fill!r}, where a list of one string for each of the "
             f"request's {len(request.runs)} run(s) was expected."
         )
+
+
+def _neighbour(request: Request, fill: Fill) -> Strings:
     return request.text.written(
         [Edit(run.start, run.stop, string) for run, string in zip(request.runs, fill, strict=True)]
     )

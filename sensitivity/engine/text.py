@@ -149,6 +149,14 @@ class Text:
     def marked(self) -> frozenset[int]:
         return frozenset(word for mark in self.marks for word in range(*mark))
 
+    def string_of(self, run: range) -> str:
+        """The characters of adjacent words of one segment, with the gaps between them."""
+        number = next(number for number, words in enumerate(self.ranges) if run.start in words)
+        segment, first = self.segments[number], self.ranges[number].start
+        return segment.string[
+            segment.spans[run.start - first][0] : segment.spans[run[-1] - first][1]
+        ]
+
     def written(self, edits: Sequence[Edit] = ()) -> tuple[str, ...]:
         """As `replace`, with the marks spelt out. This is what a task model is given."""
         if not self.marks:

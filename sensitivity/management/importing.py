@@ -11,6 +11,8 @@ from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import File
 from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, mapping, read_file
 
+LANGUAGE_HELP = "the data set's, such as de or zh; it chooses the default sampler"
+
 
 def load(path: str) -> File:
     return File(path, read_file(path, MAX_FILE_BYTES))

@@ -5,7 +5,9 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.text import Truncator
 
+from sensitivity.engine.languages import LANGUAGE_CODE, alphabet_of
 from sensitivity.engine.text import Segment, Text
+from sensitivity.estimator import DEFAULT_SAMPLER, default_sampler
 from sensitivity.models.sharing import Shared
 from sensitivity.models.tasks import Label, Task
 
@@ -21,11 +23,7 @@ class Dataset(Shared):
     language = models.CharField(
         max_length=35,
         blank=True,
-        validators=[
-            RegexValidator(
-                r"\A[a-z]{2,3}(-[A-Za-z0-9]{2,8})*\Z", "Use a code such as de, pt-BR or zh."
-            )
-        ],
+        validators=[RegexValidator(LANGUAGE_CODE, "Use a code such as de, pt-BR or zh.")],
         help_text="A code such as de or zh. It chooses the default sampler. If empty: English.",
     )
     description = models.TextField(blank=True, help_text="Source, credit and licence.")
@@ -37,6 +35,16 @@ class Dataset(Shared):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def default_sampler(self) -> str:
+        """The task's, unless that is the built-in one, which follows the language."""
+        own = self.task.sampler
+        return default_sampler(self.language) if own == DEFAULT_SAMPLER else own
+
+    def alphabet(self) -> str:
+        rows = self.sentences.values_list("text", "text_pair").iterator()
+        return alphabet_of(self.language, list(map(" ".join, rows)))
 
 
 class TextOrPair(models.Model):

@@ -1,13 +1,16 @@
 """Whether a run says something about its task: accuracy, replies, and spurious cues."""
 
 from contextlib import suppress
+from functools import cache
 from statistics import fmean
 
 from django.db.models import Sum
 
 from sensitivity.engine.errors import ModelError
-from sensitivity.models import Estimate, Prediction, Run, Training
+from sensitivity.models import Estimate, Prediction, Run, SetUp, Training
+from sensitivity.runs import neighbour_checks
 from sensitivity.tasks.accuracy import Accuracy, sureness
+from sensitivity.tasks.definitions import builtin_definitions
 from sensitivity.tasks.folders import training_record
 from sensitivity.training.kinds import MODEL_NAMES
 
@@ -55,6 +58,21 @@ def unsure_warning(sureness: float | None) -> str:
     )
 
 
+def language_warning(setup: SetUp) -> str:
+    english = setup.task_model in _english_task_models()
+    if not (english and neighbour_checks.is_in_another_language(setup)):
+        return ""
+    return (
+        f"Warning: the task model {setup.task_model} knows only English, which these texts do not "
+        "seem to be. Name a classifier for their language, or a model to be prompted."
+    )
+
+
+@cache
+def _english_task_models() -> set[str]:
+    return {one["task_model"] for one in builtin_definitions() if "task_model" in one}
+
+
 def _sureness_of(run: Run) -> float | None:
     """A score in the middle of its scale is no doubt, so a task with a scale has none."""
     if run.dataset.task.shape.scale:
@@ -68,6 +86,7 @@ def remarks(run: Run) -> list[str]:
     if accuracy := accuracy_of(run):
         said.append(f"The task model is right on {accuracy}.")
     said += filter(None, [chance_warning(accuracy), unsure_warning(_sureness_of(run))])
+    said += filter(None, [language_warning(run), *neighbour_checks.warnings(run)])
     said += run.reply_counts.remarks()
     if left_out := run.estimates.aggregate(total=Sum("left_out"))["total"]:
         said.append(f"{left_out:,} neighbours were unusable, and count in no variance.")

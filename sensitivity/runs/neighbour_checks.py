@@ -1,16 +1,26 @@
 """Whether a sampler's neighbours are like the data set's own texts."""
 
-import random
-from collections.abc import Sequence
-from itertools import cycle, islice
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
-from sensitivity.engine.sampling import Request, Sampler, Strings, draw_neighbours, random_stream
-from sensitivity.engine.search import MAX_WORDS
-from sensitivity.engine.settings import Settings
-from sensitivity.engine.subsets import keep_final_stops, subset_family
-from sensitivity.engine.text import Text
+from django.db import transaction
+
+from sensitivity.backends.names import ModelName, Source
+from sensitivity.backends.samplers.quality import Tally, Watched
+from sensitivity.backends.samplers.spread import spread_requests
+from sensitivity.engine.errors import TextError
+from sensitivity.engine.languages import is_english
+from sensitivity.engine.sampling import Request, Sampler
+from sensitivity.engine.text import Edit, Text
+from sensitivity.estimator import DEFAULT_SAMPLER, MULTILINGUAL_SAMPLER, Estimator
 from sensitivity.models import SetUp
+
+_ENOUGH_SUBSETS = 1200
+"""About 200 sentences. After those, a run's workers tally nothing more."""
+_PLACE = "\0"
+"""No stored text has this character."""
 
 
 class Shown(NamedTuple):
@@ -25,37 +35,72 @@ class Shown(NamedTuple):
 def try_sampler(
     setup: SetUp, sampler: Sampler, texts: Sequence[Text], count: int
 ) -> tuple[list[Shown], list[str]]:
-    """Draw `count` neighbours of some of the texts. Returns them, with warnings."""
-    requests = _requests(texts, count, setup.full_settings.seed)
-    drawn = zip(requests, draw_neighbours(sampler, requests), strict=True)
-    shown = [_shown(request, one) for request, group in drawn for one in group]
-    return [one for one in shown if one.old != one.new], []
+    """Draw `count` neighbours of some of the texts. Returns the changed ones, with warnings."""
+    settings = setup.full_settings
+    watched = Watched(sampler, settings.alphabet)
+    shown = list(_drawn(watched, spread_requests(texts, count, settings.seed)))
+    changed = dict.fromkeys(one for one in shown if one.old != one.new)
+    return list(changed), warnings(setup, watched.tally())
 
 
-def _requests(texts: Sequence[Text], count: int, seed: int) -> list[Request]:
-    rng = random.Random(seed)
-    usable = [keep_final_stops(text) for text in texts if len(text) <= MAX_WORDS]
-    usable = [text for text in usable if len(text) > len(text.protected)]
-    rng.shuffle(usable)
-    requests = []
-    for number, text in enumerate(islice(cycle(usable), count)):
-        family = subset_family(text, Settings(longest_run=1 + number % 3))
-        longest = max(map(len, family))
-        words = rng.choice([one for one in family if len(one) == longest])
-        requests.append(
-            Request(text, words, 1, random_stream(seed + number, text, words, "search"))
-        )
-    return requests
+def _drawn(sampler: Sampler, requests: Sequence[Request]) -> Iterator[Shown]:
+    """A text that is too long for the sampler holds up no other."""
+    try:
+        answers = sampler.sample(requests) if requests else []
+    except TextError:
+        shown: list[Shown] = []
+        for request in requests if len(requests) > 1 else ():
+            with suppress(TextError):
+                shown += _drawn(sampler, [request])
+        if not shown:
+            raise
+        yield from shown
+    else:
+        for request, (fill,) in zip(requests, answers, strict=True):
+            if fill is not None:
+                yield _shown(request, fill[0])
 
 
-def _shown(request: Request, neighbour: Strings) -> Shown:
-    from sensitivity.engine.text import Edit
+def _shown(request: Request, new: str) -> Shown:
+    text, (run,) = request.text, request.runs
+    around = " | ".join(text.written([Edit(run.start, run.stop, _PLACE)]))
+    before, _, after = around.partition(_PLACE)
+    return Shown(before, text.string_of(run), new, after)
 
-    (run,) = request.runs
-    text = request.text
-    before, _, after = " | ".join(text.written([Edit(run.start, run.stop, "\0")])).partition("\0")
 
-    def middle(strings: Strings) -> str:
-        return " | ".join(strings).removeprefix(before).removesuffix(after)
+@contextmanager
+def watching(setup: SetUp, estimator: Estimator) -> Iterator[Estimator]:
+    """The estimator, with the fills that it draws anyway added to the set-up's findings."""
+    if Tally(**setup.neighbour_findings).asked >= _ENOUGH_SUBSETS:
+        yield estimator
+        return
+    watched = Watched(estimator.sampler, estimator.settings.alphabet)
+    yield replace(estimator, sampler=watched)
+    with transaction.atomic():
+        stored = setup.row.select_for_update(no_key=True).get().neighbour_findings
+        setup.neighbour_findings = asdict(Tally(**stored) + watched.tally())
+        setup.row.update(neighbour_findings=setup.neighbour_findings)
 
-    return Shown(before, middle(text.written()), middle(neighbour), after)
+
+def is_in_another_language(setup: SetUp) -> bool:
+    """Than English: by the data set's word or, if it states none, by its letters."""
+    language = setup.dataset.language
+    return not is_english(language) if language else bool(setup.settings.get("alphabet"))
+
+
+def warnings(setup: SetUp, tally: Tally | None = None) -> list[str]:
+    """At most one. The tally is by default that of the fills that the set-up's workers drew."""
+    source = ModelName.of(setup.sampler).source
+    tally = tally or Tally(**setup.neighbour_findings)
+    faults = tally.faults(may_restore=source != Source.FUNCTION)
+    advice = "Read some, and name a sampler that knows the texts' language."
+    if ModelName.of(setup.sampler).is_prompted:
+        advice = "Name a larger instruction-tuned model as the sampler, or a masked language model."
+    elif setup.sampler == DEFAULT_SAMPLER and is_in_another_language(setup):
+        faults.insert(0, "the sampler knows only English, which these texts do not seem to be")
+        advice = f"Name a sampler that knows their language, such as {MULTILINGUAL_SAMPLER}."
+    if setup.sampler == DEFAULT_SAMPLER and not setup.dataset.language:
+        advice = "Set the data set's language, so that the default sampler follows it, and rerun."
+    if not faults:
+        return []
+    return [f"Warning: the neighbours are unusable: {'; '.join(faults)}. {advice}"]

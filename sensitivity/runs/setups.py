@@ -32,7 +32,7 @@ def choose(
 ) -> dict[str, Any]:
     """A set-up's fields, with the task's defaults for whatever is not given, or is None."""
     task = dataset.task
-    task_model, sampler = task_model or task.task_model, sampler or task.sampler
+    task_model, sampler = task_model or task.task_model, sampler or dataset.default_sampler
     if not task_model:
         raise FlipwiseError(
             f"The task “{task}” has no default model. Name a task model: a classifier, or one to "
@@ -54,7 +54,11 @@ def choose(
         )
     if ModelName.of(sampler).is_prompted:
         prompts["sampler"] = FILL_TEMPLATE
-    defaults = {"prefix": task.sampler_prefix, "window": task.window}
+    defaults = {
+        "prefix": task.sampler_prefix,
+        "window": task.window,
+        "alphabet": dataset.alphabet(),
+    }
     given = {name: value for name, value in settings.items() if value is not None}
     # The task's map describes its default model. On another model it could swap labels.
     own_map = (

@@ -14,7 +14,7 @@ from sensitivity.estimator import Estimator, ModelError, TextError
 from sensitivity.jobs import claims, failures, running
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
-from sensitivity.runs import forecast, lifecycle, setups
+from sensitivity.runs import forecast, lifecycle, neighbour_checks, setups
 from sensitivity.tasks import named_models
 
 logger = logging.getLogger(__name__)
@@ -79,8 +79,8 @@ def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | Tex
     outcomes: dict[int, results.Estimate | TextError] = {}
     for fold, indices in named_models.by_fold(run.task_model, texts).items():
         if fold is not None:
-            estimator = _load(run, fold)
-            found = _estimate(estimator, [texts[index] for index in indices])
+            with neighbour_checks.watching(run, _load(run, fold)) as estimator:
+                found = _estimate(estimator, [texts[index] for index in indices])
             run.count_replies(estimator.replies)
             outcomes.update(zip(indices, found, strict=True))
     seen = TextError("The task model was trained on this text.")

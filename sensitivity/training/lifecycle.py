@@ -26,6 +26,8 @@ def plan_training(training: Training) -> None:
     """Check an unsaved training, and fill in its defaults."""
     validate(training)
     trainer, task = TRAINERS[training.kind], training.dataset.task
+    if training.kind == Training.Kind.SAMPLER and not training.base_model:
+        training.base_model = training.dataset.default_sampler
     if trainer.base_model:
         training.base_model = locate_model(training.base_model or trainer.base_model(task))
     elif training.base_model:

@@ -48,6 +48,7 @@ def remarks(trial: Trial) -> list[str]:
         f"It chose: {chosen}." if chosen else "",
         checks.chance_warning(accuracy),
         checks.unsure_warning(found.sureness),
+        checks.language_warning(trial),
         *trial.reply_counts.remarks(),
         f"{found.too_long:,} sentences are too long for it." if found.too_long else "",
         *found.sampler_warnings,

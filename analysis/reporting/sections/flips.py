@@ -46,11 +46,11 @@ def attempt(rows: pd.DataFrame, **options: str | None) -> Attempt:
 
 
 def section(evidence: Evidence, main: Attempt) -> Section:
+    blocks: list[Block] = [Caution(text) for text in evidence.data.cautions]
     if evidence.data.flips.empty:
         return Section(
-            TITLE, [], "This needs finished items from a flip study, or imported rewrites."
+            TITLE, blocks, "This needs finished items from a flip study, or imported rewrites."
         )
-    blocks: list[Block] = [Caution(text) for text in evidence.data.cautions]
     fit, options = main.fit, evidence.data.options
     answer = verdict(fit) if fit else f"The regression cannot be fitted. {main.problem}"
     if not fit:

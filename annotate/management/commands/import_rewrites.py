@@ -6,7 +6,7 @@ from annotate.importing.studies import import_rewrites, study_for
 from sensitivity import datasets
 from sensitivity.access import by_name
 from sensitivity.importing.outcomes import ImportOutcome, Mode
-from sensitivity.management.importing import ImportCommand, load
+from sensitivity.management.importing import LANGUAGE_HELP, ImportCommand, load
 from sensitivity.models import Task
 
 
@@ -20,13 +20,14 @@ class Command(ImportCommand):
         add("--study", required=True, help="a new name, or an imported study to add to")
         add("--dataset", required=True, help="gets the originals that it lacks")
         add("--task", help="needed if the data set is new")
+        add("--language", default="", metavar="CODE", help=LANGUAGE_HELP)
         add("--originals", metavar="FILE", help="the originals, in the order of their rewrites")
         add("--original-label", default="", metavar="LABEL", help="where the files give none")
         super().add_arguments(parser)
 
     def run(self, options: RewriteOptions, mode: Mode, **given: Any) -> ImportOutcome:
         task = by_name(Task, given["task"]) if given["task"] else None
-        dataset = datasets.dataset_for(given["dataset"], task)
+        dataset = datasets.dataset_for(given["dataset"], task, language=given["language"])
         return import_rewrites(
             study_for(given["study"], dataset),
             [load(path) for path in given["files"]],

@@ -71,11 +71,11 @@ class Passage:
         segment, first = self.text.segments[number], self.text.ranges[number].start
         start, end = segment.spans[run.start - first][0], segment.spans[run[-1] - first][1]
         words, kept = segment.string[start:end], ("", "")
-        if self.style.alphabet and set(segment.string) & set("¿¡"):
-            # A question that lost one of its two marks would be misspelt.
-            if core := words.lstrip("¿¡").rstrip("?!"):
-                before, _, after = words.partition(core)
-                kept = before, after
+        # A Spanish question that lost one of its two marks would be misspelt.
+        paired = self.style.alphabet and ("¿" in segment.string or "¡" in segment.string)
+        if paired and (core := words.lstrip("¿¡").rstrip("?!")):
+            before, _, after = words.partition(core)
+            kept = before, after
         return number, (start + len(kept[0]), end - len(kept[1])), kept
 
     def cut_at(self, runs: Sequence[range], split: Splitter) -> Self:

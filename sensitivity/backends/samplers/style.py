@@ -93,7 +93,8 @@ class Style:
         if not alphabet:
             return style
         # Spanish's marks come in pairs, which a fill would not complete.
-        symbols = {one for one in style.symbols if not set(one) & set("¿¡")} | {"'"}
+        paired = set("¿¡?!" if set(whole) & set("¿¡") else "")
+        symbols = set(filter(paired.isdisjoint, style.symbols)) | {"'"}
         return replace(
             style,
             symbols=frozenset({*symbols, *map(normalised, symbols)}),

@@ -76,9 +76,7 @@ class Command(SetUpCommand):
             self.say(f"Sentence {failure.sentence_id} failed: {failure.error}")
         progress = run.progress()
         if not progress.done:
-            raise FlipwiseError(
-                " ".join([f"Run {run.pk}: {progress}.", *run.reply_counts.remarks()])
-            )
+            raise FlipwiseError(" ".join([f"Run {run.pk}: {progress}.", *checks.remarks(run)]))
         self.say(
             f"Run {run.pk}: {progress}. "
             f"Mean sensitivity {run.mean()}, confirmed {run.mean('confirmed')}."

@@ -5,7 +5,7 @@ from sensitivity import datasets
 from sensitivity.access import by_name
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import ImportOutcome, Mode
-from sensitivity.management.importing import ImportCommand, load
+from sensitivity.management.importing import LANGUAGE_HELP, ImportCommand, load
 from sensitivity.models import Task
 
 
@@ -17,6 +17,7 @@ class Command(ImportCommand):
         add("file")
         add("--name", required=True, metavar="DATASET")
         add("--task", required=True, help="such as sentiment, entailment or nli")
+        add("--language", default="", metavar="CODE", help=LANGUAGE_HELP)
         add(
             "--extra-only",
             action="store_true",
@@ -25,6 +26,7 @@ class Command(ImportCommand):
         super().add_arguments(parser)
 
     def run(self, options: ReadOptions, mode: Mode, **given: Any) -> ImportOutcome:
-        dataset = datasets.dataset_for(given["name"], by_name(Task, given["task"]))
+        task = by_name(Task, given["task"])
+        dataset = datasets.dataset_for(given["name"], task, language=given["language"])
         action = datasets.import_extra if given["extra_only"] else datasets.import_file
         return action(dataset, load(given["file"]), options, mode)

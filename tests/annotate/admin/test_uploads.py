@@ -138,3 +138,10 @@ def test_every_import_names_its_encodings_and_shows_doubtful_words(send, flipwis
     (tmp_path / "texts.csv").write_bytes(texts.encode("utf-16"))
     done = flipwise("import_dataset", tmp_path / "texts.csv", "--name", "b", "--task", "sentiment")
     assert "Read as utf-16." in done.err
+
+
+def test_sentences_and_rewrites_state_their_data_sets_language(send):
+    send("sentences", {"file": file("text\nschön\n")}, dataset="a", task=sentiment(), language="de")
+    rewrites = {"file": file("original,rewrite,label\nmuy bueno,muy malo,1\n")}
+    send("rewrites", rewrites, dataset="b", task=sentiment(), study="b", language="es")
+    assert dict(Dataset.objects.values_list("name", "language")) == {"a": "de", "b": "es"}

@@ -61,3 +61,28 @@ def test_trees_add_their_constituents_to_sentences_that_are_spelt_otherwise(load
     first, second = Sentence.objects.all()
     assert (first.extra["constituents"][-2:], second.extra) == ([["4", 3, 4], ["3", 0, 4]], {})
     assert "Imported 0" in load(trees, *options).err
+
+
+THAI = "sentence\tlabel\nอร่อยมาก\t1\n"
+
+
+def test_texts_that_are_not_plain_english_get_a_notice_until_a_language_is_stated(load):
+    assert "language" not in load(GOOD, name="english").err
+    assert "--language de" in load(THAI).err
+    assert "It would become th." in load(THAI, "--language", "th", "--dry-run").err
+    with pytest.raises(CommandError, match="Nothing was imported"):
+        load(THAI + "\t1\n", "--language", "th")
+    assert Dataset.objects.get(name="reviews").language == ""
+    assert "It is now th." in load(THAI, "--language", "th").err
+    assert "language" not in load(THAI).err
+    assert Dataset.objects.get(name="reviews").language == "th"
+
+
+@pytest.mark.parametrize(
+    ("language", "error"), [("es", "its language is de, not es"), ("German", "a code such as de")]
+)
+def test_another_language_or_a_wrong_code_is_refused(load, language, error):
+    load(GOOD, "--language", "de")
+    with pytest.raises(CommandError, match=error):
+        load(GOOD + "new\t1\n", "--language", language)
+    assert (Dataset.objects.get().language, len(stored())) == ("de", 3)
