@@ -130,3 +130,13 @@ def test_a_body_of_a_costly_shape_is_refused(admin_user, client, route, body, ca
     response = client.post(f"/api/v1/{route}/", body, "application/json", headers=headers)
     assert response.status_code == 400
     assert cause in response.json()["detail"]
+
+
+def test_an_upload_states_the_language_or_is_told_to():
+    api, german = Api(make_user()), "text\tlabel\nschön\t1\n".encode()
+    first = api("post", "datasets/", upload(german), 201, "multipart")
+    assert any("has no language" in remark for remark in first["remarks"])
+    second = api("post", "datasets/", upload(german, language="de"), 201, "multipart")
+    assert api("get", f"datasets/{second['dataset']['id']}/")["language"] == "de"
+    refused = api("post", "datasets/", upload(german, language="es"), 400, "multipart")
+    assert "its language is de" in refused["detail"]

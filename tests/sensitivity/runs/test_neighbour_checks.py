@@ -8,6 +8,7 @@ from analysis.results.regression import mismatches
 from analysis.results.report_data import gather
 from sensitivity import runs
 from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
 from sensitivity.estimator import DEFAULT_SAMPLER, MULTILINGUAL_SAMPLER, load_estimator
 from sensitivity.models import Run, Training
@@ -183,3 +184,14 @@ def test_a_text_that_the_sampler_refuses_holds_up_no_other():
 def test_a_sampler_that_breaks_the_protocol_is_told_so():
     with pytest.raises(ModelError, match="list of one string"):
         tried(Writing(lambda old, n: 7))
+
+
+def test_a_text_without_usable_neighbours_fails_alone():
+    estimator = load_estimator(
+        task_model=lambda texts: [[0.0, 1.0]] * len(texts),
+        sampler=Writing(lambda old, n: None if old == "Nein" else old),
+        settings=Settings(),
+    )
+    failed, done = estimator.estimate([Text.split("Nein"), Text.split("Ja")])
+    assert isinstance(failed, TextError)
+    assert done.value == 0
