@@ -67,10 +67,7 @@ def gather(studies: Sequence[Study], datasets: Sequence[Dataset], options: Optio
 
 
 def _cautions(runs: list[Run]) -> tuple[str, ...]:
-    remarks = ((run, remark) for run in runs for remark in checks.remarks(run))
-    own = [
-        f"{remark} This is about {run}." for run, remark in remarks if remark.startswith("Warning")
-    ]
+    own = [f"{remark} This is about {run}." for run in runs for remark in checks.cautions(run)]
     return (*mismatches(runs), *own)
 
 

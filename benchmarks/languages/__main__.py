@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 from benchmarks.estimator.common import hardware, peak_megabytes, read_texts
 from sensitivity.backends.checkpoint import find_checkpoint
-from sensitivity.backends.samplers.quality import Tally, Watched
+from sensitivity.backends.samplers.quality import FillCounts, Watched
 from sensitivity.backends.samplers.spread import spread_requests
 from sensitivity.backends.samplers.subwords import load_sampler
 from sensitivity.engine.languages import alphabet_of
@@ -26,7 +26,7 @@ SAMPLERS = [MULTILINGUAL_SAMPLER, "google-bert/bert-base-multilingual-cased", DE
 FILLS_PER_TEXT, TRIAL = 6, 12
 
 
-def tally_of(requests: Sequence[Request], fills: Sequence[list[Fill]], alphabet: str) -> Tally:
+def tally_of(requests: Sequence[Request], fills: Sequence[list[Fill]], alphabet: str) -> FillCounts:
     watched = Watched(SimpleNamespace(sample=lambda _: fills), alphabet)
     watched.sample(requests)
     return watched.tally()

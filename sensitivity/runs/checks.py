@@ -81,15 +81,23 @@ def _sureness_of(run: Run) -> float | None:
     return sureness(list(filter(None, done[:_SAMPLE])))
 
 
-def remarks(run: Run) -> list[str]:
-    said = []
-    if accuracy := accuracy_of(run):
-        said.append(f"The task model is right on {accuracy}.")
-    said += filter(None, [chance_warning(accuracy), unsure_warning(_sureness_of(run))])
-    said += filter(None, [language_warning(run), *neighbour_checks.warnings(run)])
-    said += run.reply_counts.remarks()
+def cautions(run: Run) -> list[str]:
+    """What a reader of its figures has to know. Reports carry these too."""
+    said = [
+        chance_warning(accuracy_of(run)),
+        unsure_warning(_sureness_of(run)),
+        language_warning(run),
+    ]
+    said += [*neighbour_checks.warnings(run), *run.reply_counts.remarks()]
     if left_out := run.estimates.aggregate(total=Sum("left_out"))["total"]:
         said.append(f"{left_out:,} neighbours were unusable, and count in no variance.")
+    return list(filter(None, said))
+
+
+def remarks(run: Run) -> list[str]:
+    accuracy = accuracy_of(run)
+    said = [f"The task model is right on {accuracy}."] if accuracy else []
+    said += cautions(run)
     if run.dataset.task.is_pair and (share := first_share(run)) is not None:
         said += [f"The first text has {share:.0%} of the sensitivity.", _second_text_alone(run)]
     return said

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from sensitivity.backends.names import ModelName, Source
-from sensitivity.backends.samplers.quality import Tally, Watched
+from sensitivity.backends.samplers.quality import FillCounts, Watched
 from sensitivity.backends.samplers.spread import spread_requests
 from sensitivity.engine.errors import TextError
 from sensitivity.engine.languages import is_english
@@ -19,6 +19,8 @@ from sensitivity.models import SetUp
 
 _ENOUGH_SUBSETS = 1200
 """About 200 sentences. After those, a run's workers tally nothing more."""
+_ENOUGH_FILLS = 120
+"""What a trial draws from a masked language model, since a dozen seldom show poor fluency."""
 _PLACE = "\0"
 """No stored text has this character."""
 
@@ -35,12 +37,14 @@ class Shown(NamedTuple):
 def try_sampler(
     setup: SetUp, sampler: Sampler, texts: Sequence[Text], count: int
 ) -> tuple[list[Shown], list[str]]:
-    """Draw `count` neighbours of some of the texts. Returns the changed ones, with warnings."""
+    """Draw neighbours of some of the texts. Returns up to `count` changed ones, with warnings."""
     settings = setup.full_settings
+    is_cheap = ModelName.of(setup.sampler).source == Source.CHECKPOINT
+    drawn = max(count, _ENOUGH_FILLS) if is_cheap else count
     watched = Watched(sampler, settings.alphabet)
-    shown = list(_drawn(watched, spread_requests(texts, count, settings.seed)))
+    shown = list(_drawn(watched, spread_requests(texts, drawn, settings.seed)))
     changed = dict.fromkeys(one for one in shown if one.old != one.new)
-    return list(changed), warnings(setup, watched.tally())
+    return list(changed)[:count], warnings(setup, watched.tally())
 
 
 def _drawn(sampler: Sampler, requests: Sequence[Request]) -> Iterator[Shown]:
@@ -71,14 +75,14 @@ def _shown(request: Request, new: str) -> Shown:
 @contextmanager
 def watching(setup: SetUp, estimator: Estimator) -> Iterator[Estimator]:
     """The estimator, with the fills that it draws anyway added to the set-up's findings."""
-    if Tally(**setup.neighbour_findings).asked >= _ENOUGH_SUBSETS:
+    if FillCounts(**setup.neighbour_findings).asked >= _ENOUGH_SUBSETS:
         yield estimator
         return
     watched = Watched(estimator.sampler, estimator.settings.alphabet)
     yield replace(estimator, sampler=watched)
     with transaction.atomic():
         stored = setup.row.select_for_update(no_key=True).get().neighbour_findings
-        setup.neighbour_findings = asdict(Tally(**stored) + watched.tally())
+        setup.neighbour_findings = asdict(FillCounts(**stored) + watched.tally())
         setup.row.update(neighbour_findings=setup.neighbour_findings)
 
 
@@ -88,10 +92,10 @@ def is_in_another_language(setup: SetUp) -> bool:
     return not is_english(language) if language else bool(setup.settings.get("alphabet"))
 
 
-def warnings(setup: SetUp, tally: Tally | None = None) -> list[str]:
+def warnings(setup: SetUp, tally: FillCounts | None = None) -> list[str]:
     """At most one. The tally is by default that of the fills that the set-up's workers drew."""
     source = ModelName.of(setup.sampler).source
-    tally = tally or Tally(**setup.neighbour_findings)
+    tally = tally or FillCounts(**setup.neighbour_findings)
     faults = tally.faults(may_restore=source != Source.FUNCTION)
     advice = "Read some, and name a sampler that knows the texts' language."
     if ModelName.of(setup.sampler).is_prompted:

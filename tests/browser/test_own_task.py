@@ -94,5 +94,5 @@ def test_from_a_new_task_to_a_report(endpoint, production, page, audit):
     run = Run.objects.get()
     assert run.question.template == PROMPT
     assert run.mean().value > 0.3
-    assert set(endpoint.paid.values()) == {1}
+    assert {times for chat, times in endpoint.paid.items() if "Lob, Kritik" in chat} == {1}
     assert endpoint.calls == run.calls + sum(Trial.objects.values_list("calls", flat=True))

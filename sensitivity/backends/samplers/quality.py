@@ -23,7 +23,7 @@ _WORD = regex.compile(r"\p{Han}|(?:(?!\p{Han})[\p{L}\p{M}\p{N}])+")
 
 
 @dataclass(frozen=True)
-class Tally:
+class FillCounts:
     """Numbers of subsets. Each adds the share of its fills that are of the kind."""
 
     asked: float = 0
@@ -67,7 +67,7 @@ class Watched:
 
     def __init__(self, sampler: Sampler, alphabet: str) -> None:
         self._sampler, self._alphabet = sampler, parts_of(alphabet)
-        self._seen: defaultdict[Text, dict[Subset, Tally]] = defaultdict(dict)
+        self._seen: defaultdict[Text, dict[Subset, FillCounts]] = defaultdict(dict)
 
     def sample(self, requests: Sequence[Request]) -> Sequence[Sequence[Fill | None]]:
         answers = checked_fills(self._sampler, requests)
@@ -76,29 +76,31 @@ class Watched:
                 self._seen[request.text][request.words] = self._tally(request, fills)
         return answers
 
-    def tally(self) -> Tally:
-        total = Tally()
+    def tally(self) -> FillCounts:
+        total = FillCounts()
         for subsets in self._seen.values():
             total += _scaled(list(subsets.values()), min(len(subsets), _MOST_WEIGHT))
         return total
 
-    def _tally(self, request: Request, fills: Sequence[Fill | None]) -> Tally:
+    def _tally(self, request: Request, fills: Sequence[Fill | None]) -> FillCounts:
         text, (run,) = request.text, request.runs
         whole = " ".join(text.strings)
         scripts, stutters = scripts_in(whole) | self._alphabet, _stutters(whole)
         old = _words(text.string_of(run))
 
-        def tally(new: str) -> Tally:
+        def tally(new: str) -> FillCounts:
             neighbour = " ".join(text.replace([Edit(run.start, run.stop, new)]))
             restoring = np.mean([word in _words(new) for word in old]) if old else 1
             foreign = not scripts_in(new) <= scripts
-            return Tally(1, 1, foreign, _stutters(neighbour) > stutters, float(restoring))
+            return FillCounts(1, 1, foreign, _stutters(neighbour) > stutters, float(restoring))
 
-        return _scaled([Tally(asked=1) if fill is None else tally(fill[0]) for fill in fills], 1)
+        return _scaled(
+            [FillCounts(asked=1) if fill is None else tally(fill[0]) for fill in fills], 1
+        )
 
 
-def _scaled(tallies: Sequence[Tally], weight: int) -> Tally:
-    return Tally(*(weight * np.mean(list(map(astuple, tallies)), axis=0)).tolist())
+def _scaled(tallies: Sequence[FillCounts], weight: int) -> FillCounts:
+    return FillCounts(*(weight * np.mean(list(map(astuple, tallies)), axis=0)).tolist())
 
 
 def _words(string: str) -> list[str]:

@@ -7,6 +7,7 @@ from base64 import b64encode
 
 import jsonschema
 import pytest
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.authtoken.models import Token
 from rest_framework.test import APIClient
@@ -66,6 +67,7 @@ def test_a_script_can_do_the_whole_job_and_every_route_keeps_to_the_schema():
     api = Api(make_user())
     file = upload(b"text\tlabel\ngood\t1\nbad\t0\nfine\t\n")
     dataset = api("post", "datasets/", file, 201, "multipart")["dataset"]["id"]
+    assert api("post", "runs/forecast/", {"dataset": "reviews"})["sentences"] == 3
     run = api("post", "runs/", {"dataset": "reviews", "limit": 2}, 201)["id"]
     assert api("post", f"runs/{run}/cancel/")["state"] == "stopped"
     assert api("post", f"runs/{run}/resume/")["progress"] == {"done": 0, "failed": 0, "total": 2}
@@ -83,6 +85,21 @@ def test_a_script_can_do_the_whole_job_and_every_route_keeps_to_the_schema():
             archive = zipfile.ZipFile(io.BytesIO(api("get", f"{kind}/{pk}/archive/")))
             assert b",good," in archive.read("sentences.csv")
     assert api.unseen == set()
+
+
+def test_a_script_sees_what_an_endpoint_will_cost_and_raises_the_cap(endpoint):
+    api = Api(User.objects.create_superuser("root"))
+    make_dataset(["good day"], name="reviews")
+    plan = {"dataset": "reviews", "task_model": "endpoint:lab", "max_calls": 5}
+    plan |= {"prompt": "Text: {text}", "examples": [{"label": "negative", "text": "bad"}]}
+    forecast = api("post", "runs/forecast/", plan)
+    assert forecast["calls"] == 1 + 3 * 10 + 2 * 20
+    assert any("leave this machine" in remark for remark in forecast["remarks"])
+    run = api("post", "runs/", plan, 201)
+    assert run["prompts"]["task_model"]["examples"] == [[["bad"], "negative"]]
+    assert api("post", f"runs/{run['id']}/resume/", {"max_calls": 50})["max_calls"] == 50
+    assert "max_calls" in api("post", f"runs/{run['id']}/resume/", {"max_calls": 0}, 400)["detail"]
+    assert endpoint.calls == 0
 
 
 def test_errors_keep_to_the_schema_and_name_the_cause():
