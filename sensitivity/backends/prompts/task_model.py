@@ -78,4 +78,5 @@ class PromptedTaskModel:
                 row[:] = np.divide(reply.probabilities, sum(reply.probabilities))
         if self.is_score:
             return np.clip(two_sided((shares * np.linspace(0, 1, len(answers))).sum(axis=1)), -1, 1)
-        return np.clip(2 * shares - 1, -1, 1)
+        scores: Scores = np.clip(2 * shares - 1, -1, 1)
+        return scores

@@ -47,7 +47,9 @@ class Api:
         (route,) = (
             route
             for route in self.schema["paths"]
-            if re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", route), path.partition("?")[0])
+            if re.fullmatch(
+                re.sub(r"\{\w+\}", "[^/]+", route.replace("{id}", "[0-9]+")), path.partition("?")[0]
+            )
         )
         self.unseen.discard((route, verb))
         declared = self.schema["paths"][route][verb]["responses"][str(status)]["content"]

@@ -47,7 +47,9 @@ def test_every_built_in_task_can_be_measured_with_a_prompt(flipwise, reader):
         assert (estimate.prediction, estimate.blocks.first().variance) == (task.labels.last(), 1)
         (asked,) = reader.chats[0]
         assert all(string.replace("[[it]]", "[it]") in asked for string in strings)
-        assert task.shape.scale or all(label.name in asked for label in task.labels.all())
+        assert task.shape.scale or all(
+            str(one).replace("_", " ") in asked for one in task.labels.all()
+        )
 
 
 def test_a_score_is_the_expected_point_of_the_scale(flipwise, reader):
