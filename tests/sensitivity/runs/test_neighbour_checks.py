@@ -135,8 +135,14 @@ def test_the_english_sampler_is_unusable_for_thai_and_fit_for_english(finish):
 
 
 def tried(stand_in, strings=GERMAN, count=12, **choices):
+    choices.setdefault("sampler", "prompt:any")
     texts = [Text.parse_typed(one) for one in strings]
     return try_sampler(plan_trial(dataset_in("de"), **choices), stand_in, texts, count)
+
+
+def test_a_trial_checks_more_fills_than_it_shows_of_a_masked_language_model():
+    sampler = Writing(lambda old, n: f"{old} auch")
+    assert (len(tried(sampler, sampler="")[0]), len(sampler.requests)) == (12, 120)
 
 
 def test_a_trial_spreads_exactly_its_count_over_texts_and_lengths():
