@@ -131,7 +131,8 @@ class CausalReader(Reader):
     def _forward(self, ids: Tensor, mask: Tensor, cache: Any, new: int) -> State:
         """`cache` holds all but the last `new` tokens."""
         optional = {
-            "attention_mask": mask,
+            # A recurrent model, which is never padded, would misread a mask that spans its cache.
+            "attention_mask": mask if self._padding else None,
             "position_ids": (mask.cumsum(1) - 1).clamp(min=0)[:, -new:],
             self._cache_name: cache,
             "use_cache": self._cache_name in self._accepted,

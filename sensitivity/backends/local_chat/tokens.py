@@ -13,12 +13,9 @@ from sensitivity.engine.errors import ModelError, TextError
 
 Tokens = tuple[int, ...]
 
-_TEMPLATE_OPTIONS = {
-    "enable_thinking": False,
-    "thinking": False,
-    # Some templates tell the model today's date, which would change the results from day to day.
-    "strftime_now": date(2025, 1, 1).strftime,
-}
+_NO_THINKING = {"enable_thinking": False, "thinking": False}
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_FIXED_DAY = date(2025, 1, 1)
 _BREAK = "\ufdd0"
 """A code point that Unicode keeps for a program's own use."""
 
@@ -68,7 +65,11 @@ class ChatTokenizer:
         )
         try:
             whole = self._tokenizer.apply_chat_template(
-                messages(broken), add_generation_prompt=True, tokenize=False, **_TEMPLATE_OPTIONS
+                messages(broken),
+                chat_template=_undated(self._tokenizer.get_chat_template()),
+                add_generation_prompt=True,
+                tokenize=False,
+                **_NO_THINKING,
             )
         except (TemplateError, ValueError) as error:
             raise ModelError(
@@ -124,3 +125,8 @@ class ChatTokenizer:
 
     def text(self, tokens: Sequence[int]) -> str:
         return str(self._tokenizer.decode(list(tokens), clean_up_tokenization_spaces=False))
+
+
+def _undated(template: str) -> str:
+    """Some templates tell the model today's date, which would change the results day by day."""
+    return _TODAY.sub(lambda call: call[1] + _FIXED_DAY.strftime(call[2]) + call[1], template)

@@ -12,7 +12,8 @@ _HEADING = regex.compile(r"(?i)\A(?:(?:the )?missing words?(?: is| are)?|answer|
 _REFUSAL = regex.compile(
     r"(?i)\b(?:I(?:['’]m| am) sorry|I can(?:['’]t|not) (?:help|assist)|as an AI)\b"
 )
-_UNUSABLE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\ufffd]|__|\[\.\.\.\]|\[blank\b")
+_UNUSABLE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\ufffd]|__|\b_\b|\[\.\.\.\]|\[blank\b")
+"""Broken characters, a second line, or a blank that is still there."""
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _LEADING_SIGNS = regex.compile(r"[^\p{L}\p{M}\p{N}]*")
 _FINAL_STOP = regex.compile(r"(?<=[^.\s])\s*[.。।]\Z")

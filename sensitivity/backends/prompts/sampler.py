@@ -44,7 +44,7 @@ class _Gap(NamedTuple):
     blank: str
     words: int
     """How many were removed."""
-    count: int
+    asked: int
     """How many the model is asked for."""
 
     def read(self, reply: str) -> str | None:
@@ -86,7 +86,7 @@ class PromptedSampler:
                 draft.fill = [*(draft.fill or ()), style.restyled(words)] if words else None
 
     def _writing(self, gap: _Gap, seeds: Sequence[int]) -> Writing:
-        values = {"text": f"{self.prefix} {gap.text}".strip(), "count": str(gap.count)}
+        values = {"text": f"{self.prefix} {gap.text}".strip(), "count": str(gap.asked)}
         question = filled_in(self.template.replace(BLANK, gap.blank), values)
         return Writing((question,), tuple(seeds), 12 + 6 * gap.words)
 
