@@ -1,7 +1,11 @@
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+import sentencepiece
+import transformers.modeling_utils
 
+from sensitivity.backends.checkpoint import find_checkpoint, load_pretrained
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.settings import Settings
@@ -85,3 +89,37 @@ def test_a_text_too_long_for_the_sampler_is_reported_in_place(load):
     assert "too long for the sampler" in str(long)
     assert isinstance(short, Estimate)
     assert short.value > 0
+
+
+def test_a_tokenizer_that_is_only_a_sentencepiece_file_loads(tmp_path):
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    config = transformers.DebertaV2Config(vocab_size=32, intermediate_size=8, **sizes)
+    transformers.DebertaV2Model(config).save_pretrained(tmp_path)
+    with (tmp_path / "spm.model").open("wb") as file:
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(["a good film", "a bad film"]),
+            model_writer=file,
+            vocab_size=14,
+            minloglevel=2,
+        )
+    found = find_checkpoint(str(tmp_path), "", "task model")
+    _, tokenizer = load_pretrained(found, transformers.AutoModel, "encoder", "cpu", "fp32")
+    assert "".join(tokenizer.tokenize("good film")) == "▁good▁film"
+
+
+def test_the_hub_is_not_asked_to_convert_a_model(monkeypatch):
+    """The stand-in for the hub has only the older kind of weights."""
+    loader, thread = transformers.modeling_utils, Mock()
+    files = {"pytorch_model.bin": "here"}
+    monkeypatch.setattr(loader, "cached_file", lambda _name, file, **_: files.get(file))
+    monkeypatch.setattr(loader, "has_file", lambda *_, **__: False)
+    monkeypatch.setattr(loader, "is_offline_mode", lambda: False)
+    monkeypatch.setattr(loader, "Thread", thread)
+
+    def conversions():
+        loader._get_resolved_checkpoint_files("some/model", None, None, None, None, False)
+        return thread.call_count
+
+    assert conversions() == 0
+    monkeypatch.delenv("DISABLE_SAFETENSORS_CONVERSION")
+    assert conversions() == 1

@@ -1,0 +1,1 @@
+"""Prompted models on this machine."""
