@@ -20,6 +20,7 @@ x-flipwise: &flipwise
     DATABASE_URL: postgres://flipwise:${POSTGRES_PASSWORD:?run ./configure HOST first}@postgres/flipwise
     CELERY_BROKER_URL: redis://:${REDIS_PASSWORD:?run ./configure HOST first}@redis/0
     PROLIFIC_API_TOKEN: ${PROLIFIC_API_TOKEN:-}
+    FLIPWISE_DEVICE: ${FLIPWISE_DEVICE:-}
     FLIPWISE_ENDPOINTS: ${FLIPWISE_ENDPOINTS:-}
   env_file: [{path: keys.env, required: false}] # the endpoints' keys
   volumes: ["data:/data", "models:/models", "backups:/backups", "./endpoints:/endpoints:ro"]

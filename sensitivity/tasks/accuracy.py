@@ -5,9 +5,11 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
 from scipy.special import bdtrc
 
 from sensitivity.engine.means import wilson_interval
+from sensitivity.engine.shapes import Scale
 
 _LEAST_REDUCTION, _LEVEL = 0.1, 0.05
 FEWEST = 20
@@ -73,3 +75,16 @@ def sureness(scores: Sequence[Sequence[float]]) -> float | None:
         return None
     even = 2 / len(scores[0]) - 1
     return sum((max(row) - even) / (1 - even) for row in scores) / len(scores)
+
+
+def score_figures(scale: Scale, answers: Iterable[tuple[float | None, float]]) -> dict[str, float]:
+    """From each sentence's score, if it has one, and the model's f for the upper half."""
+    pairs = [pair for pair in answers if pair[0] is not None]
+    if not pairs:
+        return {}
+    given, f = np.array(pairs).T
+    predicted = scale.low + (f + 1) / 2 * (scale.high - scale.low)
+    figures = {"mean_error": float(abs(predicted - given).mean())}
+    if np.ptp(given) and np.ptp(predicted):
+        figures["correlation"] = float(np.corrcoef(given, predicted)[0, 1])
+    return figures

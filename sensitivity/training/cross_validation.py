@@ -11,13 +11,12 @@ import numpy as np
 
 from sensitivity.backends.task_models.seen_texts import Record, fingerprint, fold_folder, fold_of
 from sensitivity.engine.label_names import label_key
-from sensitivity.engine.shapes import Scale
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.questions import label_names, word_labels
 from sensitivity.models import Label, Sentence, Task, Training
 from sensitivity.models.tasks import likeliest
 from sensitivity.tasks import named_models
-from sensitivity.tasks.accuracy import Accuracy
+from sensitivity.tasks.accuracy import Accuracy, score_figures
 
 if TYPE_CHECKING:
     from sensitivity.backends.training.learning import Example, Report
@@ -71,7 +70,7 @@ def train(
     if accuracy := Accuracy.of((one.label_id, predictions[one.pk].pk) for one in scores):
         results |= accuracy.as_results()
     if scale := task.shape.scale:
-        results |= _score_figures(scale, scores)
+        results |= score_figures(scale, [(one.score, row[1]) for one, row in scores.items()])
     if training.cross_validates:
         Record(name, training.seed, revisions, [], results).save(folder)
     else:
@@ -122,15 +121,3 @@ def _examples(sentences: _Keyed, task: Task, labels: Sequence[Label]) -> Iterato
                     yield Example(marked.written(), by_name[found], key)
         elif sentence.label_id:
             yield Example(text.written(), by_id[sentence.label_id], key)
-
-
-def _score_figures(scale: Scale, scores: dict[Sentence, list[float]]) -> dict[str, float]:
-    pairs = [(one.score, row[1]) for one, row in scores.items() if one.score is not None]
-    if not pairs:
-        return {}
-    given, f = np.array(pairs).T
-    predicted = scale.low + (f + 1) / 2 * (scale.high - scale.low)
-    figures = {"mean_error": float(abs(predicted - given).mean())}
-    if np.ptp(given) and np.ptp(predicted):
-        figures["correlation"] = float(np.corrcoef(given, predicted)[0, 1])
-    return figures

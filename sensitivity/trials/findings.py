@@ -8,6 +8,11 @@ from sensitivity.runs import checks, spending
 from sensitivity.runs.neighbour_checks import Shown
 from sensitivity.tasks.accuracy import FEWEST, Accuracy
 
+_SCORE_FIGURES = {
+    "correlation": "Its scores correlate with the data set's at r = {:.2f}.",
+    "mean_error": "They are off by {:.2f} on average. The accuracy is that of the scale's halves.",
+}
+
 
 class Mistake(NamedTuple):
     text: str
@@ -19,6 +24,8 @@ class Mistake(NamedTuple):
 @dataclass
 class Findings:
     accuracy: dict[str, float] = field(default_factory=dict)
+    scores: dict[str, float] = field(default_factory=dict)
+    """For a task with a scale."""
     sureness: float | None = None
     predicted: dict[str, int] = field(default_factory=dict)
     """How often the model chose each label."""
@@ -45,6 +52,7 @@ def remarks(trial: Trial) -> list[str]:
     chosen = ", ".join(f"{name} {count:,}" for name, count in found.predicted.items() if count)
     said = [
         f"The task model is right on {accuracy}." if accuracy else _why_no_accuracy(found),
+        *(_SCORE_FIGURES[name].format(value) for name, value in sorted(found.scores.items())),
         f"It chose: {chosen}." if chosen else "",
         checks.chance_warning(accuracy),
         checks.unsure_warning(found.sureness),

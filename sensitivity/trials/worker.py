@@ -16,7 +16,7 @@ from sensitivity.models import Label, Sentence, Trial
 from sensitivity.models.tasks import likeliest
 from sensitivity.runs import neighbour_checks, setups
 from sensitivity.tasks import named_models
-from sensitivity.tasks.accuracy import Accuracy, sureness
+from sensitivity.tasks.accuracy import Accuracy, score_figures, sureness
 from sensitivity.tasks.predictions import store_predictions
 from sensitivity.trials.findings import Findings, Mistake
 from sensitivity.trials.lifecycle import sentence_ids
@@ -94,9 +94,12 @@ def _findings(trial: Trial, scores: dict[Sentence, list[float]], labels: list[La
     ]
     mistakes.sort(key=lambda mistake: -mistake.probability)
     accuracy = Accuracy.of((one.label_id, label.pk) for one, label in chosen.items())
+    scale = trial.dataset.task.shape.scale
+    given = ((one.score, row[1]) for one, row in scores.items())
     return Findings(
+        scores=score_figures(scale, given) if scale else {},
         accuracy=accuracy.as_results() if accuracy else {},
-        sureness=None if trial.dataset.task.shape.scale else sureness(list(scores.values())),
+        sureness=None if scale else sureness(list(scores.values())),
         predicted={
             name: sum(one.name == name for one in chosen.values()) for name in names.values()
         },

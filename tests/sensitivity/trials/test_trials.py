@@ -37,6 +37,14 @@ def test_predict_says_whether_the_set_up_is_fit_and_feeds_the_report(
     assert "prompt:any" in (tmp_path / "report.html").read_text()
 
 
+def test_a_score_is_compared_on_its_own_scale(flipwise, reader):
+    dataset = make_dataset([("bad", "day"), ("nice", "day")], task="similarity")
+    for text, score in (("bad", 1), ("nice", 3)):
+        dataset.sentences.filter(text=text).update(score=score)
+    said = flipwise("predict", dataset, *MODELS).out
+    assert all(part in said for part in ("r = 1.00", "off by 1.50"))
+
+
 def test_a_model_that_always_says_the_same_is_near_chance(dataset, flipwise, reader):
     assert "near chance" in flipwise("predict", dataset, *MODELS, "--prompt", "bad? {text}").out
 
