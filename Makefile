@@ -5,10 +5,11 @@ BIN := .venv/bin
 
 install: .venv/installed
 
+# Compiling all of torch and transformers would take minutes. Python compiles what is imported.
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Flipwise needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
 # The browser's modules need no build. Node only checks them, and those tests skip without it.
