@@ -83,7 +83,8 @@ def _estimates(scope: Scope) -> Iterator[Row]:
         sentence__in=scope.sentences, state__in=(Estimate.State.DONE, Estimate.State.FAILED)
     )
     for row in stream(settled, _ESTIMATE):
-        yield row | {column: _spaced(row[column]) for column in _LISTS}
+        unknown = {"left_out": None} if row["sensitivity"] is None else {}
+        yield row | {column: _spaced(row[column]) for column in _LISTS} | unknown
 
 
 def _subsets(scope: Scope) -> Iterator[Row]:

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import admin, messages
 from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest
+from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 from django.utils.text import capfirst
@@ -30,8 +31,8 @@ def run_progress(run: Run) -> str:
             caption += f". {status.describe(setback)}"
         elif run.on_workers and (warning := status.missing_worker(Lane.LONG)):
             caption += f". ⚠ {warning}"
-        else:
-            caption += f", {forecast.time_left(run)} left"
+        elif (time := forecast.time_left(run)).measured:
+            caption += f", {time} left"
     return progress_bar(f"run-{run.pk}", progress.done + progress.failed, progress.total, caption)
 
 
@@ -62,9 +63,11 @@ class NewRunForm(SetUpForm):
         run, limit = self.instance, self.cleaned_data["limit"]
         sentences = run.dataset.sentences.all()[:limit]
         time = forecast.forecast(run, sentences)
-        basis = "the pace of earlier runs" if time.measured else "a guess for the default models"
+        count = f"{sentences.count()} sentence{pluralize(sentences.count())}"
         return [
-            f"{sentences.count()} sentences will take {time}, by {basis}.",
+            f"{count} will take {time}, by the pace of earlier runs."
+            if time.measured
+            else f"The time for {count} will be known once the first are done.",
             *runs.notices(run, limit),
             status.missing_worker(Lane.LONG),
         ]

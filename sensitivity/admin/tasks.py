@@ -40,6 +40,8 @@ class TaskForm(forms.ModelForm[Task]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if field := self.fields.get("sampler"):
+            field.help_text = "Left as it is, it follows each data set's language."
         self.initial["examples"] = examples_as_lines(self.instance.examples)
 
     def clean_task_model(self) -> str:

@@ -14,7 +14,6 @@ from sensitivity.admin.tasks import may_change_task
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import status
 from sensitivity.models import Dataset, Trial
-from sensitivity.tasks.accuracy import Accuracy
 from sensitivity.trials import findings, lifecycle
 
 _SAMPLE, _EARLIER = 50, 5
@@ -64,8 +63,7 @@ class TrialAdmin(SetUpAdmin):
         return job_progress(trial)
 
     def accuracy(self, trial: Trial) -> str | None:
-        found = Accuracy.from_results(trial.results.get("accuracy", {}))
-        return f"{found.share:.0%} of {found.count}" if found else None
+        return findings.Findings.of(trial).right_of_all or None
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
@@ -84,7 +82,7 @@ class TrialAdmin(SetUpAdmin):
             }
         return super().render_change_form(request, context, *args, **kwargs)
 
-    @admin.action(description="Make its model and prompt the task's", permissions=["change"])
+    @admin.action(description="Save its model and prompt in the task", permissions=["change"])
     def adopt(self, request: HttpRequest, selected: QuerySet[Trial]) -> None:
         try:
             if len(selected) != 1:

@@ -90,7 +90,14 @@ def cautions(run: Run) -> list[str]:
     ]
     said += [*neighbour_checks.warnings(run), *run.reply_counts.remarks()]
     if left_out := run.estimates.aggregate(total=Sum("left_out"))["total"]:
-        said.append(f"{left_out:,} neighbours were unusable, and count in no variance.")
+        said.append(
+            f"{left_out:,} neighbours of the estimated sentences were unusable, and count in no "
+            "variance."
+        )
+    if failed := (progress := run.progress()).failed:
+        said.append(
+            f"{failed:,} of {progress.total:,} sentences could not be estimated, and are in no figure."
+        )
     return list(filter(None, said))
 
 

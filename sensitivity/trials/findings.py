@@ -31,11 +31,20 @@ class Findings:
     """How often the model chose each label."""
     mistakes: list[Mistake] = field(default_factory=list)
     """Those that it was surest of."""
+    never_chosen: list[str] = field(default_factory=list)
+    """Labels that several of the sentences have, and that the model gave to none."""
+    labelled: int = 0
+    """The sentences with a label, whether the model answered or not."""
     too_long: int = 0
     neighbours: list[Shown] = field(default_factory=list)
     sampler_warnings: list[str] = field(default_factory=list)
     stored: int = 0
     replaced: int = 0
+
+    @property
+    def right_of_all(self) -> str:
+        right = round(self.accuracy.get("accuracy", 0) * self.accuracy.get("held_out", 0))
+        return f"{right / self.labelled:.0%} of {self.labelled:,}" if self.labelled else ""
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
@@ -49,11 +58,16 @@ def remarks(trial: Trial) -> list[str]:
     """Whole sentences. Those that speak against the set-up begin with "Warning"."""
     found = Findings.of(trial)
     accuracy = Accuracy.from_results(found.accuracy)
-    chosen = ", ".join(f"{name} {count:,}" for name, count in found.predicted.items() if count)
+    chosen = ", ".join(f"{name} {count:,}" for name, count in found.predicted.items())
     said = [
         f"The task model is right on {accuracy}." if accuracy else _why_no_accuracy(found),
         *(_SCORE_FIGURES[name].format(value) for name, value in sorted(found.scores.items())),
-        f"It chose: {chosen}." if chosen else "",
+        _with_unread(accuracy, found),
+        f"It chose: {chosen}." if any(found.predicted.values()) else "",
+        f"Warning: it never chose {' or '.join(found.never_chosen)}, so it "
+        "may miss every flip to that label."
+        if found.never_chosen
+        else "",
         checks.chance_warning(accuracy),
         checks.unsure_warning(found.sureness),
         checks.language_warning(trial),
@@ -63,13 +77,20 @@ def remarks(trial: Trial) -> list[str]:
     ]
     if accuracy and (accuracy.count < FEWEST or accuracy.majority == 1):
         said.append(
-            f"To tell it from chance takes {FEWEST} labelled sentences, with more than one label."
+            f"To tell it from chance takes answers to {FEWEST} sentences, with more than one label."
         )
     if found.stored:
         said.append(f"{found.stored:,} predictions are stored as “{trial.keep_as}”, for reports.")
     if found.replaced:
         said.append(f"They replace {found.replaced:,} that another model or prompt had made.")
     return list(filter(None, [*said, spending.spent(trial)]))
+
+
+def _with_unread(accuracy: Accuracy | None, found: Findings) -> str:
+    """Or a prompt that makes the model skip the hard sentences would seem the better one."""
+    if not accuracy or accuracy.count >= found.labelled:
+        return ""
+    return f"With those that got no answer, it is right on {found.right_of_all}."
 
 
 def _why_no_accuracy(found: Findings) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -22,7 +23,7 @@ from sensitivity.trials.findings import Findings, Mistake
 from sensitivity.trials.lifecycle import sentence_ids
 
 _BATCH = 50
-_MISTAKES_KEPT = 30
+_MISTAKES_KEPT, _SEVERAL = 30, 5
 Watch = Callable[[int], object]
 
 
@@ -44,6 +45,7 @@ def _try(trial: Trial, watch: Watch | None, claimed: QuerySet[Trial]) -> None:
     labels = list(trial.dataset.task.labels.all())
     answered = {sentence: row for sentence, row in scores.items() if row}
     findings = _findings(trial, answered, labels)
+    findings.labelled = sum(bool(sentence.label_id) for sentence in scores)
     findings.too_long = len(scores) - len(answered) - prompting.replies.unread
     running.report_progress(claimed, done=len(ids))
     _show_neighbours(trial, list(scores), findings)
@@ -94,6 +96,7 @@ def _findings(trial: Trial, scores: dict[Sentence, list[float]], labels: list[La
     ]
     mistakes.sort(key=lambda mistake: -mistake.probability)
     accuracy = Accuracy.of((one.label_id, label.pk) for one, label in chosen.items())
+    held = Counter(sentence.label_id for sentence in scores)
     scale = trial.dataset.task.shape.scale
     given = ((one.score, row[1]) for one, row in scores.items())
     return Findings(
@@ -103,6 +106,11 @@ def _findings(trial: Trial, scores: dict[Sentence, list[float]], labels: list[La
         predicted={
             name: sum(one.name == name for one in chosen.values()) for name in names.values()
         },
+        never_chosen=[
+            label.name
+            for label in labels
+            if held[label.pk] >= _SEVERAL and label not in chosen.values()
+        ],
         mistakes=mistakes[:_MISTAKES_KEPT],
     )
 

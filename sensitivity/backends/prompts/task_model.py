@@ -12,7 +12,7 @@ from sensitivity.engine.shapes import two_sided
 from sensitivity.engine.variance import Scores
 
 _EXAMPLES_KEPT = 20
-_MOSTLY = 0.5
+_MOSTLY, _MANY = 0.5, 0.1
 
 
 @dataclass
@@ -42,9 +42,12 @@ class ReplyCounts:
     def remarks(self) -> list[str]:
         said, total = [], self.read + self.unread
         if self.unread:
+            many = self.unread >= _MANY * total
             said.append(
-                f"{self.unread:,} of {total:,} replies were refusals or not on the list of "
-                f"answers, such as “{self.unread_examples[0][1]}”. They were left out."
+                f"{'Warning: ' * many}{self.unread:,} of {total:,} replies were refusals or not on "
+                f"the list of answers, such as “{self.unread_examples[0][1]}”. They were left out."
+                + " At that rate a run loses sentences, and those that remain may be unlike them."
+                * many
             )
         if self.hard:
             said.append(

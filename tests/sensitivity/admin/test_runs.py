@@ -15,7 +15,7 @@ def test_the_time_comes_from_earlier_sentences_and_the_live_workers(admin_client
     def said():
         return admin_client.get("/admin/sensitivity/run/forecast/", query).text
 
-    assert "a guess" in said()
+    assert said().startswith("The time for 8 sentences will be known once")
     make_run(dataset, [1.0] * 10).estimates.update(seconds=60)
     assert said().startswith("8 sentences will take about 8 minutes")
     assert "No worker is alive" in said()

@@ -118,9 +118,12 @@ def test_a_run_with_another_prompt_is_not_resumed_but_one_from_before_a_setting_
 
 def test_replies_that_cannot_be_read_are_shown_and_become_no_label(flipwise, reader, admin_client):
     dataset = make_dataset(["nice day", "top secret"])
-    assert "were refusals or not on the list" in flipwise("estimate", dataset, *MODELS).err
+    said = flipwise("estimate", dataset, *MODELS).err
+    assert all(
+        part in said for part in ("were refusals", "1 of 2 sentences could not be estimated")
+    )
     rows = csv.DictReader(io.StringIO(flipwise("export", "estimates", "--dataset", dataset).out))
-    assert [(row["prediction"], row["left_out"]) for row in rows] == [("positive", "0"), ("", "0")]
+    assert [(row["prediction"], row["left_out"]) for row in rows] == [("positive", "0"), ("", "")]
     page = admin_client.get(f"/admin/sensitivity/run/{Run.objects.get().pk}/change/").text
     assert all(part in page for part in ("top secret", "I cannot &lt;say&gt;", "{text}"))
 

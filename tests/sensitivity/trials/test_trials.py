@@ -30,7 +30,8 @@ def test_predict_says_whether_the_set_up_is_fit_and_feeds_the_report(
     assert "positive for negative: grey day" in said
     assert "'I cannot <say>' for: top secret" in said
     assert said.count("→") == lifecycle.NEIGHBOURS
-    assert "near chance" not in said
+    assert "With those that got no answer, it is right on 86% of 21." in said
+    assert not any(part in said for part in ("near chance", "never chose"))
     assert Prediction.objects.filter(model="prompt:any").count() == 20
     flipwise("estimate", dataset, *MODELS)
     flipwise("analyze", "--dataset", dataset, "--report", tmp_path / "report.html")
@@ -46,7 +47,8 @@ def test_a_score_is_compared_on_its_own_scale(flipwise, reader):
 
 
 def test_a_model_that_always_says_the_same_is_near_chance(dataset, flipwise, reader):
-    assert "near chance" in flipwise("predict", dataset, *MODELS, "--prompt", "bad? {text}").out
+    said = flipwise("predict", dataset, *MODELS, "--prompt", "bad? {text}").out
+    assert all(part in said for part in ("near chance", "never chose positive"))
 
 
 def test_one_name_never_stands_for_two_prompts(dataset, flipwise, reader):
