@@ -96,7 +96,8 @@ def cautions(run: Run) -> list[str]:
         )
     if failed := (progress := run.progress()).failed:
         said.append(
-            f"{failed:,} of {progress.total:,} sentences could not be estimated, and are in no figure."
+            f"{failed:,} of {progress.total:,} sentences could not be estimated, and are in no "
+            "figure."
         )
     return list(filter(None, said))
 
