@@ -1,8 +1,7 @@
 """Put a task model, a sampler and settings together. Torch is imported only to load a model."""
 
 import os
-import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -10,37 +9,20 @@ from typing import Any
 
 from sensitivity.backends import names
 from sensitivity.backends.prompts.chat import ChatModel
-from sensitivity.backends.prompts.prompt import Example, Prompt
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.prompts.sampler import PromptedSampler
 from sensitivity.backends.prompts.task_model import PromptedTaskModel, ReplyCounts
-from sensitivity.backends.prompts.wording import default_template
 from sensitivity.backends.task_models.function import FunctionTask, TaskFunction, function_scores
 from sensitivity.backends.task_models.seen_texts import fold_folder, record_of
-from sensitivity.engine.errors import ModelError, TextError
-from sensitivity.engine.languages import alphabet_of, is_english, is_language
+from sensitivity.engine.errors import ModelError as ModelError
+from sensitivity.engine.errors import TextError as TextError
+from sensitivity.engine.languages import is_english
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
 from sensitivity.engine.search import Scorer, estimate_texts
-from sensitivity.engine.settings import DEFAULT_PRESET, Settings, SettingsError, preset_settings
+from sensitivity.engine.settings import Settings
 from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
-
-__all__ = [
-    "DEFAULT_SAMPLER",
-    "DEFAULT_TASK_MODEL",
-    "MULTILINGUAL_SAMPLER",
-    "Estimator",
-    "ModelError",
-    "Provenance",
-    "TextError",
-    "block_sensitivities",
-    "block_sensitivity",
-    "default_sampler",
-    "load_estimator",
-    "load_task",
-    "with_sampler",
-]
 
 DEFAULT_SAMPLER = "distilbert/distilroberta-base"
 MULTILINGUAL_SAMPLER = "FacebookAI/xlm-roberta-base"
@@ -51,7 +33,6 @@ WORDS_AT_ONCE = 640
 
 ModelName = str | os.PathLike[str]
 """A Hugging Face name or a folder, or one of the other forms in `backends.names`."""
-TextInput = str | tuple[str, str] | Text
 
 
 @dataclass(frozen=True)
@@ -130,7 +111,7 @@ def with_sampler(
     prompting: Prompting | None = None,
 ) -> Estimator:
     prompting = prompting or Prompting()
-    if name := _prompted(sampler):
+    if name := prompted_name(sampler):
         model, revision, hardware = _chat_model(
             name, sampler_revision, settings.precision, "sampler", prompting
         )
@@ -166,7 +147,7 @@ def load_task(
 ) -> tuple[Scorer, Provenance]:
     """The task model alone, as the function f. A cross-validated one has a model for each fold."""
     task: Scorer
-    if name := _prompted(task_model):
+    if name := prompted_name(task_model):
         if not (prompting and prompting.question):
             raise ModelError("A prompted task model needs the task's `labels`.")
         if label_map:
@@ -190,7 +171,7 @@ def load_task(
     return hardened(task) if shape.hard_labels else task, provenance
 
 
-def _prompted(model: object) -> names.ModelName | None:
+def prompted_name(model: object) -> names.ModelName | None:
     if not isinstance(model, str):
         return None
     name = names.ModelName.of(model)
@@ -236,96 +217,3 @@ def _hardware(precision: str) -> tuple[str, str]:
 
     device = hardware.best_device()
     return device, hardware.resolve_precision(precision, device)
-
-
-def block_sensitivities(
-    texts: Iterable[TextInput],
-    *,
-    task_model: ModelName | TaskFunction = DEFAULT_TASK_MODEL,
-    sampler: ModelName | Sampler | None = None,
-    language: str = "",
-    preset: str = DEFAULT_PRESET,
-    labels: Sequence[str] | None = None,
-    label_map: Mapping[str, str] | None = None,
-    prompt: str = "",
-    answers: Mapping[str, str] | None = None,
-    examples: Iterable[tuple[TextInput, str]] = (),
-    **settings: Any,
-) -> list[Estimate]:
-    """Estimate many texts in shared batches. Further keywords, such as `seed`, change the preset.
-
-    If any text cannot be estimated, the TextError's `outcomes` keep the estimates of the others.
-    """
-    if isinstance(texts, str):
-        raise TextError("Give a list of texts, or call block_sensitivity for a single one.")
-    if language != "" and not is_language(language):
-        raise SettingsError(f"language must be a code such as de, pt-BR or zh, not {language!r}.")
-    parsed = [_as_text(text) for text in texts]
-    question = None
-    if _prompted(task_model):
-        question = _question(parsed, labels or (), prompt, answers or {}, examples)
-    elif prompt or answers or examples:
-        raise ModelError("Only a task model named prompt:NAME or endpoint:NAME reads a prompt.")
-    elif task_model == DEFAULT_TASK_MODEL and any(len(text.segments) > 1 for text in parsed):
-        warnings.warn(
-            "The default task model judges the sentiment of single texts, so its figures for a "
-            "pair say nothing about a task on pairs. Name a `task_model`.",
-            stacklevel=2,
-        )
-    if task_model == DEFAULT_TASK_MODEL and not is_english(language):
-        warnings.warn(
-            "The default task model knows only English. Name a `task_model`.", stacklevel=2
-        )
-    estimator = load_estimator(
-        task_model=task_model,
-        sampler=default_sampler(language) if sampler is None else sampler,
-        settings=preset_settings(preset, **{"alphabet": alphabet_of(language)} | settings),
-        labels=labels,
-        label_map=label_map,
-        prompting=Prompting(question),
-    )
-    outcomes = estimator.estimate(parsed)
-    for remark in estimator.replies.remarks():
-        warnings.warn(remark.removeprefix("Warning: "), stacklevel=2)
-    for index, outcome in enumerate(outcomes):
-        if isinstance(outcome, TextError):
-            error = TextError(f"Text {index}: {outcome}" if len(parsed) > 1 else str(outcome))
-            error.outcomes = outcomes
-            raise error from outcome
-    return [outcome for outcome in outcomes if isinstance(outcome, Estimate)]
-
-
-def block_sensitivity(text: TextInput, **options: Any) -> Estimate:
-    """Estimate one text, or one pair as a 2-tuple, with the options of `block_sensitivities`."""
-    return block_sensitivities([text], **options)[0]
-
-
-def _question(
-    texts: Sequence[Text],
-    labels: Sequence[str],
-    template: str,
-    answers: Mapping[str, str],
-    examples: Iterable[tuple[TextInput, str]],
-) -> Prompt:
-    if not labels or isinstance(labels, str):
-        raise ModelError("A prompted task model needs the task's `labels`, as a list.")
-    given = [(_as_text(text).written(), label) for text, label in examples]
-    if unknown := {*answers, *(label for _, label in given)} - set(labels):
-        raise ModelError(f"{min(unknown)!r} is not one of the labels: {', '.join(labels)}.")
-    spelt = {label: answers.get(label, label) for label in labels}
-    pairs = any(len(text.segments) > 1 for text in texts)
-    segments = ("First text", "Second text") if pairs else ("",)
-    template = template or default_template(dict.fromkeys(spelt.values(), ""), segments)
-    shown = tuple(Example(strings, spelt[label]) for strings, label in given)
-    return Prompt(template, tuple(spelt[label] for label in labels), shown)
-
-
-def _as_text(text: object) -> Text:
-    match text:
-        case Text():
-            return text
-        case str():
-            return Text.split(text)
-        case (str() as first, str() as second):
-            return Text.split(first, second)
-    raise TextError(f"A text is a string or a pair of strings, not {text!r:.80}.")

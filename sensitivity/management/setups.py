@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from sensitivity.engine.settings import PRECISIONS
+from sensitivity.errors import FlipwiseError
 from sensitivity.importing.decoding import decode
 from sensitivity.management.base import FlipwiseCommand, mapping, read_file, whole_number
 
@@ -39,6 +40,8 @@ class SetUpCommand(FlipwiseCommand):
         prompt = options["prompt"]
         if path := options["prompt_file"]:
             prompt, _, notices = decode(read_file(path, _MAX_PROMPT_BYTES), None)
+            if not prompt.strip():
+                raise FlipwiseError(f"The prompt file {path} is empty.")
             for notice in notices:
                 self.say(notice)
         return {name: options[name] for name in _PLAIN} | {"prompt": prompt}

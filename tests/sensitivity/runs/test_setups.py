@@ -164,6 +164,12 @@ def test_a_refused_model_leaves_no_run_behind(flipwise, reader, tmp_path):
     assert set(Run.objects.all()) == {cancelled, following}
 
 
+def test_an_empty_prompt_file_is_not_taken_for_the_tasks_prompt(flipwise, reader, tmp_path):
+    (tmp_path / "prompt.txt").touch()
+    with pytest.raises(CommandError, match="is empty"):
+        flipwise("estimate", make_dataset(), *MODELS, "--prompt-file", tmp_path / "prompt.txt")
+
+
 def test_a_dry_run_shows_the_prompt_and_starts_nothing(flipwise, reader, tmp_path):
     (tmp_path / "prompt.txt").write_text("Schön?\r\n{text}\r\n", encoding="utf-16")
     said = flipwise(

@@ -6,7 +6,7 @@ import pytest
 import torch
 import transformers
 
-from sensitivity.estimator import block_sensitivity
+from sensitivity import block_sensitivity
 from tests.sensitivity.backends.samplers.test_subwords import fills_of, sampler
 
 
