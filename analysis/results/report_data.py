@@ -101,9 +101,8 @@ def _sentences(scope: Scope) -> Iterator[Row]:
 def _estimates(scope: Scope, chosen: Run | None) -> Iterator[Row]:
     done = Estimate.objects.filter(sentence__in=scope.sentences, state=Estimate.State.DONE)
     blocks: defaultdict[int, list[list[int]]] = defaultdict(list)
-    for estimate_id, words in Block.objects.filter(estimate__in=done).values_list(
-        "estimate", "words"
-    ):
+    real = Block.objects.real().filter(estimate__in=done)
+    for estimate_id, words in real.values_list("estimate", "words"):
         blocks[estimate_id].append(words)
     for estimate in done.select_related("sentence__label", "prediction").iterator(2000):
         by_word = estimate.word_sensitivity

@@ -7,7 +7,7 @@ import numpy as np
 from django.template.loader import render_to_string
 
 from sensitivity.engine.text import Text
-from sensitivity.models import Estimate
+from sensitivity.models import Block, Estimate
 from sensitivity.models.tasks import likeliest
 
 _HEAT_LEVELS = 5
@@ -23,11 +23,11 @@ def heat_map(text: Text, values: Sequence[float]) -> str:
 
 
 def packing(estimate: Estimate) -> str:
-    """Each block, with a few neighbours that change the prediction, and all the others folded."""
+    """Each real block, with a few neighbours that change the prediction, and the others folded."""
     labels = list(estimate.run.dataset.task.labels.all())
     words = estimate.sentence.as_text.words
     blocks = []
-    for block in estimate.blocks.prefetch_related("neighbours").order_by("-variance"):
+    for block in estimate.blocks.real().prefetch_related("neighbours").order_by("-variance"):
         neighbours = [(one, likeliest(labels, one.scores)) for one in block.neighbours.all()]
         flipping = {one.strings: label for one, label in neighbours if label != estimate.prediction}
         blocks.append(
@@ -38,7 +38,9 @@ def packing(estimate: Estimate) -> str:
                 "neighbours": neighbours,
             }
         )
-    return render_to_string("sensitivity/packing.html", {"blocks": blocks})
+    unlisted = estimate.blocks.count() - len(blocks)
+    context = {"blocks": blocks, "unlisted": unlisted, "least": Block.LEAST_REAL_VARIANCE}
+    return render_to_string("sensitivity/packing.html", context)
 
 
 def histogram(values: Sequence[float]) -> str:

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from typing import Self
 
 from django.db import models
 from django.db.models import Count, Q
@@ -122,14 +123,28 @@ class Estimate(Job):
         return f"Sentence {self.sentence_id} in run {self.run_id}"
 
 
+class BlockQuerySet(models.QuerySet["Block"]):
+    def real(self) -> Self:
+        """Those where f moves, in the search or on fresh neighbours.
+
+        Probabilities always vary a little, so the rest of a packing covers nearly every other word.
+        """
+        least = Block.LEAST_REAL_VARIANCE
+        return self.filter(Q(variance__gte=least) | Q(confirmed__gte=least))
+
+
 class Block(models.Model):
     """One subset of an estimate's packing."""
+
+    LEAST_REAL_VARIANCE = 0.01
 
     estimate = models.ForeignKey(Estimate, models.CASCADE, related_name="blocks")
     words = models.JSONField()
     variance = models.FloatField()
     confirmed = models.FloatField()
     coordinate = models.PositiveSmallIntegerField(help_text="The score that varied most.")
+
+    objects = BlockQuerySet.as_manager()
 
     class Meta:
         ordering = ["id"]

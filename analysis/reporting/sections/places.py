@@ -57,7 +57,7 @@ def section(evidence: Evidence) -> Section:
         ReportTable(
             f"Means over sentences, beside their mean and range in {SHUFFLES:,} shuffles. "
             "A shuffle rotates people's subsets round each sentence, which keeps their sizes and "
-            "shapes. The tests are one-sided.",
+            "shapes. Blocks that hardly vary are left out. The tests are one-sided.",
             {"Measure": "text", "Sentences": "0", **numbers},
             rows,
         ),

@@ -38,8 +38,8 @@ def section(evidence: Evidence) -> Section:
     columns |= dict.fromkeys(["2.5%", "97.5%", "Block overlap"], "2")
     caption = (
         f"The {evidence.measure_name} of the same sentences in two runs. Block overlap is the mean "
-        "Jaccard index of the words in their packings. Runs that differ only in their seed show "
-        "how much agreement sampling noise allows."
+        "Jaccard index of the words in their blocks, without those that hardly vary. Runs that "
+        "differ only in their seed show how much agreement sampling noise allows."
     )
     name = evidence.measure_name.capitalize()
     blocks: list[Block] = [ReportTable(caption, columns, rows)]
