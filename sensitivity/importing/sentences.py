@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from sensitivity.engine.label_names import label_key
+from sensitivity.engine.search import MAX_WORDS
 from sensitivity.engine.text import Segment, Text, has_unspaced_script
 from sensitivity.importing.columns import Roles, choose_roles
 from sensitivity.importing.labels import map_labels
@@ -189,6 +190,11 @@ def _notices(records: Sequence[Record], roles: Roles) -> Iterator[str]:
         yield Notice("The texts have no labels.", NoticeCode.NO_LABELS)
     elif unlabelled:
         yield f"These lines have no label: {listing(unlabelled)}."
+    if long := [record.line for record in records if len(record.text) > MAX_WORDS]:
+        yield (
+            f"Texts of more than {MAX_WORDS} words, which are kept but get no estimate from a "
+            f"model: {len(long):,} (lines {listing(long)})."
+        )
     texts = _repeats((record.text.strings, record) for record in records)
     if texts:
         count = sum(len(group) - 1 for group in texts)

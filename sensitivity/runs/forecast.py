@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 from django.db.models.functions import Power
 
+from sensitivity.engine.search import MAX_WORDS
 from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Estimate, Run, Sentence
 
@@ -49,7 +50,8 @@ def forecast(run: Run, sentences: QuerySet[Sentence]) -> Forecast:
     recent = list(alike.order_by("-pk").values_list("seconds", "sentence__length")[:_RECENT])
     paces = recent or [(_TYPICAL_SECONDS.get(run.preset, _SLOW_SECONDS), _TYPICAL_WORDS)]
     pace = sum(seconds or 0 for seconds, _ in paces) / sum(words**_GROWTH for _, words in paces)
-    work = sentences.aggregate(work=Sum(Power("length", _GROWTH)))["work"] or 0
+    cost = Sum(Power("length", _GROWTH), filter=Q(length__lte=MAX_WORDS), default=0)
+    work = sentences.aggregate(work=cost)["work"]
     return Forecast(pace * float(work) / max(live_workers(), 1), bool(recent))
 
 

@@ -24,6 +24,18 @@ def test_the_time_comes_from_earlier_sentences_and_the_live_workers(admin_client
     assert said() == "8 sentences will take about 4 minutes, by the pace of earlier runs."
 
 
+def test_a_text_past_the_limit_is_announced_and_takes_no_time(admin_client, flipwise):
+    make_run(make_dataset(["a b c"]), [1.0]).estimates.update(seconds=60)
+    dataset = make_dataset(["a b c"] * 5 + ["word " * 301])
+    query = {"dataset": dataset.pk, "preset": "fast", "seed": 0}
+    notice = "Sentences of more than 300 words, which get no estimate: 1."
+    said = admin_client.get("/admin/sensitivity/run/forecast/", query).text
+    assert said.startswith("6 sentences will take about 5 minutes")
+    assert notice in said
+    assert notice in flipwise("estimate", dataset, "--dry-run").err
+    assert "300" not in flipwise("estimate", dataset, "--dry-run", "--limit", 5).err
+
+
 def test_the_form_takes_a_label_map_as_the_command_does(admin_client):
     form = {"dataset": make_dataset().pk, "preset": "fast", "seed": 0}
     url = "/admin/sensitivity/run/add/"

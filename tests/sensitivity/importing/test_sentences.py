@@ -160,6 +160,15 @@ def test_an_ambiguous_file_or_a_wrong_choice_names_the_cause(content, options, c
         read(content, **options)
 
 
+def test_a_text_too_long_to_estimate_is_kept_and_pointed_out():
+    reading = read(f"1 {'word ' * 300}\n0 {'word ' * 301}\n", "a.txt")
+    assert len(reading.records) == 2
+    assert reading.notices == [
+        "Texts of more than 300 words, which are kept but get no estimate from a model: "
+        "1 (lines 2)."
+    ]
+
+
 def test_repeated_texts_are_kept_and_pointed_out():
     reading = read("1 same\n0 other\n0 same\n", "a.txt")
     assert len(reading.records) == 3
