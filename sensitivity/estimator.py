@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from sensitivity.backends import names
 from sensitivity.backends.prompts.chat import ChatModel
@@ -33,6 +33,7 @@ WORDS_AT_ONCE = 640
 
 ModelName = str | os.PathLike[str]
 """A Hugging Face name or a folder, or one of the other forms in `backends.names`."""
+_Sampler = TypeVar("_Sampler", bound=ModelName | Sampler)
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,10 @@ def _groups(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
             start, words = stop, 0
 
 
-def default_sampler(language: str) -> str:
-    return DEFAULT_SAMPLER if is_english(language) else MULTILINGUAL_SAMPLER
+def sampler_for(language: str, sampler: _Sampler) -> _Sampler | str:
+    """The given one, unless that is the built-in default, which follows the language."""
+    foreign = sampler == DEFAULT_SAMPLER and not is_english(language)
+    return MULTILINGUAL_SAMPLER if foreign else sampler
 
 
 def load_estimator(

@@ -15,11 +15,12 @@ from sensitivity.engine.sampling import Sampler
 from sensitivity.engine.settings import DEFAULT_PRESET, SettingsError, preset_settings
 from sensitivity.engine.text import Text
 from sensitivity.estimator import (
+    DEFAULT_SAMPLER,
     DEFAULT_TASK_MODEL,
     ModelName,
-    default_sampler,
     load_estimator,
     prompted_name,
+    sampler_for,
 )
 
 TextInput = str | tuple[str, str] | Text
@@ -29,7 +30,7 @@ def block_sensitivities(
     texts: Iterable[TextInput],
     *,
     task_model: ModelName | TaskFunction = DEFAULT_TASK_MODEL,
-    sampler: ModelName | Sampler | None = None,
+    sampler: ModelName | Sampler = DEFAULT_SAMPLER,
     language: str = "",
     preset: str = DEFAULT_PRESET,
     labels: Sequence[str] | None = None,
@@ -65,7 +66,7 @@ def block_sensitivities(
         )
     estimator = load_estimator(
         task_model=task_model,
-        sampler=default_sampler(language) if sampler is None else sampler,
+        sampler=sampler_for(language, sampler),
         settings=preset_settings(preset, **{"alphabet": alphabet_of(language)} | settings),
         labels=labels,
         label_map=label_map,

@@ -7,7 +7,7 @@ from django.utils.text import Truncator
 
 from sensitivity.engine.languages import LANGUAGE_CODE, alphabet_of
 from sensitivity.engine.text import Segment, Text
-from sensitivity.estimator import DEFAULT_SAMPLER, default_sampler
+from sensitivity.estimator import sampler_for
 from sensitivity.models.sharing import Shared
 from sensitivity.models.tasks import Label, Task
 
@@ -38,9 +38,7 @@ class Dataset(Shared):
 
     @property
     def default_sampler(self) -> str:
-        """The task's, unless that is the built-in one, which follows the language."""
-        own = self.task.sampler
-        return default_sampler(self.language) if own == DEFAULT_SAMPLER else own
+        return sampler_for(self.language, self.task.sampler)
 
     def alphabet(self) -> str:
         rows = self.sentences.values_list("text", "text_pair").iterator()

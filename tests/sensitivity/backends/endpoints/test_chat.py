@@ -139,7 +139,8 @@ def test_concurrency_is_used_and_bounded(endpoint):
 def test_the_library_asks_nothing_twice_and_keeps_little(endpoint, monkeypatch):
     def estimate():
         names = {"task_model": "endpoint:lab", "sampler": "endpoint:lab"}
-        return block_sensitivity("a good film", labels=ANSWERS, samples=3, fresh_samples=3, **names)
+        # A single word, since the fill "good" beside that word would be dropped as an echo.
+        return block_sensitivity("good", labels=ANSWERS, samples=5, fresh_samples=3, **names)
 
     first = estimate()
     assert first.scores == pytest.approx([-0.5, 0.5])
