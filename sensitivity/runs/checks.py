@@ -83,8 +83,12 @@ def _sureness_of(run: Run) -> float | None:
 
 def cautions(run: Run) -> list[str]:
     """What a reader of its figures has to know. Reports carry these too."""
+    return _cautions(run, accuracy_of(run))
+
+
+def _cautions(run: Run, accuracy: Accuracy | None) -> list[str]:
     said = [
-        chance_warning(accuracy_of(run)),
+        chance_warning(accuracy),
         unsure_warning(_sureness_of(run)),
         language_warning(run),
     ]
@@ -105,7 +109,7 @@ def cautions(run: Run) -> list[str]:
 def remarks(run: Run) -> list[str]:
     accuracy = accuracy_of(run)
     said = [f"The task model is right on {accuracy}."] if accuracy else []
-    said += cautions(run)
+    said += _cautions(run, accuracy)
     if run.dataset.task.is_pair and (share := first_share(run)) is not None:
         said += [f"The first text has {share:.0%} of the sensitivity.", _second_text_alone(run)]
     return said

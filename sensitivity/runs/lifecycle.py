@@ -58,13 +58,15 @@ def sentence_ids(run: Run, limit: int | None) -> list[int]:
 
 def notices(run: Run, limit: int | None = None) -> list[str]:
     """What a researcher must be told before a run starts, or goes on."""
+    too_long = run.dataset.sentences.filter(length__gt=MAX_WORDS).values_list("pk", flat=True)
+    if not (too_long or any(run.endpoints())):
+        return []
     if run.pk:
         left = run.estimates.exclude(state=Estimate.State.DONE)
         ids = list(left.values_list("sentence", flat=True))
     else:
         ids = sentence_ids(run, limit)
     said = spending.notices(run, spending.of_run(run, ids))
-    too_long = run.dataset.sentences.filter(length__gt=MAX_WORDS).values_list("pk", flat=True)
     if count := len(set(too_long).intersection(ids)):
         said.insert(
             0, f"Sentences of more than {MAX_WORDS} words, which get no estimate: {count:,}."

@@ -86,7 +86,7 @@ def _findings(trial: Trial, scores: dict[Sentence, list[float]], labels: list[La
     chosen = {sentence: likeliest(labels, row) for sentence, row in scores.items()}
     mistakes = [
         Mistake(
-            str(" | ".join(one.strings)),
+            " | ".join(one.strings),
             names[one.label_id],
             label.name,
             (max(scores[one]) + 1) / 2,
@@ -97,19 +97,18 @@ def _findings(trial: Trial, scores: dict[Sentence, list[float]], labels: list[La
     mistakes.sort(key=lambda mistake: -mistake.probability)
     accuracy = Accuracy.of((one.label_id, label.pk) for one, label in chosen.items())
     held = Counter(sentence.label_id for sentence in scores)
+    times_chosen = Counter(label.pk for label in chosen.values())
     scale = trial.dataset.task.shape.scale
     given = ((one.score, row[1]) for one, row in scores.items())
     return Findings(
         scores=score_figures(scale, given) if scale else {},
         accuracy=accuracy.as_results() if accuracy else {},
         sureness=None if scale else sureness(list(scores.values())),
-        predicted={
-            name: sum(one.name == name for one in chosen.values()) for name in names.values()
-        },
+        predicted={label.name: times_chosen[label.pk] for label in labels},
         never_chosen=[
             label.name
             for label in labels
-            if held[label.pk] >= _SEVERAL and label not in chosen.values()
+            if held[label.pk] >= _SEVERAL and not times_chosen[label.pk]
         ],
         mistakes=mistakes[:_MISTAKES_KEPT],
     )
