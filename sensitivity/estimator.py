@@ -14,13 +14,15 @@ from sensitivity.backends.prompts.sampler import PromptedSampler
 from sensitivity.backends.prompts.task_model import PromptedTaskModel, ReplyCounts
 from sensitivity.backends.task_models.function import FunctionTask, TaskFunction, function_scores
 from sensitivity.backends.task_models.seen_texts import fold_folder, record_of
+from sensitivity.engine.corpus import WithCorpus
 from sensitivity.engine.errors import ModelError as ModelError
 from sensitivity.engine.errors import TextError as TextError
 from sensitivity.engine.languages import is_english
+from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
-from sensitivity.engine.search import Scorer, estimate_texts
-from sensitivity.engine.settings import Settings
+from sensitivity.engine.search import estimate_texts
+from sensitivity.engine.settings import RECOMMENDED_PRESET, Settings, SettingsError
 from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
 
@@ -56,14 +58,28 @@ class Estimator:
     provenance: Provenance
     replies: ReplyCounts = field(default_factory=ReplyCounts)
     """Those of a prompted task model, so far."""
+    scout: Scorer | None = None
+    """A cheaper model, which chooses the subsets that the task model measures."""
+    corpus: Sequence[Text] = ()
+    """Texts of the same kind, which serve as the neighbours of a whole text."""
+
+    def __post_init__(self) -> None:
+        require_adaptive(self.settings, scout=self.scout, corpus=self.corpus)
 
     def estimate(self, texts: Sequence[Text]) -> list[Estimate | TextError]:
         """One outcome per text, in order. A text that cannot be estimated gets its error."""
+        sampler = WithCorpus(self.sampler, self.corpus) if self.corpus else self.sampler
         return [
             outcome
             for group in _groups(texts)
-            for outcome in estimate_texts(group, self.task, self.sampler, self.settings)
+            for outcome in estimate_texts(group, self.task, sampler, self.settings, self.scout)
         ]
+
+
+def require_adaptive(settings: Settings, **given: object) -> None:
+    for name, value in given.items():
+        if value and not settings.is_adaptive:
+            raise SettingsError(f"A {name} needs the preset {RECOMMENDED_PRESET!r}.")
 
 
 def _groups(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
@@ -172,6 +188,28 @@ def load_task(
     else:
         task, provenance = _function_task(task_model, labels, label_map, shape), Provenance()
     return hardened(task) if shape.hard_labels else task, provenance
+
+
+def load_scout(
+    scout: ModelName | TaskFunction,
+    *,
+    labels: Sequence[str] | None = None,
+    label_map: Mapping[str, str] | None = None,
+    shape: Shape = Shape(),  # noqa: B008 (frozen)
+    **options: Any,
+) -> tuple[Scorer, Provenance]:
+    """As `load_task`. Only its own margins are read, so a classifier's labels need not match."""
+    has_own_labels = not (label_map or shape.continuations or shape.scale or prompted_name(scout))
+    try:
+        return load_task(
+            scout,
+            labels=None if has_own_labels else labels,
+            label_map=label_map,
+            shape=replace(shape, hard_labels=False),
+            **options,
+        )
+    except ModelError as error:
+        raise type(error)(f"The scout cannot be used. {error}") from error
 
 
 def prompted_name(model: object) -> names.ModelName | None:

@@ -2,24 +2,28 @@
 
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sensitivity.backends.prompts.prompt import Example, Prompt
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.prompts.wording import default_template
 from sensitivity.backends.task_models.function import TaskFunction
+from sensitivity.engine.corpus import FEWEST_TEXTS
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.languages import alphabet_of, is_english, is_language
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.sampling import Sampler
-from sensitivity.engine.settings import DEFAULT_PRESET, SettingsError, preset_settings
+from sensitivity.engine.settings import DEFAULT_PRESET, SettingsError, preset_name, preset_settings
 from sensitivity.engine.text import Text
 from sensitivity.estimator import (
     DEFAULT_SAMPLER,
     DEFAULT_TASK_MODEL,
     ModelName,
     load_estimator,
+    load_scout,
     prompted_name,
+    require_adaptive,
     sampler_for,
 )
 
@@ -38,6 +42,8 @@ def block_sensitivities(
     prompt: str = "",
     answers: Mapping[str, str] | None = None,
     examples: Iterable[tuple[TextInput, str]] = (),
+    scout: ModelName | TaskFunction | None = None,
+    corpus: Iterable[TextInput] | None = None,
     **settings: Any,
 ) -> list[Estimate]:
     """Estimate many texts in shared batches. Further keywords, such as `seed`, change the preset.
@@ -46,11 +52,13 @@ def block_sensitivities(
     """
     if isinstance(texts, str):
         raise TextError("Give a list of texts, or call block_sensitivity for a single one.")
+    if isinstance(corpus, str):
+        raise TextError("The corpus is a list of texts.")
     if language != "" and not is_language(language):
         raise SettingsError(f"language must be a code such as de, pt-BR or zh, not {language!r}.")
     parsed = [_as_text(text) for text in texts]
     question = None
-    if prompted_name(task_model):
+    if prompted_name(task_model) or prompted_name(scout):
         question = _question(parsed, labels or (), prompt, answers or {}, examples)
     elif prompt or answers or examples:
         raise ModelError("Only a task model named prompt:NAME or endpoint:NAME reads a prompt.")
@@ -64,15 +72,24 @@ def block_sensitivities(
         warnings.warn(
             "The default task model knows only English. Name a `task_model`.", stacklevel=2
         )
+    preset = preset_name(preset, is_new_call=scout is not None or corpus is not None)
+    chosen = preset_settings(preset, **{"alphabet": alphabet_of(language)} | settings)
+    others = [] if corpus is None else [_as_text(text) for text in corpus]
+    if corpus is not None and len(others) <= FEWEST_TEXTS:
+        raise TextError(f"A corpus needs more than {FEWEST_TEXTS} texts, and has {len(others)}.")
+    require_adaptive(chosen, scout=scout, corpus=others)
     estimator = load_estimator(
         task_model=task_model,
         sampler=sampler_for(language, sampler),
-        settings=preset_settings(preset, **{"alphabet": alphabet_of(language)} | settings),
+        settings=chosen,
         labels=labels,
         label_map=label_map,
         prompting=Prompting(question),
     )
-    outcomes = estimator.estimate(parsed)
+    if scout is not None:
+        options = {"precision": chosen.precision, "prompting": Prompting(question)}
+        estimator = replace(estimator, scout=load_scout(scout, labels=labels, **options)[0])
+    outcomes = replace(estimator, corpus=others).estimate(parsed)
     for remark in estimator.replies.remarks():
         warnings.warn(remark.removeprefix("Warning: "), stacklevel=2)
     for index, outcome in enumerate(outcomes):

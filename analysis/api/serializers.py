@@ -6,7 +6,7 @@ from rest_framework import serializers
 from annotate import recruiters
 from annotate.models import Pool, Study
 from annotate.participation import funnel
-from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
+from sensitivity.engine.settings import PRESETS
 from sensitivity.importing.options import FORMATS
 from sensitivity.models import Dataset, Estimate, Run, Sentence
 from sensitivity.runs import checks
@@ -77,14 +77,20 @@ class RunSerializer(serializers.ModelSerializer[Run]):
             *("id", "dataset", "state", "progress", "error", "preset", "settings", "sampler"),
             *("sampler_revision", "task_model", "task_model_revision", "precision", "created_at"),
             *("prompts", "max_calls", "calls", "tokens_in", "tokens_out"),
+            *("scout", "scout_revision"),
         ]
 
 
 class RunDetailSerializer(RunSerializer):
+    corpus = serializers.ListField(
+        source="corpus_ids",
+        child=serializers.IntegerField(),
+        help_text="The sentences that serve as the neighbours of a whole text.",
+    )
     remarks = serializers.SerializerMethodField(help_text="The checks that the run's page shows.")
 
     class Meta(RunSerializer.Meta):
-        fields = [*RunSerializer.Meta.fields, "remarks"]
+        fields = [*RunSerializer.Meta.fields, "corpus", "remarks"]
 
     def get_remarks(self, run: Run) -> list[str]:
         return checks.remarks(run)
@@ -109,7 +115,10 @@ class CapSerializer(serializers.Serializer[Any]):
 
 class NewRunSerializer(CapSerializer):
     dataset = serializers.CharField(help_text="Its name.")
-    preset = serializers.ChoiceField(list(PRESETS), default=DEFAULT_PRESET)
+    preset = serializers.ChoiceField(
+        list(PRESETS), required=False, help_text="Default: fast, or with a scout adaptive."
+    )
+    scout = serializers.CharField(required=False, help_text="Chooses where the task model looks.")
     sampler = serializers.CharField(required=False)
     task_model = serializers.CharField(required=False)
     prompt = serializers.CharField(required=False, help_text="For a prompted task model.")
@@ -131,7 +140,8 @@ class EstimateSerializer(serializers.ModelSerializer[Estimate]):
         model = Estimate
         fields = [
             *("item", "state", "error", "sensitivity", "confirmed", "confirmed_low"),
-            *("confirmed_high", "singleton", "prediction", "left_out"),
+            *("confirmed_high", "singleton", "prediction", "left_out", "calls"),
+            *("scout_flips", "scout_only_flips"),
         ]
 
 

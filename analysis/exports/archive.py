@@ -25,7 +25,8 @@ _RUN = ("preset", "sampler", "sampler_revision", "task_model", "task_model_revis
 def run_settings(run: Run) -> dict[str, Any]:
     chosen = run.settings if run.imported else asdict(run.full_settings)
     prompts = {f"{role}_prompt": prompt for role, prompt in run.prompts.items()}
-    return {**chosen, **{name: getattr(run, name) for name in _RUN}, **prompts}
+    named = (*_RUN, "scout", "scout_revision") if run.scout else _RUN
+    return {**chosen, **{name: getattr(run, name) for name in named}, **prompts}
 
 
 def codebook() -> str:
@@ -57,7 +58,8 @@ def _settings(scope: Scope) -> str:
         },
         "task": {"name": dataset.task.name, "labels": list(map(str, dataset.task.labels.all()))},
         "runs": {
-            run.pk: run_settings(run) | {"label_map": run.label_map, "replies": run.replies}
+            run.pk: run_settings(run)
+            | {"label_map": run.label_map, "replies": run.replies, "corpus": run.corpus_ids()}
             for run in dataset.runs.all()
         },
         "studies": studies,

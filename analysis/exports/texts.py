@@ -40,6 +40,10 @@ _ESTIMATE = {
     "sampler": "run__sampler",
     "task_model": "run__task_model",
     "left_out": "left_out",
+    "calls": "calls",
+    "scout": "run__scout",
+    "scout_flips": "scout_flips",
+    "scout_only_flips": "scout_only_flips",
 }
 _SUBSET = {
     "item": "estimate__sentence",

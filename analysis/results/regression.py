@@ -50,6 +50,7 @@ def mismatches(runs: list[Run]) -> list[str]:
     differ = {
         "settings": len({str(sorted(_scale_settings(run).items())) for run in runs}) > 1,
         "samplers": len({run.sampler for run in runs}) > 1,
+        "searches, with and without a scout": len({bool(run.scout) for run in runs}) > 1,
         "estimates for one data set": len({run.dataset_id for run in runs}) < len(runs),
     }
     return [

@@ -94,7 +94,8 @@ def spread_evenly(values: Sequence[float], size: int) -> list[int]:
 def _add_neighbours(study: Study, sentences: Sequence[Sentence]) -> None:
     """Each block's first fresh neighbours: they were drawn independently, and not for scores.
 
-    Equal texts become one item, which keeps all the neighbours that it stands for.
+    Equal texts become one item, which keeps all the neighbours that it stands for. A search
+    with a budget draws fewer for a text with many blocks, which then gives all that it has.
     """
     wanted = {sentence.pk for sentence in sentences}
     fresh = Neighbour.objects.filter(
@@ -111,8 +112,8 @@ def _add_neighbours(study: Study, sentences: Sequence[Sentence]) -> None:
             drawn[text, pair].append(pk)
     if not items:
         raise FlipwiseError("These sentences have no blocks, so there are no neighbours to label.")
-    if (fewest := min(taken.values())) < study.per_block:
-        raise FlipwiseError(f"{study.run} has only {fewest} fresh neighbours for each block.")
+    if (most := max(taken.values())) < study.per_block:
+        raise FlipwiseError(f"{study.run} has only {most} fresh neighbours for each block.")
     Item.objects.bulk_create(items.values(), batch_size=_CHUNK)
     link = Item.neighbours.through
     link.objects.bulk_create(

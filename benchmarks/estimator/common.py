@@ -7,17 +7,29 @@ import re
 import resource
 import sys
 import time
+import tomllib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from sensitivity.backends.prompts.prompt import Prompt
+from sensitivity.backends.prompts.prompting import Prompting
+from sensitivity.backends.prompts.wording import default_template
 from sensitivity.engine.errors import TextError
 from sensitivity.engine.results import Estimate
 from sensitivity.engine.settings import preset_settings
 from sensitivity.engine.text import Text
-from sensitivity.estimator import DEFAULT_SAMPLER, DEFAULT_TASK_MODEL, Estimator, load_estimator
+from sensitivity.estimator import (
+    DEFAULT_SAMPLER,
+    DEFAULT_TASK_MODEL,
+    Estimator,
+    load_estimator,
+    load_scout,
+)
 
 
 def read_rows(path: Path) -> list[dict[str, str]]:
@@ -30,6 +42,14 @@ def read_texts(path: Path) -> list[Text]:
     return [Text.split(row["sentence"].strip()) for row in read_rows(path)]
 
 
+def texts_of_length(sentences: list[Text], words: int, count: int) -> list[Text]:
+    """Sentences of that length or, if there are none, adjacent ones joined and cut to it."""
+    if exact := [text for text in sentences if len(text) == words]:
+        return exact[:count]
+    stream = [word for text in sentences for word in text.words]
+    return [Text.split(" ".join(stream[n * words : (n + 1) * words])) for n in range(count)]
+
+
 def parse_setup(argument: str) -> dict[str, Any]:
     """An argparse type: a preset's name, or JSON with `preset`, models and settings."""
     return dict(json.loads(argument)) if argument.startswith("{") else {"preset": argument}
@@ -39,10 +59,22 @@ def estimator_for(
     preset: str = "fast",
     sampler: str = DEFAULT_SAMPLER,
     task_model: str = DEFAULT_TASK_MODEL,
+    scout: str = "",
     **settings: Any,
 ) -> Estimator:
-    chosen = preset_settings(preset, **settings)
-    return load_estimator(task_model=task_model, sampler=sampler, settings=chosen)
+    """A prompted task model gets the prompt of the built-in sentiment task."""
+    chosen, prompting = preset_settings(preset, **settings), Prompting(_sentiment_prompt())
+    estimator = load_estimator(
+        task_model=task_model, sampler=sampler, settings=chosen, prompting=prompting
+    )
+    scouting = load_scout(scout, precision=chosen.precision)[0] if scout else None
+    return replace(estimator, scout=scouting)
+
+
+def _sentiment_prompt() -> Prompt:
+    task = tomllib.loads(files("sensitivity").joinpath("tasks/builtin/sentiment.toml").read_text())
+    statements = {label["name"]: label["statement"] for label in task["labels"]}
+    return Prompt(default_template(statements), tuple(statements), ())
 
 
 def estimate_all(estimator: Estimator, texts: Sequence[Text]) -> list[Estimate]:

@@ -33,14 +33,6 @@ class MatrixClock:
             self.seconds += time.process_time() - self._start
 
 
-def texts_of_length(sentences: list[Text], words: int, count: int) -> list[Text]:
-    """Sentences of that length or, if there are none, adjacent ones joined and cut to it."""
-    if exact := [text for text in sentences if len(text) == words]:
-        return exact[:count]
-    stream = [word for text in sentences for word in text.words]
-    return [Text.split(" ".join(stream[n * words : (n + 1) * words])) for n in range(count)]
-
-
 def packing_milliseconds(text: Text, preset: str) -> float:
     family = subset_family(text, PRESETS[preset])
     weights = dict(zip(family, np.random.default_rng(0).random(len(family)).tolist(), strict=True))
@@ -50,14 +42,14 @@ def packing_milliseconds(text: Text, preset: str) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path, help="a TSV file with a `sentence` column")
-    parser.add_argument("--setup", type=common.parse_setup, default="fast")
+    parser.add_argument("--setup", type=common.parse_setup, default="adaptive")
     parser.add_argument("--lengths", type=int, nargs="+", default=[10, 20, 60, 200])
     options = parser.parse_args()
     sentences, clock = common.read_texts(options.sentences), MatrixClock()
     estimator = common.estimator_for(**options.setup)
     print(f"{common.hardware()}, {estimator.provenance.precision}")
     for words in options.lengths:
-        texts = texts_of_length(sentences, words, 4 if words <= 20 else 1)
+        texts = common.texts_of_length(sentences, words, 4 if words <= 20 else 1)
         clock.seconds = 0
         seconds = common.cpu_seconds(common.estimate_all, estimator, texts)
         packing = [

@@ -22,13 +22,20 @@ from sensitivity.backends.checkpoint import find_checkpoint, save_pretrained
 from sensitivity.backends.inference.blank_filling import load_language_model, logits_at
 from sensitivity.backends.inference.network import Network
 from sensitivity.backends.inference.rows import Tokenizer
+from sensitivity.backends.samplers.subwords import load_sampler
 from sensitivity.backends.task_models.from_checkpoint import load_task_model
 from sensitivity.backends.training.samplers import fine_tune_sampler
+from sensitivity.engine.sampling import Request, random_stream
+from sensitivity.engine.settings import PRESETS
 from sensitivity.engine.shapes import Shape
 from sensitivity.engine.text import Text
 
 SPECIAL = ["[CLS]", "[PAD]", "[SEP]", "[UNK]", "[MASK]"]
 WORDS = ["".join(letters) for letters in islice(product(ascii_lowercase, repeat=4), 50260)]
+_TIMED = [
+    *((preset, 32, 19) for preset in ("adaptive", "fast", "paper")),
+    *((preset, 2, 200) for preset in ("adaptive", "fast")),
+]
 
 
 def save_random(folder: Path, head: Any, architecture: str, **sizes: Any) -> str:
@@ -62,6 +69,26 @@ def check_sampler(name: str, device: str) -> None:
         )
 
 
+def check_reused_context(name: str, device: str) -> None:
+    """The same fills must come of it as on the CPU, but for a near tie."""
+    found, texts = find_checkpoint(name, "", "sampler"), random_texts(4, 19)
+
+    def fills(device: str, precision: str) -> Any:
+        requests = [
+            Request(text, words, 8, random_stream(0, text, words, "search"))
+            for text in texts
+            for words in ((2, 3, 4), (6, 7, 8, 9, 10, 11))
+        ]
+        return np.ravel(
+            load_sampler(found, device, precision, PRESETS["adaptive"]).sample(requests)
+        )
+
+    expected = fills("cpu", "fp32")
+    for precision in hardware.DTYPES:
+        same = fills(device, precision) == expected
+        print(f"reused context, {precision}: {same.sum()} of {len(same)} fills are the CPU's")
+
+
 def check_task_model(name: str, device: str) -> None:
     found = find_checkpoint(name, "", "task model")
     texts = [text.strings for length in (5, 19, 60) for text in random_texts(8, length)]
@@ -72,7 +99,7 @@ def check_task_model(name: str, device: str) -> None:
 
 
 def time_everything(sampler: str, task: str, folder: Path, device: str) -> None:
-    for preset, count, words in (("fast", 32, 19), ("paper", 32, 19), ("fast", 2, 200)):
+    for preset, count, words in _TIMED:
         estimator = common.estimator_for(preset, sampler, task)
         common.estimate_all(estimator, random_texts(1, 3))  # the device's first call is slow
         start = time.perf_counter()
@@ -111,6 +138,7 @@ def main() -> None:
         xlnet = save_random(folder, transformers.AutoModelForCausalLM, "xlnet", n_layer=2)
         check_sampler(sampler, device)
         check_sampler(xlnet, device)
+        check_reused_context(sampler, device)
         check_task_model(task, device)
         if not options.check_only:
             time_everything(sampler, task, folder, device)

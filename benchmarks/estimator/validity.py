@@ -2,35 +2,42 @@
 
 import argparse
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from scipy import stats
 
 from benchmarks.estimator import common
 from sensitivity.engine.means import mean_with_interval
 from sensitivity.engine.text import Text
 
-_SAVED_EVERY = 8
+_SAVED_EVERY = 4
+_FIGURES = ("value", "confirmed", "calls")
 
 
-def values_for(setup: dict[str, Any], sentences: list[str], saved: Path) -> list[float]:
-    """Each is kept in `saved` with its settings and revisions, so that a rerun resumes."""
-    # The value does not depend on the confirmation.
-    brief: dict[str, Any] = {"fresh_samples": 2}
-    estimator = common.estimator_for(**setup | brief)
-    key = json.dumps([asdict(estimator.settings), asdict(estimator.provenance)])
+def figures_for(setup: dict[str, Any], sentences: list[str], saved: Path) -> pd.DataFrame:
+    """Each is kept in `saved` with its settings and revisions, so that a rerun resumes.
+
+    With `"corpus": true` the sentences are the corpus, as they would be in a run.
+    """
+    texts, choices = {one: Text.split(one) for one in sentences}, dict(setup)
+    corpus = list(texts.values()) if choices.pop("corpus", False) else []
+    estimator = replace(common.estimator_for(**choices), corpus=corpus)
+    key = json.dumps([setup, len(corpus), asdict(estimator.settings), asdict(estimator.provenance)])
     everything = json.loads(saved.read_text()) if saved.exists() else {}
     known = everything.setdefault(key, {})
     missing = [sentence for sentence in sentences if sentence not in known]
     for start in range(0, len(missing), _SAVED_EVERY):
         batch = missing[start : start + _SAVED_EVERY]
-        estimates = common.estimate_all(estimator, [Text.split(sentence) for sentence in batch])
-        known.update(zip(batch, (estimate.value for estimate in estimates), strict=True))
+        estimates = common.estimate_all(estimator, [texts[sentence] for sentence in batch])
+        for sentence, one in zip(batch, estimates, strict=True):
+            flips = asdict(one.scout_flips) if one.scout_flips else {}
+            known[sentence] = {name: getattr(one, name) for name in _FIGURES} | flips
         saved.write_text(json.dumps(everything))
-    return [known[sentence] for sentence in sentences]
+    return pd.DataFrame([known[sentence] for sentence in sentences])
 
 
 def correlation(first: list[float], second: list[float]) -> str:
@@ -57,9 +64,12 @@ def main() -> None:
     print(f"published: mean {mean_with_interval(published)}")
     found = {}
     for setup in options.setups:
-        values = found[json.dumps(setup)] = values_for(setup, sentences, options.saved)
-        mean = mean_with_interval(values)
-        print(f"{setup}: mean {mean}, {correlation(values, published)}", flush=True)
+        figures = figures_for(setup, sentences, options.saved)
+        found[json.dumps(setup)] = figures["value"].tolist()
+        print(f"{setup}, peak so far {common.peak_megabytes()} MB")
+        for name, values in figures.items():
+            agreement = correlation(values.tolist(), published)
+            print(f"  {name}: mean {mean_with_interval(values)}, {agreement}", flush=True)
     for first, second in combinations(found, 2):
         print(f"{first} with {second}: {correlation(found[first], found[second])}")
 

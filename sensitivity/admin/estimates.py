@@ -1,4 +1,5 @@
 from django.contrib import admin
+from django.http import HttpRequest
 
 from sensitivity.admin.base import RecordAdmin, figure
 from sensitivity.admin.pictures import heat_map, packing
@@ -21,9 +22,26 @@ class EstimateAdmin(RecordAdmin):
         "singles",
         "shares",
         "prediction",
+        "calls",
+        "scouting",
         "by_word",
         "packing",
     ]
+
+    def get_fields(self, request: HttpRequest, obj: Estimate | None = None) -> list[str]:
+        lacking = obj and {
+            "singles": obj.singleton is None,
+            "shares": not obj.run.dataset.task.is_pair,
+            "calls": obj.calls is None,
+            "scouting": obj.scout_flips is None,
+        }
+        return [name for name in self.fields if not (lacking and lacking.get(name))]
+
+    @admin.display(description="flips that only the scout saw")
+    def scouting(self, estimate: Estimate) -> str:
+        return (
+            f"{estimate.scout_only_flips} of the {estimate.scout_flips} that the task model checked"
+        )
 
     @admin.display(description="sensitivity", ordering="sensitivity")
     def value(self, estimate: Estimate) -> str | None:

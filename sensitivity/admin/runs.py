@@ -12,10 +12,10 @@ from django.utils.text import capfirst
 from sensitivity import runs
 from sensitivity.admin.base import list_link, progress_bar
 from sensitivity.admin.pictures import histogram
-from sensitivity.admin.setup_forms import SetUpAdmin, SetUpForm
-from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
+from sensitivity.admin.setup_forms import WIDE, SetUpAdmin, SetUpForm
+from sensitivity.engine.settings import PRESETS, RECOMMENDED_PRESET
 from sensitivity.jobs import status
-from sensitivity.models import Dataset, Estimate, Run
+from sensitivity.models import Dataset, Estimate, Run, Sentence
 from sensitivity.models.jobs import Lane
 from sensitivity.models.queries import count_of
 from sensitivity.runs import checks, forecast, spending
@@ -37,7 +37,18 @@ def run_progress(run: Run) -> str:
 
 
 class NewRunForm(SetUpForm):
-    preset = forms.ChoiceField(choices=[(name, name) for name in PRESETS], initial=DEFAULT_PRESET)
+    preset = forms.ChoiceField(
+        choices=[(name, name) for name in sorted(PRESETS)],
+        initial=RECOMMENDED_PRESET,
+        help_text="“adaptive” finds large blocks too, and is the cheapest. Only runs with the same "
+        "preset can be compared.",
+    )
+    scout = forms.CharField(
+        required=False,
+        widget=forms.TextInput(WIDE),
+        help_text="Optional, for a slow or paid task model: a cheap model, named like it, that "
+        "chooses where it looks. Every figure still comes from the task model.",
+    )
     limit = forms.IntegerField(required=False, min_value=1, help_text="Only the first sentences.")
 
     field_order = [
@@ -46,6 +57,7 @@ class NewRunForm(SetUpForm):
         "prompt",
         "examples",
         "label_map",
+        "scout",
         "sampler",
         "preset",
         "limit",
@@ -101,6 +113,9 @@ class RunAdmin(SetUpAdmin):
         if obj is None:
             return fields
         applying = {
+            "scout": obj.scout,
+            "scout_revision": obj.scout_revision,
+            "whole_texts": obj.corpus_entries.exists(),
             "calls_made": any(obj.endpoints()),
             "unread": obj.reply_counts.unread,
             "prompted_with": obj.prompts,
@@ -122,6 +137,12 @@ class RunAdmin(SetUpAdmin):
     def checks(self, run: Run) -> str:
         said = format_html_join("", "{}<br>", ((remark,) for remark in checks.remarks(run)))
         return format_html('<span data-live="checks">{}</span>', said or "-")
+
+    @admin.display(description="neighbours of a whole text")
+    def whole_texts(self, run: Run) -> str:
+        ids = run.corpus_ids()
+        text = f"{len(ids)} sentences of the data set"
+        return list_link(Sentence, text, id__in=",".join(map(str, ids)))
 
     @admin.display(description="endpoints")
     def calls_made(self, run: Run) -> str:

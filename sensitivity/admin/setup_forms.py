@@ -17,13 +17,13 @@ from sensitivity.tasks import named_models
 from sensitivity.tasks.prompts import examples_as_lines, examples_from_lines, examples_of
 
 EXAMPLES_HELP = "One on each line, as “label: text”, or for pairs “label: first | second”."
-_WIDE = {"class": "wide-field", "dir": "auto"}
+WIDE = {"class": "wide-field", "dir": "auto"}
 
 
 def examples_field(help_text: str = "") -> forms.CharField:
     return forms.CharField(
         required=False,
-        widget=forms.Textarea(_WIDE | {"rows": 3}),
+        widget=forms.Textarea(WIDE | {"rows": 3}),
         max_length=MAX_PROMPT_CHARACTERS,
         help_text=f"{EXAMPLES_HELP} {help_text}".strip(),
     )
@@ -32,22 +32,22 @@ def examples_field(help_text: str = "") -> forms.CharField:
 class SetUpForm(forms.ModelForm[Any]):
     """A subclass says in `plan` what is made from the choices."""
 
-    task_model = forms.CharField(required=False, widget=forms.TextInput(_WIDE))
+    task_model = forms.CharField(required=False, widget=forms.TextInput(WIDE))
     prompt = forms.CharField(
         required=False,
-        widget=forms.Textarea(_WIDE | {"rows": 8}),
+        widget=forms.Textarea(WIDE | {"rows": 8}),
         help_text="For a prompted task model, with {text} and for pairs {text_pair}. "
         "If empty: the task's, with its examples.",
     )
     examples = examples_field("A prompted task model is shown these first.")
     label_map = LabelMapField(
         required=False,
-        widget=forms.TextInput(_WIDE),
+        widget=forms.TextInput(WIDE),
         help_text="If a classifier has other labels: LABEL_0=negative, LABEL_1=positive",
     )
     sampler = forms.CharField(
         required=False,
-        widget=forms.TextInput(_WIDE),
+        widget=forms.TextInput(WIDE),
         help_text="Named like a task model. If empty: the default for the data set's language.",
     )
     seed = forms.IntegerField(initial=0, min_value=0)

@@ -6,8 +6,8 @@ import numpy as np
 
 from sensitivity.engine.errors import ModelError
 from sensitivity.engine.label_names import plain_label
+from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.sampling import Strings
-from sensitivity.engine.search import Scorer
 from sensitivity.engine.variance import Scores
 
 

@@ -28,6 +28,15 @@ class Block:
 
 
 @dataclass(frozen=True)
+class ScoutFlips:
+    """The neighbours that flipped the scout's label, and that the task model read too."""
+
+    judged: int
+    alone: int
+    """Those that kept the task model's label. They show the scout's brittleness."""
+
+
+@dataclass(frozen=True)
 class Estimate:
     """The block sensitivity of one text."""
 
@@ -40,11 +49,14 @@ class Estimate:
     blocks: tuple[Block, ...]
     scores: tuple[float, ...]
     """f of the text itself."""
-    singleton: float
-    """s(f, x): the sum of the single words' variances. It is never above `value`."""
+    singleton: float | None
+    """s(f, x): the sum of the single words' variances. None from a search that skips some."""
     word_sensitivity: tuple[float, ...]
     """Each word's part of `value`."""
     segment_shares: tuple[float, ...] | None
     """The fraction of `value` in each segment. None if `value` is 0."""
     left_out: int = 0
     """The neighbours that a prompted sampler did not write, or whose label could not be read."""
+    calls: int = 0
+    """The distinct texts that the task model read for it."""
+    scout_flips: ScoutFlips | None = None

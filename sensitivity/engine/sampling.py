@@ -52,10 +52,17 @@ def random_stream(seed: int, text: Text, words: Subset, phase: Phase) -> np.rand
 
 
 def draw_neighbours(sampler: Sampler, requests: Sequence[Request]) -> list[list[Strings]]:
+    """The neighbours that the sampler managed to write."""
+    return [list(filter(None, group)) for group in attempted_neighbours(sampler, requests)]
+
+
+def attempted_neighbours(
+    sampler: Sampler, requests: Sequence[Request]
+) -> list[list[Strings | None]]:
     """Put the sampler's fills into the texts, so that it cannot touch any other character."""
     answers = checked_fills(sampler, requests)
     return [
-        [_neighbour(request, fill) for fill in fills if fill is not None]
+        [None if fill is None else _neighbour(request, fill) for fill in fills]
         for request, fills in zip(requests, answers, strict=True)
     ]
 

@@ -6,7 +6,16 @@ from typing import Any
 from sensitivity.engine.languages import is_alphabet
 from sensitivity.errors import FlipwiseError
 
-DEFAULT_PRESET = "fast"
+
+class _Unnamed(str):
+    """Stands where a caller named no preset."""
+
+
+DEFAULT_PRESET = _Unnamed("fast")
+"""For the released calls, whose results must not change."""
+RECOMMENDED_PRESET = "adaptive"
+SEARCHES = ("lazy", "adaptive")
+"""The modules of `engine.searches`."""
 PRECISIONS = ("auto", "fp32", "bf16")
 MAX_PARTS = 8
 MAX_WINDOW = 9
@@ -19,6 +28,8 @@ _SMALLEST = {
     "seed": 0,
     "top_k": 0,
     "context": 0,
+    "longest_fill": 0,
+    "budget": 60,
 }
 
 
@@ -39,9 +50,9 @@ class Settings:
     power_set: bool = False
     """Try every subset instead."""
     samples: int = 10
-    """Neighbours per subset in the search."""
+    """Neighbours per subset in the search. The adaptive one gives this many only to contenders."""
     fresh_samples: int = 20
-    """Fresh neighbours per block in the confirmation."""
+    """Fresh neighbours per block in the confirmation, or fewer to keep to a budget."""
     seed: int = 0
     precision: str = "auto"
     """`auto` is bf16 where the hardware computes in it, and fp32 elsewhere."""
@@ -55,6 +66,14 @@ class Settings:
     """The most subwords that the sampler reads of the segment it is filling. 0 means all."""
     alphabet: str = ""
     """What the sampler may write besides the text's own letters. Empty for English."""
+    reuse_context: bool = False
+    """The sampler reads the text around a blank once, and not again after each subword."""
+    longest_fill: int = 0
+    """The most subwords that the sampler writes in place of a run. 0 means as many as it had."""
+    search: str = "lazy"
+    """`lazy` finds the family's best packing. `adaptive` adds large subsets, and has a budget."""
+    budget: int = 170
+    """The adaptive search's most calls to the task model for 20 words, and pro rata beyond."""
 
     def __post_init__(self) -> None:
         for name, smallest in _SMALLEST.items():
@@ -78,19 +97,32 @@ class Settings:
                 "alphabet must list scripts or letters outside ASCII, as in 'Han' or 'ßäöü', "
                 f"not {self.alphabet!r}."
             )
-        if type(self.power_set) is not bool:
-            raise SettingsError(f"power_set must be True or False, not {self.power_set!r}.")
-        if self.precision not in PRECISIONS:
-            raise SettingsError(
-                f"precision must be one of {', '.join(PRECISIONS)}, not {self.precision!r}."
-            )
+        for name in ("power_set", "reuse_context"):
+            if type(value := getattr(self, name)) is not bool:
+                raise SettingsError(f"{name} must be True or False, not {value!r}.")
+        for name, choices in (("precision", PRECISIONS), ("search", SEARCHES)):
+            if (value := getattr(self, name)) not in choices:
+                raise SettingsError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+    @property
+    def is_adaptive(self) -> bool:
+        """Only then can a scout, or the data set's own texts, take part."""
+        return self.search == "adaptive"
 
 
 PRESETS = {
     "fast": Settings(context=48),
     "paper": Settings(longest_run=8, parts=7),
     "exhaustive": Settings(power_set=True),
+    "adaptive": Settings(
+        search="adaptive", samples=16, context=48, reuse_context=True, longest_fill=10
+    ),
 }
+
+
+def preset_name(preset: str, *, is_new_call: bool) -> str:
+    """A call with a scout or a corpus was never released, so its default is the better one."""
+    return RECOMMENDED_PRESET if is_new_call and isinstance(preset, _Unnamed) else str(preset)
 
 
 def preset_settings(name: str, **overrides: Any) -> Settings:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.sampling import Strings
-from sensitivity.engine.search import Scorer
 from sensitivity.engine.variance import Scores
 
 

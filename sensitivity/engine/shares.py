@@ -3,7 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from sensitivity.engine.packing import best_packing
 from sensitivity.engine.results import Block
+from sensitivity.engine.subsets import Subset
 from sensitivity.engine.text import Text
 
 
@@ -20,6 +22,19 @@ def word_sensitivity(
         for word in block.words:
             shares[word] = alone[word] + rest / len(block.words)
     return tuple(shares)
+
+
+def within_blocks(blocks: Sequence[Block], variances: Mapping[Subset, float]) -> dict[int, float]:
+    """Each word's part in the best packing of the smaller subsets that lie in its block."""
+    alone: dict[int, float] = {}
+    for block in blocks:
+        words = set(block.words)
+        parts = best_packing({one: value for one, value in variances.items() if set(one) < words})
+        # The parts hold more than the block only if each was too small to be one.
+        scale = block.variance / max(parts.value, block.variance)
+        alone |= dict.fromkeys(words, 0.0)
+        alone |= {word: scale * variances[one] / len(one) for one in parts.subsets for word in one}
+    return alone
 
 
 def segment_shares(text: Text, by_word: Sequence[float]) -> tuple[float, ...] | None:

@@ -1,6 +1,6 @@
 """Which words may be resampled, and which sets of them are tried."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, combinations
 
 from sensitivity.engine.errors import TextError
@@ -43,9 +43,13 @@ def runs_of(text: Text, words: Iterable[int]) -> tuple[range, ...]:
     return tuple(runs)
 
 
+def free_words(text: Text) -> Subset:
+    return tuple(word for word in range(len(text)) if word not in text.protected)
+
+
 def subset_family(text: Text, settings: Settings) -> list[Subset]:
     """The runs of unprotected words, unions of their equal parts, and windows around marks."""
-    free = [word for word in range(len(text)) if word not in text.protected]
+    free = free_words(text)
     if settings.power_set:
         return _power_set(free)
     runs = (
@@ -72,7 +76,7 @@ def subset_family(text: Text, settings: Settings) -> list[Subset]:
     return [subset for subset in dict.fromkeys(chain(runs, unions, windows)) if subset]
 
 
-def _power_set(words: list[int]) -> list[Subset]:
+def _power_set(words: Sequence[int]) -> list[Subset]:
     if len(words) > MAX_POWER_SET_WORDS:
         raise TextError(
             f"The text has {len(words)} words to resample, and trying every subset is limited to "

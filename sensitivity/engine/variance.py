@@ -11,6 +11,8 @@ Scores = NDArray[np.float64]
 
 MAX_VARIANCE = 1.0
 """Of anything that lies in [-1, 1]."""
+LEAST_REAL_VARIANCE = 0.01
+"""Probabilities always vary a little. Below this, a subset does not move f."""
 _TAIL = 0.025
 
 

@@ -1,6 +1,6 @@
 from sensitivity.models.jobs import Worker
 from sensitivity.models.predictions import Prediction
-from sensitivity.models.runs import Block, Estimate, Neighbour, Run
+from sensitivity.models.runs import Block, CorpusEntry, Estimate, Neighbour, Run
 from sensitivity.models.setups import EndpointAnswer, SetUp
 from sensitivity.models.tasks import Editable, Label, Task
 from sensitivity.models.texts import Dataset, Sentence, TextOrPair
@@ -9,6 +9,7 @@ from sensitivity.models.trials import Trial
 
 __all__ = [
     "Block",
+    "CorpusEntry",
     "Dataset",
     "Editable",
     "EndpointAnswer",

@@ -6,6 +6,7 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from sensitivity.engine.means import Mean, mean_with_interval
+from sensitivity.engine.variance import LEAST_REAL_VARIANCE
 from sensitivity.models.jobs import Job
 from sensitivity.models.setups import SetUp
 from sensitivity.models.tasks import Label
@@ -31,6 +32,8 @@ class Run(SetUp):
     """One estimation of a data set's sentences, with everything that its numbers depend on."""
 
     SHARED_THROUGH = "dataset"
+    CHOICES = (*SetUp.CHOICES, "scout")
+    ROLES = (*SetUp.ROLES, "scout")
 
     class State(models.TextChoices):
         ACTIVE = "active"
@@ -40,6 +43,12 @@ class Run(SetUp):
     dataset = models.ForeignKey(
         Dataset, models.PROTECT, related_name="runs", verbose_name="data set"
     )
+    scout = models.CharField(
+        max_length=300,
+        blank=True,
+        help_text="A cheap model that only chooses which subsets the task model measures.",
+    )
+    scout_revision = models.CharField(max_length=100, blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
     imported = models.BooleanField(
@@ -55,6 +64,9 @@ class Run(SetUp):
 
     def __str__(self) -> str:
         return f"Run {self.pk} ({self.dataset}, {self.preset})"
+
+    def corpus_ids(self) -> list[int]:
+        return list(self.corpus_entries.values_list("sentence", flat=True))
 
     def progress(self) -> Progress:
         return Progress(
@@ -75,6 +87,21 @@ class Run(SetUp):
         done = self.estimates.filter(state=Estimate.State.DONE)
         values = list(done.exclude(**{figure: None}).values_list(figure, flat=True))
         return mean_with_interval(values) if values else None
+
+
+class CorpusEntry(models.Model):
+    """A sentence that a run takes as a neighbour of its whole texts."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="corpus_entries")
+    sentence = models.ForeignKey(Sentence, models.PROTECT, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name = "neighbour of a run's whole texts"
+        verbose_name_plural = "neighbours of a run's whole texts"
+
+    def __str__(self) -> str:
+        return f"Sentence {self.sentence_id} in run {self.run_id}"
 
 
 class Estimate(Job):
@@ -100,6 +127,13 @@ class Estimate(Job):
         default=0,
         db_default=0,
         help_text="Neighbours that were not written, or whose label could not be read.",
+    )
+    calls = models.PositiveIntegerField(null=True, help_text="The texts that the task model read.")
+    scout_flips = models.PositiveIntegerField(
+        null=True, help_text="Neighbours that flipped the scout, and that the task model read too."
+    )
+    scout_only_flips = models.PositiveIntegerField(
+        null=True, help_text="Those of them that did not flip the task model."
     )
     seconds = models.FloatField(null=True, help_text="Its part of its batch's time.")
     prediction = models.ForeignKey(Label, models.PROTECT, null=True, related_name="+")
@@ -136,7 +170,7 @@ class BlockQuerySet(models.QuerySet["Block"]):
 class Block(models.Model):
     """One subset of an estimate's packing."""
 
-    LEAST_REAL_VARIANCE = 0.01
+    LEAST_REAL_VARIANCE = LEAST_REAL_VARIANCE
 
     estimate = models.ForeignKey(Estimate, models.CASCADE, related_name="blocks")
     words = models.JSONField()

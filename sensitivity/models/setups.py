@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
+from typing import Any, ClassVar
 
 from django.core.validators import MinValueValidator
 from django.db import models, transaction
@@ -17,7 +17,15 @@ class SetUp(models.Model):
     """The models, prompts and settings of a run or a trial, and what the models have replied."""
 
     #: With the data set, these decide the numbers.
-    CHOICES = ("preset", "settings", "sampler", "task_model", "label_map", "prompts")
+    CHOICES: ClassVar[tuple[str, ...]] = (
+        "preset",
+        "settings",
+        "sampler",
+        "task_model",
+        "label_map",
+        "prompts",
+    )
+    ROLES: ClassVar[tuple[str, ...]] = ("task_model", "sampler")
 
     dataset: "models.ForeignKey[Dataset, Dataset]"
     preset = models.CharField(max_length=20)
@@ -62,7 +70,10 @@ class SetUp(models.Model):
 
     @property
     def question(self) -> Prompt | None:
-        stored = self.prompts.get("task_model")
+        return self.question_for("task_model")
+
+    def question_for(self, role: str) -> Prompt | None:
+        stored = self.prompts.get(role)
         return Prompt.from_json(stored) if stored else None
 
     @property
@@ -71,7 +82,7 @@ class SetUp(models.Model):
 
     def endpoints(self) -> Iterator[tuple[str, str]]:
         """The role and the name of each of its models that is behind an endpoint."""
-        for role in ("task_model", "sampler"):
+        for role in self.ROLES:
             if (name := ModelName.of(getattr(self, role))).source == Source.ENDPOINT:
                 yield role, name.rest
 

@@ -109,10 +109,22 @@ def _cautions(run: Run, accuracy: Accuracy | None) -> list[str]:
 def remarks(run: Run) -> list[str]:
     accuracy = accuracy_of(run)
     said = [f"The task model is right on {accuracy}."] if accuracy else []
-    said += _cautions(run, accuracy)
+    said += [*_cautions(run, accuracy), *_scouting(run)]
     if run.dataset.task.is_pair and (share := first_share(run)) is not None:
         said += [f"The first text has {share:.0%} of the sensitivity.", _second_text_alone(run)]
     return said
+
+
+def _scouting(run: Run) -> list[str]:
+    totals = run.estimates.aggregate(judged=Sum("scout_flips"), alone=Sum("scout_only_flips"))
+    if totals["judged"] is None:
+        return []
+    if not totals["judged"]:
+        return ["The scout's label flipped on none of the neighbours that the task model read."]
+    return [
+        f"Flips that only the scout saw: {totals['alone']:,} of the {totals['judged']:,} that the "
+        "task model checked. They show the scout's brittleness, and count in no figure."
+    ]
 
 
 def _second_text_alone(run: Run) -> str:

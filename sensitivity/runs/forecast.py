@@ -45,6 +45,7 @@ def forecast(run: Run, sentences: QuerySet[Sentence]) -> Forecast:
         run__preset=run.preset,
         run__sampler=run.sampler,
         run__task_model=run.task_model,
+        run__scout=run.scout,
         seconds__isnull=False,
     )
     recent = list(alike.order_by("-pk").values_list("seconds", "sentence__length")[:_RECENT])

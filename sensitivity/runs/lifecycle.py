@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import Count, ProtectedError, QuerySet
 
 from sensitivity.engine.search import MAX_WORDS
-from sensitivity.engine.settings import DEFAULT_PRESET
+from sensitivity.engine.settings import DEFAULT_PRESET, preset_name
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import claims
 from sensitivity.models import Dataset, Estimate, Run, SetUp
-from sensitivity.runs import scheduling, setups, spending
+from sensitivity.runs import corpus, scheduling, setups, spending
 from sensitivity.tasks.folders import training_record
 from sensitivity.validation import validate
 
@@ -24,6 +24,7 @@ def plan_run(
     sampler: str = "",
     task_model: str = "",
     label_map: Mapping[str, str] | None = None,
+    scout: str = "",
     **settings: Any,
 ) -> Run:
     """An unsaved run, with the task's defaults for whatever is not given, or is None.
@@ -31,7 +32,10 @@ def plan_run(
     The further keywords are those of `setups.choose`.
     """
     choices = {"sampler": sampler, "task_model": task_model, "label_map": label_map, **settings}
+    preset = preset_name(preset, is_new_call=bool(scout))
     run = Run(**setups.choose(dataset, preset=preset, **choices))
+    if scout:
+        setups.add_scout(run, scout)
     validate(run)
     if len(trained_on(run)) == dataset.sentences.count():
         raise FlipwiseError(
@@ -67,6 +71,10 @@ def notices(run: Run, limit: int | None = None) -> list[str]:
     else:
         ids = sentence_ids(run, limit)
     said = spending.notices(run, spending.of_run(run, ids))
+    if said and (run.corpus_entries.exists() if run.pk else corpus.applies(run)):
+        said.append(
+            f"Up to {corpus.SIZE} other sentences of the data set are read too, as neighbours."
+        )
     if count := len(set(too_long).intersection(ids)):
         said.insert(
             0, f"Sentences of more than {MAX_WORDS} words, which get no estimate: {count:,}."
@@ -89,6 +97,7 @@ def start_run(run: Run, *, limit: int | None = None, on_workers: bool = True) ->
     forget_refused(run.dataset.runs.all())
     run.on_workers = on_workers
     run.save()
+    corpus.choose(run, trained_on(run))
     Estimate.objects.bulk_create(
         (Estimate(run=run, sentence_id=pk) for pk in sentence_ids(run, limit)), batch_size=2000
     )

@@ -7,11 +7,11 @@ from typing import Any
 from sensitivity.backends.names import ModelName
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.prompts.sampler import FILL_TEMPLATE
-from sensitivity.engine.search import Scorer
+from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.settings import preset_settings
 from sensitivity.errors import FlipwiseError
-from sensitivity.estimator import Estimator, Provenance
-from sensitivity.models import Dataset, SetUp
+from sensitivity.estimator import Estimator, Provenance, require_adaptive
+from sensitivity.models import Dataset, Run, SetUp
 from sensitivity.tasks import named_models
 from sensitivity.tasks.answer_book import StoredAnswers
 from sensitivity.tasks.folders import locate_model
@@ -74,6 +74,29 @@ def choose(
         "prompts": prompts,
         "max_calls": max_calls,
     }
+
+
+def add_scout(run: Run, scout: str) -> None:
+    """A prompted scout is asked what a prompted task model is, or else the task's question."""
+    require_adaptive(run.full_settings, scout=scout)
+    named_models.require_known(scout)
+    run.scout = locate_model(scout)
+    if run.scout == run.task_model:
+        raise FlipwiseError(
+            f"The scout “{scout}” is the task model itself. Name a stronger one, or no scout."
+        )
+    if ModelName.of(scout).is_prompted:
+        run.prompts["scout"] = (run.question or prompt_of(run.dataset.task)).as_json()
+
+
+def load_scout(run: Run) -> tuple[Scorer | None, str]:
+    """With its revision."""
+    if not run.scout:
+        return None, ""
+    prompting = Prompting(run.question_for("scout"), book=StoredAnswers(run))
+    precision = run.precision or run.full_settings.precision
+    task = run.dataset.task
+    return named_models.load_scout(task, run.scout, run.scout_revision, precision, prompting)
 
 
 def prompting_of(setup: SetUp) -> Prompting:

@@ -9,9 +9,10 @@ from sensitivity.backends.endpoints.config import endpoint_named
 from sensitivity.backends.prompts.chat import Chat
 from sensitivity.engine.errors import TextError
 from sensitivity.engine.search import MAX_WORDS
-from sensitivity.engine.subsets import keep_final_stops, runs_of, subset_family
+from sensitivity.engine.searches.found import search_of
+from sensitivity.engine.subsets import keep_final_stops
 from sensitivity.engine.text import Text
-from sensitivity.models import Sentence, SetUp
+from sensitivity.models import Run, Sentence, SetUp
 
 _SAMPLE = 200
 _BYTES_PER_TOKEN, _TOKENS_PER_TURN, _REPLY_TOKENS = 4, 5, 5
@@ -24,22 +25,16 @@ class Demand:
     tokens: int
 
 
-def of_run(setup: SetUp, sentence_ids: Sequence[int]) -> dict[str, Demand]:
-    """By role, the most that a search can ask: every subset is tried, and each word is a block."""
+def of_run(setup: Run, sentence_ids: Sequence[int]) -> dict[str, Demand]:
+    """By role, the most that its search can ask."""
     roles, settings = dict(setup.endpoints()), setup.full_settings
     asked: dict[str, list[tuple[Text, int]]] = {role: [] for role in roles}
     texts = _sample(sentence_ids) if roles else []
     for text in (keep_final_stops(one) for one in texts if len(one) <= MAX_WORDS):
         with suppress(TextError):  # such a text is refused before any call
-            family = subset_family(text, settings)
-            fresh = (len(text) - len(text.protected)) * settings.fresh_samples
-            runs = sum(len(runs_of(text, subset)) for subset in family)
-            calls = {
-                "task_model": 1 + len(family) * settings.samples + fresh,
-                "sampler": runs * settings.samples + fresh,
-            }
+            most = search_of(settings).most(text, settings, scouted=bool(setup.scout))
             for role in roles:
-                asked[role].append((text, calls[role]))
+                asked[role].append((text, getattr(most, role)))
     scale = len(sentence_ids) / max(len(texts), 1)
     return {role: _demand(setup, role, asked[role], scale) for role in roles}
 
@@ -58,7 +53,7 @@ def _sample(ids: Sequence[int]) -> list[Text]:
 
 
 def _demand(setup: SetUp, role: str, asked: Sequence[tuple[Text, int]], scale: float) -> Demand:
-    question = setup.question if role == "task_model" else None
+    question = None if role == "sampler" else setup.question_for(role)
 
     def chat(text: Text) -> Chat:
         if question:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
@@ -14,7 +15,7 @@ from sensitivity.estimator import Estimator, ModelError, TextError
 from sensitivity.jobs import claims, failures, running
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
-from sensitivity.runs import forecast, lifecycle, neighbour_checks, setups
+from sensitivity.runs import corpus, forecast, lifecycle, neighbour_checks, setups
 from sensitivity.tasks import named_models
 
 logger = logging.getLogger(__name__)
@@ -65,13 +66,15 @@ def _pin(run: Run) -> None:
         Run.objects.filter(pk=run.pk, precision="", task_model_revision="").update(
             sampler_revision=found.sampler_revision,
             task_model_revision=found.task_model_revision,
+            scout_revision=setups.load_scout(run)[1],
             precision=found.precision,
         )
         run.refresh_from_db()
 
 
 def _load(run: Run, fold: int) -> Estimator:
-    return setups.load_estimator(run, fold)
+    estimator = setups.load_estimator(run, fold)
+    return replace(estimator, scout=setups.load_scout(run)[0], corpus=corpus.texts(run, fold))
 
 
 def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | TextError]:
@@ -115,6 +118,9 @@ def _store(
         segment_shares=result.segment_shares,
         seconds=estimate.seconds,
         left_out=result.left_out,
+        calls=result.calls,
+        scout_flips=result.scout_flips and result.scout_flips.judged,
+        scout_only_flips=result.scout_flips and result.scout_flips.alone,
         scores=result.scores,
         prediction=likeliest(labels, result.scores),
     ):

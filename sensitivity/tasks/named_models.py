@@ -22,8 +22,8 @@ from sensitivity.backends.names import ModelName, Source
 from sensitivity.backends.prompts.prompt import Prompt
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.task_models.function import TaskFunction
-from sensitivity.engine import search
 from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.sampling import Sampler, Strings
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
@@ -90,7 +90,7 @@ def load(
     precision: str = "auto",
     fold: int = 0,
     prompting: Prompting | None = None,
-) -> tuple[search.Scorer, estimator.Provenance]:
+) -> tuple[Scorer, estimator.Provenance]:
     """f, with the scores in the order of the task's labels. The prompt is by default the task's."""
     source: str | TaskFunction = locate_model(model)
     if path := function_path(model):
@@ -108,6 +108,26 @@ def load(
     return f, replace(provenance, task_model_revision=revision) if path else provenance
 
 
+def load_scout(
+    task: Task, model: str, revision: str, precision: str, prompting: Prompting
+) -> tuple[Scorer, str]:
+    """With its revision. Of a cross-validated one, any fold's model can scout any text."""
+    source: str | TaskFunction = locate_model(model)
+    is_default = source == locate_model(task.task_model) and not ModelName.of(model).is_prompted
+    if path := function_path(model):
+        source, revision = _load_function(path, revision)
+    f, provenance = estimator.load_scout(
+        source,
+        labels=[label.name for label in task.labels.all()],
+        label_map=task.label_map if is_default else {},
+        shape=task.shape,
+        revision=revision,
+        precision=precision,
+        prompting=prompting,
+    )
+    return f, provenance.task_model_revision or revision
+
+
 def own_prompting(task: Task, model: str) -> Prompting:
     question = prompt_of(task) if ModelName.of(model).is_prompted else None
     return Prompting(question, book=StoredAnswers())
@@ -120,7 +140,7 @@ def identity(model: str, revision: str, question: Prompt | None) -> str:
 
 
 def with_sampler(
-    task: search.Scorer,
+    task: Scorer,
     provenance: estimator.Provenance,
     model: str,
     settings: Settings,
@@ -146,7 +166,7 @@ def by_fold(model: str, texts: Sequence[Text]) -> dict[int | None, list[int]]:
     return groups
 
 
-def scores_of(f: search.Scorer, texts: Sequence[Strings]) -> list[list[float]]:
+def scores_of(f: Scorer, texts: Sequence[Strings]) -> list[list[float]]:
     """A text gets none if it is too long or its reply cannot be read. It holds up no other."""
     if len(texts) > _BATCH:
         starts = range(0, len(texts), _BATCH)

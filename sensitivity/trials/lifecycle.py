@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from sensitivity import runs
-from sensitivity.engine.settings import DEFAULT_PRESET
+from sensitivity.engine.settings import RECOMMENDED_PRESET
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.spelling import text_key
 from sensitivity.jobs import claims, dispatch
@@ -29,7 +29,8 @@ def plan_trial(
     **choices: Any,
 ) -> Trial:
     """An unsaved trial. To `keep` its predictions stores them under `name`, or the model's own."""
-    trial = Trial(**setups.choose(dataset, preset=DEFAULT_PRESET, **choices), neighbours=neighbours)
+    chosen = setups.choose(dataset, preset=RECOMMENDED_PRESET, **choices)
+    trial = Trial(**chosen, neighbours=neighbours)
     available = len(_candidates(trial))
     if not available:
         raise FlipwiseError(

@@ -27,7 +27,7 @@ def test_import_estimate_annotate_regress_and_export(production, page):
     production.run("import_dataset", "reviews.tsv", "--name", "reviews", "--task", "sentiment")
     with production.serving("serve", "--workers", 1) as printed:
         site = printed["Site"]
-        production.run("estimate", "reviews", "--queue")
+        production.run("estimate", "reviews", "--preset", "adaptive", "--queue")
         created = production.run(
             "create_study", "people", "--dataset", "reviews", "--limit", 1, "--no-tutorial"
         )

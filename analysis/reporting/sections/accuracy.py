@@ -164,5 +164,5 @@ def _block_or_singleton(answers: pd.DataFrame) -> list[Block]:
             "Each p tests adding one kind to the model with the other."
         )
         blocks.insert(0, ReportTable(caption, columns, rows))
-    needs = "This needs a run that measured singleton sensitivity."
+    needs = "This needs a run that measured singleton sensitivity, as with the preset “fast”."
     return [Heading("Blocks or single words?"), *(blocks or [needs])]

@@ -80,7 +80,7 @@ def _estimates(evidence: Evidence) -> list[str]:
     settings = {str(run): values for run, values in evidence.data.runs.items()}
     for (task, run), rows in evidence.chosen.groupby(["task", "run"], sort=False):
         values = settings.get(str(run), {})
-        named = ("sampler", "task_model", "preset", "seed")
+        named = ("sampler", "task_model", "scout", "preset", "seed")
         how = listed(f"{name.replace('_', ' ')} {values[name]}" for name in named if name in values)
         sentences.append(
             f"For {task} it was estimated on {count(len(rows), 'sentence')} in run {run}"

@@ -8,6 +8,7 @@ from annotate.design.studies import create_study
 from annotate.models import Study
 from annotate.simulation import simulate
 from sensitivity import datasets, runs
+from sensitivity.engine.settings import RECOMMENDED_PRESET
 from sensitivity.importing.options import ReadOptions
 from sensitivity.models import Dataset, Run, Task
 
@@ -17,7 +18,7 @@ def install() -> tuple[Study, Study]:
     dataset = Dataset.objects.filter(name="demo-reviews").first() or _import_reviews()
     run = dataset.runs.last()
     if run is None:
-        runs.start_run(runs.plan_run(dataset))
+        runs.start_run(runs.plan_run(dataset, preset=RECOMMENDED_PRESET))
     # An earlier start may have been unable to download the models.
     elif run.state == Run.State.STOPPED and run.error:
         runs.resume_run(run)

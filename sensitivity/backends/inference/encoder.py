@@ -13,6 +13,8 @@ from sensitivity.backends.inference.dense import Dense
 
 _SHAPE_STEP = 16
 """oneDNN compiles and keeps a kernel for each number of tokens, so that number is rounded up."""
+_MOST_COPIED = 100_000_000
+"""Larger embeddings, such as XLM-R's, stay in their file and serve as the head from there."""
 
 
 class _Layout(NamedTuple):
@@ -51,6 +53,17 @@ class _Group(NamedTuple):
     rows: slice
     tokens: slice
     length: int
+    """How many of a row's tokens are computed."""
+    memory: "Memory | None" = None
+
+
+class Memory(NamedTuple):
+    """The keys and values of adjacent rows of one length, and the part that is computed anew."""
+
+    held: Tensor
+    """With the axes row, layer, position and feature. The pass writes into it."""
+    columns: Tensor
+    """For each row, the positions to compute. They attend to all that is held."""
 
 
 class _Layer(nn.Module):
@@ -65,28 +78,36 @@ class _Layer(nn.Module):
         self._expand = Dense(expand, gelu=True)
         self._heads = heads
 
-    def forward(self, hidden: Tensor, groups: Sequence[_Group], wanted: Tensor) -> Tensor:
+    def forward(
+        self, hidden: Tensor, groups: Sequence[_Group], wanted: Tensor, depth: int
+    ) -> Tensor:
         projected = self._project(hidden)
         if self._query is not None:
             hidden = hidden[wanted]
             queries = self._query(hidden)
         attended = torch.zeros_like(hidden)
-        for rows, tokens, length in groups:
-            parts = self._by_head(projected[tokens], length, hidden.shape[1])
+        width = hidden.shape[1]
+        for rows, tokens, length, memory in groups:
+            own = projected[tokens].unflatten(0, (-1, length))
+            parts = self._by_head(own, width)
+            if memory:
+                held = memory.held[:, depth]
+                held[torch.arange(len(own))[:, None], memory.columns] = own[..., -2 * width :]
+                parts = (*parts[:-2], *self._by_head(held, width))
             if self._query is not None:
-                parts = (*self._by_head(queries[rows], 1, hidden.shape[1]), *parts)
+                parts = (*self._by_head(queries[rows, None], width), *parts)
             result = nn.functional.scaled_dot_product_attention(*parts).transpose(1, 2)
             attended[tokens if self._query is None else rows].view(result.shape).copy_(result)
         hidden = self._first_norm(self._mix(attended).add_(hidden))
         output: Tensor = self._second_norm(self._contract(self._expand(hidden)).add_(hidden))
         return output
 
-    def _by_head(self, tokens: Tensor, length: int, width: int) -> tuple[Any, ...]:
+    def _by_head(self, tokens: Tensor, width: int) -> tuple[Any, ...]:
         """Each projection in `tokens`, with the axes row, head, position and feature."""
         if tokens.is_cpu:
             tokens = tokens.float()  # on rows this short, attention is slower in bf16
-        shape = (len(tokens) // length, length, -1, self._heads, width // self._heads)
-        return tokens.view(shape).permute(2, 0, 3, 1, 4).unbind()
+        by_head = tokens.unflatten(2, (-1, self._heads, width // self._heads))
+        return by_head.permute(2, 0, 3, 1, 4).unbind()
 
 
 class LeanEncoder(nn.Module):
@@ -99,26 +120,48 @@ class LeanEncoder(nn.Module):
         )
 
     def forward(
-        self, hidden_states: Tensor, *, lengths: list[int], positions: list[int], **_: Any
+        self,
+        hidden_states: Tensor,
+        *,
+        lengths: list[int],
+        positions: list[int],
+        memories: Sequence[Memory] = (),
+        **_: Any,
     ) -> Any:
-        """From rows padded on the right, the final state of each at its one position."""
-        groups = list(_groups(lengths))
-        pieces = [hidden_states[rows, :length].flatten(0, 1) for rows, _, length in groups]
-        filler = hidden_states.new_zeros(-sum(lengths) % _SHAPE_STEP, hidden_states.shape[2])
+        """From rows padded on the right, the final state of each at its one position.
+
+        With `memories`, only their columns are computed, and `positions` count among those.
+        """
+        groups = list(_groups(lengths, memories))
+        pieces = [
+            hidden_states[rows].take_along_dim(memory.columns[:, :, None], dim=1).flatten(0, 1)
+            if memory
+            else hidden_states[rows, :length].flatten(0, 1)
+            for rows, _, length, memory in groups
+        ]
+        filler = hidden_states.new_zeros(
+            -groups[-1].tokens.stop % _SHAPE_STEP, hidden_states.shape[2]
+        )
         hidden = torch.cat([*pieces, filler])
-        starts = torch.tensor([0, *lengths[:-1]]).cumsum(0)
-        wanted = (starts + torch.tensor(positions)).to(hidden.device)
-        for layer in self._layers:
-            hidden = layer(hidden, groups, wanted)
+        starts = [
+            start
+            for one in groups
+            for start in range(one.tokens.start, one.tokens.stop, one.length)
+        ]
+        wanted = (torch.tensor(starts) + torch.tensor(positions)).to(hidden.device)
+        for depth, layer in enumerate(self._layers):
+            hidden = layer(hidden, groups, wanted, depth)
         states: Any = hidden[:, None]
         return BaseModelOutputWithPastAndCrossAttentions(last_hidden_state=states)
 
 
-def _groups(lengths: Sequence[int]) -> Iterator[_Group]:
+def _groups(lengths: Sequence[int], memories: Sequence[Memory]) -> Iterator[_Group]:
+    shapes: list[tuple[int, int, Memory | None]] = [
+        (len(one.columns), one.columns.shape[1], one) for one in memories
+    ] or [(len(list(alike)), length, None) for length, alike in groupby(lengths)]
     row = token = 0
-    for length, alike in groupby(lengths):
-        count = len(list(alike))
-        yield _Group(slice(row, row + count), slice(token, token + count * length), length)
+    for count, length, memory in shapes:
+        yield _Group(slice(row, row + count), slice(token, token + count * length), length, memory)
         row, token = row + count, token + count * length
 
 
@@ -132,6 +175,8 @@ def make_lean(model: Any) -> bool:
         return False
     layers = getattr(model.base_model, layout.stack).layer
     setattr(model.base_model, layout.stack, LeanEncoder(layers, layout, config.num_attention_heads))
+    if model.get_input_embeddings().weight.numel() > _MOST_COPIED:
+        return True
     for name, module in list(model.named_modules()):
         if isinstance(module, nn.Linear):
             model.set_submodule(name, Dense(module))

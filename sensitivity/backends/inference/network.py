@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from typing import Any
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import torch
 
 from sensitivity.backends.checkpoint import Checkpoint
 from sensitivity.backends.inference.blank_filling import logits_at
-from sensitivity.backends.inference.encoder import make_lean
+from sensitivity.backends.inference.encoder import Memory, make_lean
 from sensitivity.backends.inference.rows import Row, Tokenizer
 
 BATCH_TOKENS = {"cpu": 1024, "mps": 4096, "cuda": 16384}
@@ -32,6 +33,14 @@ def batches(lengths: Sequence[int], *, tokens: int, padding: int) -> Iterator[li
         yield batch
 
 
+class Rereading(NamedTuple):
+    """A row that the model has read, with a few tokens to compute again."""
+
+    held: torch.Tensor
+    """Its keys and values from then."""
+    columns: tuple[int, ...]
+
+
 class Network:
     """A loaded model, for inference alone, with its tokenizer. Threads may share it."""
 
@@ -39,10 +48,10 @@ class Network:
         self.checkpoint, self.model = checkpoint, model
         self.tokenizer = Tokenizer(checkpoint, model, tokenizer)
         self._lock = threading.Lock()
-        self._lean = make_lean(model)
+        self.is_lean = make_lean(model)
         self._tokens = BATCH_TOKENS[model.device.type]
         self._padding = PADDING_TOKENS if tokenizer.padding_side == "right" else 0
-        if self._lean:
+        if self.is_lean:
             self._padding = self._tokens  # it never reaches the layers
         elif getattr(model.config, "pad_token_id", None) is None:
             # Some classifiers read the last token. They find it by the padding id, and without
@@ -60,14 +69,46 @@ class Network:
                 logits = self._forward([rows[index] for index in batch], wanted)
             yield batch, logits.flatten(1).float()
 
-    def _forward(self, rows: Sequence[Row], positions: list[int] | None) -> Any:
+    def remembering(
+        self, rows: Sequence[Row], positions: Sequence[int], earlier: Sequence[Rereading | None]
+    ) -> Iterator[tuple[list[int], torch.Tensor, list[torch.Tensor]]]:
+        """As `logits`, and each row's keys and values. Only for a lean network.
+
+        Of a row that was read `earlier`, only some tokens are computed. The others do not learn
+        what has changed since, so the logits are near the exact ones, at a fraction of the cost.
+        """
+        config, device = self.model.config, self.model.device
+
+        def reading(row: Row) -> Rereading:
+            shape = (config.num_hidden_layers, len(row.ids), 2 * config.hidden_size)
+            blank = torch.zeros((), dtype=self.model.dtype, device=device).expand(shape)
+            return Rereading(blank, tuple(range(len(row.ids))))
+
+        plans = [before or reading(row) for row, before in zip(rows, earlier, strict=True)]
+        shapes = [(len(row.ids), len(plan.columns)) for row, plan in zip(rows, plans, strict=True)]
+        for batch in batches(
+            [new for _, new in shapes], tokens=self._tokens, padding=self._padding
+        ):
+            batch.sort(key=shapes.__getitem__)
+            wanted = [plans[index].columns.index(positions[index]) for index in batch]
+            with self._lock, torch.inference_mode():
+                memories = []
+                for _, alike in groupby(batch, shapes.__getitem__):
+                    held, columns = zip(*(plans[index] for index in alike), strict=True)
+                    memories.append(Memory(torch.stack(held), torch.tensor(columns, device=device)))
+                logits = self._forward([rows[index] for index in batch], wanted, memories)
+            yield batch, logits.flatten(1).float(), [row for one in memories for row in one.held]
+
+    def _forward(
+        self, rows: Sequence[Row], positions: list[int] | None, memories: Sequence[Memory] = ()
+    ) -> Any:
         inputs = self.tokenizer.inputs(rows, self.model.device)
-        if self._lean:
+        if self.is_lean:
             del inputs["attention_mask"]
             lengths = [len(row.ids) for row in rows]
             # These architectures classify by their first token.
             wanted = positions or [0] * len(rows)
-            return self.model(**inputs, lengths=lengths, positions=wanted).logits
+            return self.model(**inputs, lengths=lengths, positions=wanted, memories=memories).logits
         if positions is None:
             return self.model(**inputs).logits
         columns = torch.tensor(positions, device=self.model.device)[:, None]

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
-from sensitivity.backends.inference.network import batches
+from sensitivity.backends.inference.network import BATCH_TOKENS, batches
 from sensitivity.backends.local_chat.tokens import Tokens
 
 _HELD_TOKENS = {"cpu": 4096, "mps": 4096, "cuda": 16384}
@@ -71,7 +71,8 @@ class Seq2SeqReader(Reader):
         opening = [settings.bos_token_id if start is None else start]
         if settings.forced_bos_token_id is not None:
             opening.append(settings.forced_bos_token_id)
-        for batch in batches([*map(len, prompts)], tokens=self._held, padding=_PADDING_TOKENS):
+        tokens = BATCH_TOKENS[self.model.device.type]
+        for batch in batches([*map(len, prompts)], tokens=tokens, padding=_PADDING_TOKENS):
             ids, mask = self._padded([prompts[n] for n in batch], left=False)
             encoded = self.model.get_encoder()(input_ids=ids, attention_mask=mask)[0]
             yield batch, self._decode(self._tensor([opening] * len(batch)), None, mask, encoded)

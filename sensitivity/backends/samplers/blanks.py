@@ -1,8 +1,9 @@
 """A text as a sampler reads it, and the subwords that its words give up."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -116,6 +117,35 @@ class Passage:
 
 def _spanning(positions: Sequence[int]) -> range:
     return range(positions[0], positions[-1] + 1) if positions else range(0)
+
+
+def without(row: Row, blanks: Sequence[Blank], dropped: set[int]) -> tuple[Row, list[Blank]]:
+    """The row less some positions, and where its blanks then are."""
+    kept = [position for position in range(len(row.ids)) if position not in dropped]
+
+    def moved(positions: range) -> range:
+        return range(bisect_left(kept, positions.start), bisect_left(kept, positions.stop))
+
+    return Row(*(tuple(values[position] for position in kept) for values in row)), [
+        replace(blank, positions=moved(blank.positions), segment=moved(blank.segment))
+        for blank in blanks
+    ]
+
+
+def surplus(blanks: Sequence[Blank], longest: int) -> set[int]:
+    """The positions that make a blank longer than `longest`, where 0 is no limit."""
+    return {position for blank in blanks if longest for position in blank.positions[longest:]}
+
+
+def out_of_view(blanks: Sequence[Blank], context: int) -> set[int]:
+    """In a segment with blanks, the positions over half of `context` before or after them all."""
+    far: set[int] = set()
+    for segment in {blank.segment for blank in blanks if context}:
+        if own := [n for blank in blanks if blank.segment == segment for n in blank.positions]:
+            far.update(
+                n for n in segment if not own[0] - context // 2 <= n <= own[-1] + context // 2
+            )
+    return far
 
 
 def within_view(row: Row, position: int, segment: range, context: int) -> tuple[Row, int]:

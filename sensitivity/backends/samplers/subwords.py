@@ -1,7 +1,7 @@
 """Neighbours from a language model, one subword at a time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,9 +10,16 @@ import torch
 
 from sensitivity.backends.checkpoint import Checkpoint
 from sensitivity.backends.inference.blank_filling import load_language_model
-from sensitivity.backends.inference.network import Network
+from sensitivity.backends.inference.network import Network, Rereading
 from sensitivity.backends.inference.rows import Row
-from sensitivity.backends.samplers.blanks import Blank, Passage, within_view
+from sensitivity.backends.samplers.blanks import (
+    Blank,
+    Passage,
+    out_of_view,
+    surplus,
+    within_view,
+    without,
+)
 from sensitivity.backends.samplers.drawing import candidates, draw
 from sensitivity.backends.samplers.style import Style
 from sensitivity.backends.samplers.vocabulary import Place, Vocabulary
@@ -20,6 +27,9 @@ from sensitivity.engine.errors import TextError
 from sensitivity.engine.languages import parts_of
 from sensitivity.engine.sampling import Fill, Request
 from sensitivity.engine.settings import Settings
+
+_HELD_TOKENS = {"cpu": 2048, "mps": 8192, "cuda": 65536}
+"""How many tokens' keys and values the drafts that reuse their context may hold at once."""
 
 
 class _Slot(NamedTuple):
@@ -39,6 +49,7 @@ class _Draft:
     types: tuple[int, ...]
     todo: list[tuple[_Slot, int]]
     """From left to right, each with a random key, so that the order of batches cannot matter."""
+    earlier: Rereading | None = None
 
 
 @dataclass(frozen=True)
@@ -62,19 +73,42 @@ class SubwordSampler:
             style = passage.style
             if style.alphabet:
                 passage = passage.cut_at(request.runs, self.vocabulary.split)
-            blanks = passage.blanks(request.runs)
-            slots = self._slots(passage.row, blanks, style, first_rules[style])
-            plans.append((style, blanks, self._drafts(request, passage.row, slots)))
+            row, blanks = self._in_view(passage.row, passage.blanks(request.runs))
+            slots = self._slots(row, blanks, style, first_rules[style])
+            plans.append((style, blanks, self._drafts(request, row, slots)))
 
         rules = [torch.from_numpy(self.vocabulary.allowed(style)) for style in first_rules]
         barriers = ~torch.cat(rules).to(self.network.model.device)
-        unfinished = [draft for _, _, drafts in plans for draft in drafts]
-        while unfinished := [draft for draft in unfinished if draft.todo]:
-            self._fill_next(unfinished, barriers)
+        for unfinished in self._groups([draft for _, _, drafts in plans for draft in drafts]):
+            while unfinished := [draft for draft in unfinished if draft.todo]:
+                self._fill_next(unfinished, barriers)
         return [
             [[self._written(draft, blank, style) for blank in blanks] for draft in drafts]
             for style, blanks, drafts in plans
         ]
+
+    @property
+    def _reuses(self) -> bool:
+        return self.settings.reuse_context and self.network.is_lean
+
+    def _in_view(self, row: Row, blanks: list[Blank]) -> tuple[Row, list[Blank]]:
+        """A context that is reused is cut once. Otherwise the view moves with each subword."""
+        dropped = surplus(blanks, self.settings.longest_fill)
+        if self._reuses:
+            dropped |= out_of_view(blanks, self.settings.context)
+        return without(row, blanks, dropped) if dropped else (row, blanks)
+
+    def _groups(self, drafts: list[_Draft]) -> Iterator[list[_Draft]]:
+        """Those that are filled in step. With about as many subwords to fill, they end together."""
+        group: list[_Draft] = []
+        held, most = 0, _HELD_TOKENS[self.network.model.device.type]
+        for draft in sorted(drafts, key=lambda one: len(one.todo)) if self._reuses else drafts:
+            if self._reuses and held >= most and draft.ids != group[-1].ids:
+                yield group
+                group, held = [], 0
+            group.append(draft)
+            held += len(draft.ids)
+        yield group
 
     def _slots(self, row: Row, blanks: Sequence[Blank], style: Style, rules: int) -> list[_Slot]:
         slots = []
@@ -100,14 +134,17 @@ class SubwordSampler:
     def _fill_next(self, drafts: Sequence[_Draft], barriers: torch.Tensor) -> None:
         """Fill one more subword of each draft. Drafts that are still alike share a row."""
         settings = self.settings
-        alike: defaultdict[tuple[Row, int, int], list[_Draft]] = defaultdict(list)
+        alike: defaultdict[tuple[Row, int, int, int], list[_Draft]] = defaultdict(list)
         for draft in drafts:
             (position, segment, rule), _ = draft.todo[0]
             whole = Row(tuple(draft.ids), draft.types)
-            alike[*within_view(whole, position, segment, settings.context), rule].append(draft)
-        rows, positions, rules = zip(*alike, strict=True)
+            context = 0 if self._reuses else settings.context
+            # Alike rows of different blanks have read their contexts differently.
+            past = id(draft.earlier.held) if draft.earlier else 0
+            alike[*within_view(whole, position, segment, context), rule, past].append(draft)
+        rows, positions, rules, _ = zip(*alike, strict=True)
         groups = list(alike.values())
-        for batch, logits in self.network.logits(rows, positions):
+        for batch, logits in self._logits(rows, positions, groups):
             logits = logits.masked_fill(barriers[[rules[index] for index in batch]], -torch.inf)
             offers = candidates(logits, settings.top_k, settings.top_p)
             for index, tokens, weights in zip(batch, *offers, strict=True):
@@ -118,6 +155,19 @@ class SubwordSampler:
                     slot, key = draft.todo.pop(0)
                     draft.ids[slot.position] = draw(tokens, weights, key)
 
+    def _logits(
+        self, rows: Sequence[Row], positions: Sequence[int], groups: Sequence[Sequence[_Draft]]
+    ) -> Iterator[tuple[list[int], torch.Tensor]]:
+        if not self._reuses:
+            yield from self.network.logits(rows, positions)
+            return
+        earlier = [group[0].earlier for group in groups]
+        for batch, logits, held in self.network.remembering(rows, positions, earlier):
+            for index, own in zip(batch, held, strict=True):
+                for draft in groups[index]:
+                    draft.earlier = _next_reading(draft, own)
+            yield batch, logits
+
     def _written(self, draft: _Draft, blank: Blank, style: Style) -> str:
         string = style.restyled(self.vocabulary.write(draft.ids[n] for n in blank.positions))
         if not string:  # the tokenizer drops this word, as BERT's does a zero-width space
@@ -125,6 +175,14 @@ class SubwordSampler:
         elif blank.opens_segment and blank.original[0].isupper():
             string = string[0].title() + string[1:]
         return string.join(blank.kept)
+
+
+def _next_reading(draft: _Draft, held: torch.Tensor) -> Rereading | None:
+    """After this subword: it, the next to fill, and the one after that are computed again."""
+    if len(draft.todo) < 2:
+        return None
+    filled, following = (slot.position for slot, _ in draft.todo[:2])
+    return Rereading(held, (filled, *range(following, len(draft.ids))[:2]))
 
 
 def load_sampler(

@@ -13,8 +13,8 @@ from sensitivity.backends.inference.network import Network
 from sensitivity.backends.task_models.marks import for_classifier, for_tagger
 from sensitivity.engine.errors import ModelError, TextError
 from sensitivity.engine.labels import relabelled
+from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.sampling import Strings
-from sensitivity.engine.search import Scorer
 from sensitivity.engine.shapes import Shape, two_sided
 from sensitivity.engine.variance import Scores
 

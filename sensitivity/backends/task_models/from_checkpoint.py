@@ -13,7 +13,7 @@ from sensitivity.backends.task_models.classifier import (
 )
 from sensitivity.backends.task_models.continuations import load_continuer
 from sensitivity.engine.labels import relabelled
-from sensitivity.engine.search import Scorer
+from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.shapes import Shape
 
 

@@ -12,6 +12,8 @@ from sensitivity.management.setups import SetUpCommand
 from sensitivity.models import Dataset, Estimate, Run
 from sensitivity.runs import checks, scheduling, spending, worker
 
+_PRESET_HELP = "adaptive is truer and cheaper. Default: fast, or with a scout adaptive"
+
 
 class Command(SetUpCommand):
     help = "Estimate block sensitivity with models. The same command resumes an unfinished run."
@@ -19,12 +21,13 @@ class Command(SetUpCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
         add = parser.add_argument
-        add("--preset", choices=PRESETS, default=DEFAULT_PRESET)
+        add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help=_PRESET_HELP)
+        add("--scout", default="", metavar="MODEL", help="a cheap model that chooses where to look")
         add("--limit", type=whole_number(1), metavar="N", help="only the first N sentences")
 
     def handle(self, *, dataset: str, limit: int | None, queue: bool, **options: Any) -> None:
-        chosen = self.choices(options)
-        plan = runs.plan_run(by_name(Dataset, dataset), preset=options["preset"], **chosen)
+        chosen = self.choices(options) | {name: options[name] for name in ("preset", "scout")}
+        plan = runs.plan_run(by_name(Dataset, dataset), **chosen)
         if seen := len(runs.trained_on(plan)):
             self.say(f"{seen} sentences are left out, because the task model was trained on them.")
         if run := runs.unfinished_twin(plan, limit):
@@ -33,6 +36,9 @@ class Command(SetUpCommand):
             self.say(notice)
         if options["dry_run"]:
             self.show_plan(plan, len(runs.sentence_ids(plan, limit)))
+            self.say(
+                f"The preset is {plan.preset}{plan.scout and f', and the scout {plan.scout}'}."
+            )
             return
         if run:
             self.say(f"Resuming run {run.pk}: {run.progress()}.")

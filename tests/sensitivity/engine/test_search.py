@@ -1,7 +1,6 @@
 """The estimator on strings of bits, where the right answer is known."""
 
 import math
-import zlib
 
 import numpy as np
 import pytest
@@ -14,48 +13,9 @@ from sensitivity.engine.sampling import Request, draw_neighbours, random_stream
 from sensitivity.engine.settings import PRESETS
 from sensitivity.engine.subsets import subset_family
 from sensitivity.engine.text import Text
+from tests.sensitivity.engine.bits import Coins, Counter, hashed, parity, task
 
-
-class Coins:
-    """Each word becomes 1 with a given chance, and otherwise 0."""
-
-    def __init__(self, chance=0.5):
-        self.chance, self.calls = chance, []
-
-    def sample(self, requests):
-        self.calls.append(requests)
-        return [[self.fill(request) for _ in range(request.count)] for request in requests]
-
-    def fill(self, request):
-        tosses = (request.rng.random(len(run)) < self.chance for run in request.runs)
-        return [" ".join(str(int(bit)) for bit in run) for run in tosses]
-
-
-class Counter:
-    """Counts through the assignments, so that each is equally frequent, with no noise."""
-
-    def sample(self, requests):
-        return [
-            [
-                [
-                    " ".join(str(n >> request.words.index(word) & 1) for word in run)
-                    for run in request.runs
-                ]
-                for n in range(request.count)
-            ]
-            for request in requests
-        ]
-
-
-def task(probability):
-    return lambda texts: [[1 - probability(text), probability(text)] for text in texts]
-
-
-parity = task(lambda text: text.count("1") % 2)
-
-
-def hashed(text):
-    return zlib.crc32(text.encode()) / 2**32
+LAZY = ["fast", "paper", "exhaustive"]
 
 
 @pytest.mark.parametrize("preset", PRESETS)
@@ -118,7 +78,7 @@ def test_a_pair_keeps_its_spacing_stops_and_protected_words():
 @settings(max_examples=25)
 @given(
     bits=st.lists(st.sampled_from("01"), min_size=1, max_size=8),
-    preset=st.sampled_from(list(PRESETS)),
+    preset=st.sampled_from(LAZY),
     power=st.sampled_from([0.05, 1, 6]),
     seed=st.integers(0, 1000),
 )
@@ -227,7 +187,7 @@ def test_words_and_segments_share_the_value():
 @given(bits=st.lists(st.sampled_from("01"), min_size=1, max_size=7), seed=st.integers(0, 99))
 def test_larger_families_give_more_and_the_words_add_up_to_it(bits, seed):
     options = {"task_model": task(lambda text: hashed(text) ** 6), "sampler": Coins(), "seed": seed}
-    found = [block_sensitivity(" ".join(bits), preset=preset, **options) for preset in PRESETS]
+    found = [block_sensitivity(" ".join(bits), preset=preset, **options) for preset in LAZY]
     singles = block_sensitivity(" ".join(bits), longest_run=1, **options).value
     assert np.all(np.diff([singles, *(one.value for one in found)]) > -1e-12)
     for one in found:

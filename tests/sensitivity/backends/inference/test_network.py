@@ -14,7 +14,7 @@ from transformers import (
 from sensitivity.backends.checkpoint import Checkpoint, find_checkpoint, load_pretrained
 from sensitivity.backends.inference import dense
 from sensitivity.backends.inference.encoder import LAYOUTS, LeanEncoder
-from sensitivity.backends.inference.network import Network, batches
+from sensitivity.backends.inference.network import Network, Rereading, batches
 from sensitivity.backends.inference.rows import Row
 from sensitivity.engine.errors import TextError
 from sensitivity.estimator import DEFAULT_SAMPLER
@@ -60,6 +60,39 @@ def test_batches_give_the_logits_of_plain_passes(architecture, head, onednn, mon
         expected = plain(torch.tensor([rows[index].ids])).logits[0]
         expected = expected[positions[index]] if positions else expected
         torch.testing.assert_close(found, expected, atol=2e-3, rtol=0)
+
+
+@pytest.mark.parametrize("architecture", LAYOUTS)
+@pytest.mark.parametrize("layers", [1, 3])
+def test_a_remembered_context_is_exact_where_nothing_stale_is_read(architecture, layers):
+    """That is so if all is computed again. With one layer, the changed token is enough."""
+    sizes = {"hidden_size": 8, "num_attention_heads": 2, "vocab_size": 20, "initializer_range": 0.5}
+    torch.manual_seed(0)
+    config = AutoConfig.for_model(architecture, num_hidden_layers=layers, **sizes)
+    tokenizer = BertTokenizer(vocab={"[UNK]": 0, "[MASK]": 2})
+    network = Network(
+        Checkpoint("", "", ""), AutoModelForMaskedLM.from_config(config).eval(), tokenizer
+    )
+    rows = [Row(tuple(torch.randint(3, 19, (n,)).tolist()), (0,) * n) for n in (5, 9, 4, 5)]
+    changed = [row._replace(ids=(row.ids[0], 19, *row.ids[2:])) for row in rows]
+
+    def in_order(found):
+        ((batch, *parts),) = found
+        return [[part[batch.index(n)] for n in range(len(rows))] for part in parts]
+
+    def error(logits, of):
+        (exact,) = in_order(network.logits(of, [2] * 4))
+        return (torch.stack(logits) - torch.stack(exact)).abs().max()
+
+    logits, held = in_order(network.remembering(rows, [2] * 4, [None] * 4))
+    assert error(logits, rows) < 1e-3 < error(logits, changed)
+    for columns, is_exact in (
+        (lambda row: (1, 2), layers == 1),
+        (lambda row: range(len(row.ids)), True),
+    ):
+        earlier = [Rereading(own, tuple(columns(row))) for own, row in zip(held, rows, strict=True)]
+        logits, _ = in_order(network.remembering(changed, [2] * 4, earlier))
+        assert (error(logits, changed) < 1e-3) == is_exact
 
 
 def test_the_default_sampler_gives_the_logits_of_a_plain_pass_on_a_pair():

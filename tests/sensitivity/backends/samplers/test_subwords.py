@@ -8,6 +8,7 @@ from transformers import AutoModelForCausalLM, AutoModelForMaskedLM
 
 from sensitivity.backends.checkpoint import find_checkpoint
 from sensitivity.backends.inference.network import Network
+from sensitivity.backends.samplers import subwords
 from sensitivity.backends.samplers.subwords import load_sampler
 from sensitivity.engine.sampling import Request, draw_neighbours
 from sensitivity.engine.settings import Settings
@@ -35,8 +36,10 @@ def request(*strings, words, count=10):
         (["这部电影很好。"], (2, 3), r"这部[^\n]+很好。"),
     ],
 )
-def test_neighbours_differ_inside_the_subset_alone(strings, words, pattern):
-    (found,) = draw_neighbours(sampler(DEFAULT_SAMPLER), [request(*strings, words=words, count=5)])
+@pytest.mark.parametrize("reuse", [False, True])
+def test_neighbours_differ_inside_the_subset_alone(strings, words, pattern, reuse):
+    chosen = sampler(DEFAULT_SAMPLER, reuse_context=reuse)
+    (found,) = draw_neighbours(chosen, [request(*strings, words=words, count=5)])
     assert len(set(found)) > 1
     for neighbour in map("|".join, found):
         assert re.fullmatch(pattern, neighbour)
@@ -47,6 +50,43 @@ def test_fills_follow_the_context():
     asked = request("I drank a cup of tea with milk.", words=(3,))
     (fills,) = sampler(DEFAULT_SAMPLER).sample([asked])
     assert Counter(fill for (fill,) in fills).most_common(1)[0][0] == "cup"
+
+
+def test_a_reused_context_gives_the_same_fills_in_any_company(monkeypatch):
+    def requests():  # the shorter blank's row is the longer one's after its first subword
+        text = "I drank a cup of tea with milk."
+        return [request(text, words=words, count=6) for words in ((2, 3, 4), (3, 4), (3,), (0, 5))]
+
+    reusing = sampler(DEFAULT_SAMPLER, reuse_context=True, top_k=10)
+    together = reusing.sample(requests())
+    assert together == [reusing.sample([one])[0] for one in requests()]
+    assert together[2] == sampler(DEFAULT_SAMPLER, top_k=10).sample(requests()[2:3])[0]
+    monkeypatch.setitem(subwords._HELD_TOKENS, "cpu", 1)
+    assert together == reusing.sample(requests())
+
+
+@pytest.mark.parametrize("reuse", [False, True])
+def test_a_long_blank_gets_a_short_fill_and_a_long_text_is_read_in_part(
+    tiny_bert, reuse, monkeypatch
+):
+    chosen = sampler(tiny_bert("BertForMaskedLM"), longest_fill=3, context=4, reuse_context=reuse)
+    widths, forward = [], Network._forward
+    monkeypatch.setattr(
+        Network,
+        "_forward",
+        lambda self, rows, *rest: widths.append(len(rows[0].ids)) or forward(self, rows, *rest),
+    )
+    (fills,) = chosen.sample([request("film " * 14, words=(4, 5, 6, 7, 8, 9), count=30)])
+    assert max(len(fill.split()) for (fill,) in fills) == 3
+    assert set(widths) == {2 + 4 + 3 * reuse}
+
+
+def test_a_model_that_cannot_reuse_its_context_reads_it_again(tiny_xlnet):
+    found = [
+        sampler(tiny_xlnet, reuse_context=on).sample([request("good bad film", words=(0, 1))])
+        for on in (False, True)
+    ]
+    assert found[0] == found[1]
 
 
 def test_fills_have_the_models_chain_of_conditional_probabilities(tiny_bert):

@@ -1,0 +1,70 @@
+"""Other texts of the data set as the neighbours of a whole text.
+
+With every word resampled, a neighbour is any plausible input. A language model with nothing to go
+by writes stray lines from the web, while the data set is a sample of just that distribution.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sensitivity.engine.sampling import Fill, Request, Sampler, checked_fills
+from sensitivity.engine.subsets import keep_final_stops
+from sensitivity.engine.text import Text
+
+FEWEST_TEXTS = 20
+"""Fewer say too little about the distribution."""
+_SAFE_BYTES = 400
+"""Any model that takes 512 subwords can read this much."""
+
+
+@dataclass(frozen=True)
+class WithCorpus:
+    """Leaves all other requests to the sampler."""
+
+    sampler: Sampler
+    corpus: Sequence[Text]
+
+    def sample(self, requests: Sequence[Request]) -> list[Sequence[Fill | None]]:
+        others = [self._others(request) for request in requests]
+        rest = [request for request, own in zip(requests, others, strict=True) if not own]
+        written = iter(checked_fills(self.sampler, rest) if rest else ())
+        return [
+            [own[n] for n in request.rng.integers(len(own), size=request.count)]
+            if own
+            else next(written)
+            for request, own in zip(requests, others, strict=True)
+        ]
+
+    def _others(self, request: Request) -> list[Fill]:
+        """The fills that the corpus offers, if the request leaves nothing but final stops."""
+        text = request.text
+        bare = keep_final_stops(Text(text.segments))
+        if len(request.words) < len(bare) - len(bare.protected) or text.marks:
+            return []
+        if len(request.runs) != len(text.segments):
+            return []
+        longest = max(_size(text), _SAFE_BYTES)
+        ends = [
+            not one.string.rstrip().endswith(text.string_of(run))
+            for one, run in zip(text.segments, request.runs, strict=True)
+        ]
+        fills: list[Fill] = [
+            [
+                _fitted(string, keeps_stop)
+                for string, keeps_stop in zip(one.strings, ends, strict=True)
+            ]
+            for one in self.corpus
+            if len(one.segments) == len(ends)
+            and one.strings != text.strings
+            and _size(one) <= longest
+        ]
+        return fills if len(fills) >= FEWEST_TEXTS else []
+
+
+def _fitted(string: str, keeps_stop: bool) -> str:
+    """Without its own closing marks, if the text's full stop follows."""
+    return (string.rstrip(" .。．!?！？") if keeps_stop else "").strip() or string.strip()
+
+
+def _size(text: Text) -> int:
+    return sum(len(string.encode(errors="replace")) for string in text.strings)

@@ -1,0 +1,1 @@
+"""The ways of choosing blocks. Each is a module with the two functions of `found.Search`."""
