@@ -11,12 +11,12 @@ import django
 from django.core.management import call_command
 
 from benchmarks.task_comparison.sources import SOURCES
-from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
+from sensitivity.engine.settings import PRESETS, RECOMMENDED_PRESET
 from sensitivity.errors import FlipwiseError
 
 _FIXED = (
     *("most_words", "test", "training", "baseline_training"),
-    *("epochs", "encoder", "learning_rate", "preset"),
+    *("encoder", "learning_rate", "preset"),
 )
 
 
@@ -30,14 +30,14 @@ def _arguments() -> argparse.Namespace:
     add("--work", type=Path, required=True, help="a folder for the database, models and results")
     add("--tasks", nargs="*", choices=names, default=names, help="none: only show what is done")
     add("--sentences", type=int, default=30, help="to estimate in each task")
-    add("--most-words", type=int, default=16, help="longer ones only if these are too few")
+    add("--most-words", type=int, default=48, help="longer ones only if these are too few")
     add("--test", type=int, default=500, help="held-out sentences, for accuracy")
-    add("--training", type=int, default=2000, help="sentences to fine-tune on")
+    add("--training", type=int, default=3000, help="sentences to fine-tune on")
     add("--baseline-training", type=int, default=5000, help="sentences to train baselines on")
-    add("--encoder", default="sentence-transformers/all-MiniLM-L6-v2", help="to fine-tune")
-    add("--epochs", type=int, default=2, help="of fine-tuning")
-    add("--learning-rate", type=float, default=2e-4, help="of fine-tuning")
-    add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help="of the estimates")
+    add("--more-baselines", action="store_true", help="a BiLSTM, and the second text alone")
+    add("--encoder", default="intfloat/e5-small-v2", help="to fine-tune")
+    add("--learning-rate", type=float, default=1.5e-4, help="of fine-tuning")
+    add("--preset", choices=PRESETS, default=RECOMMENDED_PRESET, help="of the estimates")
     return parser.parse_args()
 
 
@@ -69,6 +69,10 @@ def main() -> None:
         print(f"{source.name}: {time.process_time() - start:.0f} CPU-s", file=sys.stderr)
     if not (rows := list(filter(None, map(measuring.figures, SOURCES)))):
         raise FlipwiseError("No task is finished yet.")
+    for row in (row for row in rows if row["near_chance"]):
+        print(f"{row['task']} is left out: {row['accuracy']:.0%} against {row['majority']:.0%}.")
+    if not (rows := [row for row in rows if not row["near_chance"]]):
+        return
     tasks = presenting.beside_published(rows, sizes.published)
     tasks.to_csv(sizes.work / "comparison.csv", index=False)
     presenting.draw(tasks, sizes.work / "comparison.png")

@@ -30,9 +30,13 @@ _TREEBANK_SHARE = 0.1
 
 def measure(source: Source, sizes: Namespace) -> None:
     task = Task.objects.filter(name=source.task).first() or create_task(ANSWERING)
+    # How sure a model is must not set the scale. A similarity score is no measure of sureness.
+    task.hard_labels = task.kind != Task.Kind.SCORE
+    task.save()
     test, train = _import(source, task, sizes)
     limit = round(sizes.baseline_training * (_TREEBANK_SHARE if task.treebank_layer else 1))
-    for kind in (Kind.BOE, Kind.BILSTM, *([Kind.HYPOTHESIS_ONLY] if task.is_pair else [])):
+    more = [Kind.BILSTM, *([Kind.HYPOTHESIS_ONLY] if task.is_pair else [])]
+    for kind in (Kind.BOE, *(more if sizes.more_baselines else [])):
         _trained(train, test, kind, limit=limit)
     if source.ready:
         model = task.task_model
@@ -42,10 +46,11 @@ def measure(source: Source, sizes: Namespace) -> None:
             *(train, test, Kind.ENCODER),
             base_model=source.encoder or sizes.encoder,
             limit=sizes.training,
-            epochs=sizes.epochs,
+            epochs=source.epochs,
             learning_rate=None if source.encoder else sizes.learning_rate,
         )
-    _estimate(test, model, sizes)
+    if (own := _own_accuracy(source)) and not own.near_chance:
+        _estimate(test, model, sizes)
 
 
 def _import(source: Source, task: Task, sizes: Namespace) -> tuple[Dataset, Dataset]:
@@ -117,33 +122,39 @@ def _estimate(test: Dataset, model: str, sizes: Namespace) -> None:
     scheduling.advance(run)
 
 
+def _accuracy(source: Source, model: str) -> Accuracy | None:
+    predictions = Prediction.objects.filter(sentence__dataset__name=source.name, model=model)
+    return Accuracy.of(predictions.values_list("sentence__label", "label"))
+
+
+def _own_accuracy(source: Source) -> Accuracy | None:
+    return _accuracy(source, _READY if source.ready else MODEL_NAMES[Kind.ENCODER])
+
+
 def figures(source: Source) -> dict[str, Any] | None:
-    """A row of the table, once the task's run has finished."""
-    run = Run.objects.filter(dataset__name=source.name, state=Run.State.FINISHED).first()
-    if not run or not (mean := run.mean()):
+    """A row of the table, once the task's run has finished or its model has proved too weak."""
+    if not (own := _own_accuracy(source)):
         return None
-
-    def accuracy(model: str) -> Accuracy | None:
-        predictions = Prediction.objects.filter(sentence__dataset=run.dataset, model=model)
-        return Accuracy.of(predictions.values_list("sentence__label", "label"))
-
-    done = run.estimates.filter(state=Estimate.State.DONE)
-    own = accuracy(_READY if source.ready else MODEL_NAMES[Kind.ENCODER])
-    baselines = {
-        kind: accuracy(MODEL_NAMES[kind]) for kind in (Kind.BOE, Kind.BILSTM, Kind.HYPOTHESIS_ONLY)
-    }
-    return {
+    row = {
         "task": source.name,
         "family": source.family,
+        "held_out": own.count,
+        "accuracy": own.share,
+        "majority": own.majority,
+        "near_chance": own.near_chance,
+    }
+    run = Run.objects.filter(dataset__name=source.name, state=Run.State.FINISHED).first()
+    if not run or not (mean := run.mean()):
+        return row if own.near_chance else None
+    done = run.estimates.filter(state=Estimate.State.DONE)
+    for kind in (Kind.BOE, Kind.BILSTM, Kind.HYPOTHESIS_ONLY):
+        found = _accuracy(source, MODEL_NAMES[kind])
+        row[str(kind)] = found and found.error_reduction
+    return row | {
         "sentences": mean.count,
         "words": sum(done.values_list("sentence__length", flat=True)) / mean.count,
         "sensitivity": mean.value,
         "low": mean.low,
         "high": mean.high,
         "first_share": first_share(run) if run.dataset.task.is_pair else None,
-        "held_out": own and own.count,
-        "accuracy": own and own.share,
-        "majority": own and own.majority,
-        "near_chance": own and own.near_chance,
-        **{str(kind): found and found.error_reduction for kind, found in baselines.items()},
     }

@@ -44,7 +44,7 @@ def table(tasks: pd.DataFrame) -> str:
         cues = f"{share(row['first_share'])}; {share(row['hypothesis_only'])}"
         lines.append(
             (
-                *(row["task"] + " †" * row["near_chance"], str(row["sentences"])),
+                *(row["task"], str(row["sentences"])),
                 *(f"{row['words']:.0f}", f"{row['sensitivity']:.2f}{interval}"),
                 *(f"{row['paper_sensitivity']:.2f}", both["accuracy"], share(row["majority"])),
                 *(both["boe"], both["bilstm"], "" if pd.isna(row["first_share"]) else cues),
@@ -54,20 +54,15 @@ def table(tasks: pd.DataFrame) -> str:
 
 
 def correlations(tasks: pd.DataFrame) -> str:
-    lines = []
-    for name, rows in (("All tasks", tasks), ("Without †", tasks[~tasks["near_chance"]])):
-        if len(rows) < LEAST_PAIRS:
-            continue
-        ranks = stats.spearmanr(rows["sensitivity"], rows["paper_sensitivity"])
-        lines.append(
-            f"{name} ({len(rows)}): Spearman with the paper {ranks.statistic:.2f} "
-            f"(p = {ranks.pvalue:.2g})"
-        )
-        for column in ("paper_sensitivity", "boe", "bilstm", "paper_boe", "words"):
-            if c := correlate(rows["sensitivity"], rows[column]):
-                lines.append(
-                    f"  Pearson with {column}: {c.r:.2f} ({c.low:.2f} to {c.high:.2f}), n = {c.n}"
-                )
+    if len(tasks) < LEAST_PAIRS:
+        return ""
+    ranks = stats.spearmanr(tasks["sensitivity"], tasks["paper_sensitivity"])
+    lines = [f"Spearman with the paper: {ranks.statistic:.2f} (p = {ranks.pvalue:.2g})"]
+    for column in ("paper_sensitivity", "boe", "bilstm", "paper_boe", "words"):
+        if c := correlate(tasks["sensitivity"], tasks[column].astype(float)):
+            lines.append(
+                f"Pearson with {column}: {c.r:.2f} ({c.low:.2f} to {c.high:.2f}), n = {c.n}"
+            )
     return "\n".join(lines)
 
 
@@ -75,7 +70,7 @@ def draw(tasks: pd.DataFrame, path: Path) -> None:
     """One row for each task, so that no names collide."""
     figure = Figure(figsize=(9, 1.6 + 0.27 * len(tasks)), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
-    names = tasks["task"] + [" †" * near for near in tasks["near_chance"]]
+    names = tasks["task"]
     left.hlines(names, tasks["low"], tasks["high"], color=COLOURS[0])
     _points(left, names, tasks, "sensitivity", "Flipwise, with 95% interval", 0)
     _points(right, names, tasks, "boe", "Bag of embeddings", 1)

@@ -29,6 +29,8 @@ class Source:
     options: ReadOptions = field(default_factory=ReadOptions)
     encoder: str = ""
     """To fine-tune instead of the usual one."""
+    epochs: int = 1
+    """Two where the texts are few or short."""
 
 
 _TEXT, _GLUE, _SYNTAX, _PARSING = "Text classification", "GLUE", "Syntax", "Parsing"
@@ -39,11 +41,11 @@ _COLA = ReadOptions(header=False, quoting=False, text_column=4, label_column=2)
 _QQP = ReadOptions(header=False, quoting=False, text_column=4, pair_column=5, label_column=6)
 
 SOURCES = (
-    Source("MPQA", _TEXT, "sentiment", "mpqa/mpqa.all"),
+    Source("MPQA", _TEXT, "sentiment", "mpqa/mpqa.all", epochs=2),
     Source("Gym248", _SYNTAX, "reflexives", "syntaxgym/reflexive_prep_masc.json", ready=True),
     Source("Gym260", _SYNTAX, "reflexives", "syntaxgym/reflexive_src_masc.json", ready=True),
     Source("SST2", _GLUE, "sentiment", "sst2/dev.tsv", "sst2/stsa.binary.train", ready=True),
-    Source("Tagging", _PARSING, "part-of-speech", *_EWT),
+    Source("Tagging", _PARSING, "part-of-speech", *_EWT, epochs=2),
     Source("RTE", _GLUE, "entailment", "rte/val.jsonl", "rte/train.jsonl", ready=True),
     Source(
         "CoLA",
@@ -53,26 +55,20 @@ SOURCES = (
         "cola/in_domain_train.tsv",
         options=_COLA,
         encoder=_LARGER,  # the usual one was tuned for meaning, and this is about grammar
+        epochs=2,
     ),
     Source("CR", _TEXT, "sentiment", "cr/custrev.all"),
-    Source("Heads", _PARSING, "head-offset", *_EWT),
+    Source("Heads", _PARSING, "head-offset", *_EWT, epochs=2),
     Source("STS-B", _GLUE, "similarity", "stsb/dev.tsv", "stsb/train.tsv", ready=True),
     Source("Subj", _TEXT, "subjectivity", "subj/subj.all", options=_SUBJ),
     Source("MNLI", _GLUE, "nli", "mnli/mnli_matched", "mnli/mnli_mismatched", ready=True),
-    Source("Labels", _PARSING, "dependency-label", *_EWT),
+    Source("Labels", _PARSING, "dependency-label", *_EWT, epochs=2),
     # The default sentiment model was trained on SST-2, whose sentences come from this corpus.
     Source("MR", _TEXT, "sentiment", "mr/rt-polarity.all", options=ReadOptions(encoding="cp1252")),
-    Source("WSC", _GLUE, "coreference", "wsc/val.jsonl", "wsc/train.jsonl"),
+    Source("WSC", _GLUE, "coreference", "wsc/val.jsonl", "wsc/train.jsonl", epochs=2),
     Source("QNLI", _GLUE, "answering", "qnli/dev.tsv", ready=True),
     Source("MRPC", _GLUE, "paraphrase", "mrpc/dev.tsv", "mrpc/train.tsv"),
-    # The usual encoder may have seen Quora's pairs.
     Source(
-        "QQP",
-        _GLUE,
-        "paraphrase",
-        "qqp/heldout_sample.tsv",
-        "qqp/train_sample.tsv",
-        options=_QQP,
-        encoder=_LARGER,
+        "QQP", _GLUE, "paraphrase", "qqp/heldout_sample.tsv", "qqp/train_sample.tsv", options=_QQP
     ),
 )
