@@ -12,6 +12,7 @@ from scipy import stats
 
 from benchmarks.estimator import common
 from sensitivity.engine.means import mean_with_interval
+from sensitivity.engine.shapes import hardened
 from sensitivity.engine.text import Text
 
 _SAVED_EVERY = 4
@@ -21,11 +22,14 @@ _FIGURES = ("value", "confirmed", "calls")
 def figures_for(setup: dict[str, Any], sentences: list[str], saved: Path) -> pd.DataFrame:
     """Each is kept in `saved` with its settings and revisions, so that a rerun resumes.
 
-    With `"corpus": true` the sentences are the corpus, as they would be in a run.
+    With `"corpus": true` the sentences are the corpus, as they would be in a run. With
+    `"hard": true` the task model gives hard labels.
     """
     texts, choices = {one: Text.split(one) for one in sentences}, dict(setup)
     corpus = list(texts.values()) if choices.pop("corpus", False) else []
+    hard = choices.pop("hard", False)
     estimator = replace(common.estimator_for(**choices), corpus=corpus)
+    estimator = replace(estimator, task=hardened(estimator.task)) if hard else estimator
     key = json.dumps([setup, len(corpus), asdict(estimator.settings), asdict(estimator.provenance)])
     everything = json.loads(saved.read_text()) if saved.exists() else {}
     known = everything.setdefault(key, {})

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 from sensitivity.engine.measuring import Measurements
 from sensitivity.engine.oracle import Steps
@@ -22,8 +21,6 @@ _GRANTED, _EARNED = 0.5, 0.25
 """The share of the budget that any text gets, and that for each unit of sensitivity found."""
 _GROWTH = 0.3
 """The budget grows with this power of the length."""
-_WORTHWHILE = 0.1
-"""After a scout, subsets with less hope than this come last."""
 _STEP = 4
 """Neighbours for a subset in one round."""
 _DRAWS_PER_CALL = 4
@@ -38,7 +35,10 @@ def search(task: Measurements, scout: Measurements | None, settings: Settings) -
     if scout:
         survey = _Search(scout, subsets, settings, settings.budget, confirms=False)
         yield from survey.run()
-        advice = survey.hopes()
+        # A scout that nothing moves has no advice, and the task model then searches by itself.
+        if moved := {one for one, v in scout.variances.items() if v >= LEAST_REAL_VARIANCE}:
+            subsets = [one for one in subsets if one in moved or one == free_words(task.text)]
+            advice = survey.hopes()
     judging = _Search(task, subsets, settings, _budget(settings, scouted=bool(scout)), advice)
     yield from judging.run()
     return judging.found()
@@ -145,9 +145,8 @@ class _Search:
         first = (
             [whole] if hoped.pop(whole, None) is not None and self._value() < MAX_VARIANCE else []
         )
-        leading = measured.variances | hoped
-        for least, weights in product((_WORTHWHILE, 0) if self.advice else (0,), (leading, hoped)):
-            if chosen := [s for s in best_packing(weights).subsets if hoped.get(s, -1) >= least]:
+        for weights in (measured.variances | hoped, hoped):
+            if chosen := [one for one in best_packing(weights).subsets if one in hoped]:
                 return first + sorted(chosen, key=lambda one: -hoped[one])
         return first
 
