@@ -3,7 +3,7 @@ from django.db import models
 
 from annotate.models import Study
 from sensitivity.access import Someone, visible
-from sensitivity.models import Dataset
+from sensitivity.models import Dataset, Run
 from sensitivity.models.jobs import Job, Lane
 
 _SHORT_PLAN = 5_000_000
@@ -25,6 +25,7 @@ class Report(Job):
     datasets = models.ManyToManyField(
         Dataset, blank=True, related_name="reports", verbose_name="data sets"
     )
+    runs = models.ManyToManyField(Run, blank=True, related_name="reports")
     options = models.JSONField(default=dict, blank=True)
     data = models.BinaryField(default=b"", help_text="As `ReportData.to_bytes` writes it.")
     html = models.TextField(blank=True)

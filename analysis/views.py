@@ -5,7 +5,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from rest_framework.authtoken.models import Token
 
-from analysis.exports import TABLES, Scope
+from analysis.exports import TABLES, ExportTable, Scope
 from analysis.exports.archive import archive
 from analysis.exports.contrast_set import contrast_set
 from analysis.models import Report
@@ -24,13 +24,16 @@ _DOCUMENT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:
 
 def export(scope: Scope, table: str | None, *, excel: bool) -> HttpResponseBase:
     """One table as a download, or else all of them."""
-    suffix = "-excel" if excel else ""
     if table is None:
-        return attachment(f"{scope.source}{suffix}.zip", archive(scope, excel=excel))
+        return attachment(f"{scope.source}{'-excel' * excel}.zip", archive(scope, excel=excel))
     if table not in TABLES:
         raise Http404
-    lines = csv_lines(TABLES[table].columns, TABLES[table].rows(scope), excel=excel)
-    return attachment(f"{scope.source}-{table}{suffix}.csv", lines)
+    return as_csv(scope, table, TABLES[table], excel=excel)
+
+
+def as_csv(scope: Scope, name: str, table: ExportTable, *, excel: bool) -> HttpResponseBase:
+    lines = csv_lines(table.columns, scope.rows(table), excel=excel)
+    return attachment(f"{scope.source}-{name}{'-excel' * excel}.csv", lines)
 
 
 def download(

@@ -21,7 +21,7 @@ from annotate import recruiters
 from annotate.errors import Refusal
 from annotate.kinds.flip.bonus import bonus_line
 from annotate.models import Exit, Participant, Pool, Study
-from annotate.participation import arrival, progress
+from annotate.participation import arrival, progress, versions
 from annotate.participation.questionnaire import QuestionnaireForm
 from annotate.participation.state import full_state
 from annotate.recruiters import Visitor
@@ -70,14 +70,34 @@ def _receive(request: HttpRequest, study: Study, visitor: Visitor) -> HttpRespon
             arrival.decline(study, visitor)
             raise Refusal(Exit.Reason.NO_CONSENT, _("You have chosen not to take part."))
         if request.method == "POST":
-            return redirect(arrival.admit(study, visitor, request.POST.get("consent", "")))
+            return _admit(request, study, visitor)
         arrival.require_room(study, visitor)
     except Refusal as refusal:
         if refusal.code != "consent_changed":
             return _leave(request, study, visitor.pool, visitor.id, refusal.code, str(refusal))
         notice = str(refusal)
-    context = {"visitor": visitor.browser, "version": arrival.consent_version(study)}
-    return _page(request, "welcome", study, visitor.pool, notice=notice, **context)
+        study.refresh_from_db()
+    agreed = {
+        "visitor": visitor.browser,
+        "consent": arrival.consent_version(study),
+        "offered": versions.fingerprint(study),
+    }
+    return _page(request, "welcome", study, visitor.pool, notice=notice, agreed=agreed)
+
+
+def _admit(request: HttpRequest, study: Study, visitor: Visitor) -> HttpResponse:
+    """Any screening questions come between consent and a place. Nothing is stored before that."""
+    given, answers = request.POST, {}
+    if questions := [one for one in study.questions.all() if one.screens]:
+        form = QuestionnaireForm(study, given if "screened" in given else None, questions)
+        if not form.is_valid():
+            arrival.require_room(study, visitor)
+            agreed = {name: given[name] for name in ("consent", "offered") if name in given}
+            agreed["visitor"] = visitor.browser
+            return _page(request, "screening", study, visitor.pool, form=form, agreed=agreed)
+        answers = form.answers()
+    consent, offered = given.get("consent", ""), given.get("offered")
+    return redirect(arrival.admit(study, visitor, consent, offered=offered, screening=answers))
 
 
 @never_cache
@@ -86,14 +106,16 @@ def _receive(request: HttpRequest, study: Study, visitor: Visitor) -> HttpRespon
 def participate(request: HttpRequest, token: str) -> HttpResponse:
     """One address for the whole study, so a reload or the back button always lands in place."""
     participant = get_object_or_404(
-        Participant.objects.select_related("study__dataset__task", "person"), token=token
+        Participant.objects.select_related("study__dataset__task", "person", "version"), token=token
     )
-    study, stage = participant.study, participant.stage
+    study, stage, terms = participant.study, participant.stage, participant.terms
     context: dict[str, Any] = {
-        "private_link": absolute_url(request.path, request.build_absolute_uri("/"))
+        "terms": terms,
+        "private_link": absolute_url(request.path, request.build_absolute_uri("/")),
     }
     if stage == Stage.QUESTIONNAIRE:
-        form = QuestionnaireForm(study, request.POST if "answered" in request.POST else None)
+        answers = request.POST if "answered" in request.POST else None
+        form = QuestionnaireForm(study, answers, terms.asked(screening=False))
         if form.is_valid():
             progress.answer_questionnaire(participant, form.answers())
             return redirect(participant)
@@ -110,7 +132,7 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
 
     heading = _("Thank you!") if stage == Stage.FINISHED else _("The study ends here.")
     person_id = participant.person.external_id
-    bonus = bonus_line(study, progress.outline(participant))
+    bonus = "" if stage == Stage.UNQUALIFIED else bonus_line(terms, progress.outline(participant))
     return _leave(request, study, participant.pool, person_id, stage, heading, bonus)
 
 
@@ -143,5 +165,5 @@ def _page(request: HttpRequest, name: str, study: Study, pool: str, **context: A
         Pool.SIMULATED: _("Simulated participant"),
         Pool.PREVIEW: _("Preview: these answers are not counted, and no code is shown."),
     }
-    context |= {"study": study, "banner": banners.get(pool, "")}
+    context = {"study": study, "terms": study, "banner": banners.get(pool, "")} | context
     return render(request, f"annotate/{name}.html", context)

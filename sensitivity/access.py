@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models import Q, QuerySet
 
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Run
+from sensitivity.models import Dataset, Run
 
 Row = TypeVar("Row", bound=models.Model)
 Someone = User | AnonymousUser | None
@@ -40,10 +40,12 @@ def by_name(model: type[Row], name: str, user: Someone = None) -> Row:
     raise FlipwiseError(f"There is no {model._meta.verbose_name} named “{name}”. {hint}")
 
 
-def run_by_id(run_id: int, user: Someone = None) -> Run:
-    if run := editable(user, Run).filter(pk=run_id).first():
-        return run
-    raise FlipwiseError(f"There is no run {run_id}.")
+def run_by_id(run_id: int, user: Someone = None, dataset: Dataset | None = None) -> Run:
+    if not (run := editable(user, Run).filter(pk=run_id).first()):
+        raise FlipwiseError(f"There is no run {run_id}.")
+    if dataset and run.dataset != dataset:
+        raise FlipwiseError(f"Run {run_id} is about “{run.dataset}”, not “{dataset}”.")
+    return run
 
 
 def _rows(user: Someone, model: type[Row], verb: str, roles: tuple[str, ...]) -> QuerySet[Row]:

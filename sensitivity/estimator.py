@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sensitivity.backends import names
+from sensitivity.backends import memory, names
 from sensitivity.backends.prompts.chat import ChatModel
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.prompts.sampler import PromptedSampler
@@ -69,11 +69,11 @@ class Estimator:
     def estimate(self, texts: Sequence[Text]) -> list[Estimate | TextError]:
         """One outcome per text, in order. A text that cannot be estimated gets its error."""
         sampler = WithCorpus(self.sampler, self.corpus) if self.corpus else self.sampler
-        return [
-            outcome
-            for group in _groups(texts)
-            for outcome in estimate_texts(group, self.task, sampler, self.settings, self.scout)
-        ]
+        outcomes = []
+        for group in _groups(texts):
+            outcomes += estimate_texts(group, self.task, sampler, self.settings, self.scout)
+            memory.hand_back()
+        return outcomes
 
 
 def require_adaptive(settings: Settings, **given: object) -> None:

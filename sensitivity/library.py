@@ -87,8 +87,10 @@ def block_sensitivities(
         prompting=Prompting(question),
     )
     if scout is not None:
-        options = {"precision": chosen.precision, "prompting": Prompting(question)}
-        estimator = replace(estimator, scout=load_scout(scout, labels=labels, **options)[0])
+        scouting, _ = load_scout(
+            scout, labels=labels, precision=chosen.precision, prompting=Prompting(question)
+        )
+        estimator = replace(estimator, scout=scouting)
     outcomes = replace(estimator, corpus=others).estimate(parsed)
     for remark in estimator.replies.remarks():
         warnings.warn(remark.removeprefix("Warning: "), stacklevel=2)

@@ -1,7 +1,10 @@
 """Small studies for tests. All texts here are model-written."""
 
+import csv
+import io
 import secrets
 import uuid
+from contextlib import suppress
 from datetime import timedelta
 from itertools import count
 
@@ -9,6 +12,7 @@ from django.contrib.auth.models import Group, User
 from django.utils import timezone
 
 from annotate.design.studies import create_study
+from annotate.errors import Refusal
 from annotate.kinds.flip import rewriting
 from annotate.kinds.label import judging
 from annotate.models import Participant, Pool, Study
@@ -50,12 +54,12 @@ def make_study(texts=("a warm and funny film .",), task="sentiment", label=None,
     return study
 
 
-def make_participant(study, pool=Pool.REAL, id=None):
+def make_participant(study, pool=Pool.REAL, id=None, screening=None):
     """Someone who stands at their first item. Their page is at `get_absolute_url()`."""
     browser = secrets.token_hex(16)
     recruiter = (study.recruiter or "browser") if pool == Pool.REAL else pool
     visitor = Visitor(pool, recruiter, id or browser, browser)
-    participant = arrival.admit(study, visitor, arrival.consent_version(study))
+    participant = arrival.admit(study, visitor, arrival.consent_version(study), screening=screening)
     progress.begin(participant)
     return participant
 
@@ -97,3 +101,27 @@ def make_user(role="Researchers"):
     user = User.objects.create_user(f"user-{next(_numbers)}", is_staff=True)
     user.groups.add(Group.objects.get(name=role))
     return user
+
+
+def sorted_dataset(negative, positive, name=None):
+    """All negative sentences first, as in a file that is sorted by label."""
+    texts = [
+        f"film {n} is {'bad' if n < negative else 'good'} ." for n in range(negative + positive)
+    ]
+    dataset = make_dataset(texts, label="positive", name=name)
+    dataset.sentences.filter(text__contains="bad").update(label=dataset.task.labels.first())
+    return dataset
+
+
+def fill_up(study, screening=None):
+    """Real people come and finish until the study is full. Returns them."""
+    people = []
+    with suppress(Refusal):
+        while True:
+            people.append(work(make_participant(study, screening=screening)))
+    return people
+
+
+def table(printed):
+    """The rows of the CSV that a command wrote."""
+    return list(csv.DictReader(io.StringIO(printed.out, newline="")))

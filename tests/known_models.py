@@ -41,3 +41,12 @@ class Reader:
 
 def undecided(texts):
     return [[0.5, 0.5] for _ in texts]
+
+
+def lexicon(texts):
+    """Negative if the text has "bad"."""
+    return [[0.99, 0.01] if "bad" in text.split() else [0.01, 0.99] for text in texts]
+
+
+REGISTERED = "lexicon=tests.known_models.lexicon,plain=tests.known_models.alternate"
+MODELS = ("--task-model", "function:lexicon", "--sampler", "function:plain")

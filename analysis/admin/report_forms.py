@@ -13,6 +13,7 @@ from analysis.stats.formula import parse
 from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.power import Effect, Layout, Prices
 from analysis.stats.regression import FAMILIES
+from annotate.design.study_runs import require_runs
 from sensitivity.errors import FlipwiseError
 
 
@@ -37,8 +38,11 @@ class ReportForm(forms.ModelForm[Report]):
 
     class Meta:
         model = Report
-        fields = ["studies", "datasets"]
-        help_texts = {"datasets": "To compare tasks, add data sets that have no study."}
+        fields = ["studies", "datasets", "runs"]
+        help_texts = {
+            "datasets": "To compare tasks, add data sets that have no study.",
+            "runs": "At most one for each data set. If none: each study's own.",
+        }
 
     def clean_formula(self) -> str:
         try:
@@ -52,6 +56,12 @@ class ReportForm(forms.ModelForm[Report]):
         given = self.cleaned_data
         if not (self.errors or given["studies"] or given["datasets"]):
             raise forms.ValidationError("Choose at least one study or data set.")
+        if not self.errors:
+            sources = [*given["datasets"], *(study.dataset for study in given["studies"])]
+            try:
+                require_runs(given["runs"], sources)
+            except FlipwiseError as error:
+                raise forms.ValidationError({"runs": str(error)}) from error
         self.instance.options = {
             one.name: given[one.name] for one in fields(Options) if given.get(one.name)
         }

@@ -25,7 +25,7 @@ class ReportAdmin(StartedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
         theirs = Report.visible_to(request.user).filter(kind=self.kind)
-        return theirs.prefetch_related("studies", "datasets")
+        return theirs.prefetch_related("studies", "datasets", "runs__dataset")
 
     def may_edit(self, request: HttpRequest, obj: Any) -> bool:
         return obj is None or obj.may_be_changed_by(request.user)
@@ -43,7 +43,8 @@ class ReportAdmin(StartedAdmin):
         saved_reports.queue_waiting()
 
     def sources(self, report: Report) -> str:
-        return ", ".join(map(str, [*report.studies.all(), *report.datasets.all()])) or "-"
+        sources = [*report.studies.all(), *report.datasets.all(), *report.runs.all()]
+        return ", ".join(map(str, sources)) or "-"
 
     def result(self, report: Report) -> str:
         said = status.describe(report)

@@ -3,19 +3,24 @@
 from collections import Counter
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import F, FloatField, Func, OrderBy, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import truncatechars
+from django.urls import URLPattern, path
+from django.views.decorators.http import require_POST
 
+from annotate.admin.pages import errors_as_messages
 from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
 from annotate.models.answers import counted_flips
 from annotate.models.people import counted
-from sensitivity.access import visible
+from sensitivity.access import editable, visible
 from sensitivity.admin.base import RecordAdmin, figure
 from sensitivity.admin.pictures import heat_map, packing
+from sensitivity.datasets.labels import relabel
 from sensitivity.models import Estimate, Run, Sentence
 
 _REWRITES_SHOWN = 200
@@ -154,8 +159,27 @@ class SentenceAdmin(RecordAdmin):
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        context |= _picture(request, kwargs["obj"])
+        sentence = kwargs["obj"]
+        context |= _picture(request, sentence) | {"may_relabel": self.may_edit(request, sentence)}
         return super().render_change_form(request, context, *args, **kwargs)
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(require_POST(_relabel))
+        return [
+            path("<int:pk>/label/", view, name="sensitivity_sentence_label"),
+            *super().get_urls(),
+        ]
+
+
+def _relabel(request: HttpRequest, pk: int) -> HttpResponse:
+    sentence = get_object_or_404(editable(request.user, Sentence), pk=pk)
+    label, reason = (request.POST.get(name, "").replace("\0", "") for name in ("label", "reason"))
+    with errors_as_messages(request):
+        if relabel(sentence.dataset, {pk: label}, reason or "no reason given", request.user):
+            messages.success(request, "The label is changed. Studies keep the one that they show.")
+        else:
+            messages.info(request, "The sentence has that label already.")
+    return redirect("admin:sensitivity_sentence_change", pk)
 
 
 class _SentenceList(ChangeList):

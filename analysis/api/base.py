@@ -19,16 +19,31 @@ from rest_framework.pagination import Cursor, CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.api.serializers import ErrorSerializer
+from analysis.api.serializers import ChoiceSerializer, ErrorSerializer
 from analysis.exports import TABLES, Scope
-from analysis.views import export
+from analysis.exports.chosen import CHOOSABLE, chosen_table
+from analysis.views import as_csv, export
 from annotate.api.bodies import messages_in
+from annotate.models import Study
 from sensitivity import access
+from sensitivity.datasets.choosing import CHOICE_FIELDS, Choice
 from sensitivity.errors import FlipwiseError
+from sensitivity.models import Run
 
 ERRORS = dict.fromkeys((400, 401, 403, 404), ErrorSerializer)
 _ID = "[0-9]{1,18}"
 _EXCEL = OpenApiParameter("excel", bool, description="Add a BOM and defuse formulas.")
+
+
+def take_choice(given: dict[str, Any], user: access.Someone) -> Choice:
+    """Remove the fields of a `ChoiceSerializer`. Seeing a study or a run is enough to go by it."""
+    fields = {name: given.pop(name) for name in CHOICE_FIELDS if name in given}
+    for name, model, key in (("study", Study, "name"), ("run", Run, "pk")):
+        if wanted := fields.get(name):
+            fields[name] = access.visible(user, model).filter(**{key: wanted}).first()
+            if not fields[name]:
+                raise FlipwiseError(f"There is no {name} “{wanted}”.")
+    return Choice(**fields)
 
 
 class Pages(CursorPagination):
@@ -111,20 +126,29 @@ class Resource(viewsets.ReadOnlyModelViewSet[Any]):
 
 class Exported(Resource):
     @extend_schema(
-        parameters=[OpenApiParameter("table", str, "path", enum=list(TABLES)), _EXCEL],
+        parameters=[
+            OpenApiParameter("table", str, "path", enum=list(TABLES | CHOOSABLE)),
+            _EXCEL,
+            ChoiceSerializer,
+        ],
         responses={(200, "text/csv"): OpenApiTypes.STR, **ERRORS},
     )
-    @action(detail=True, url_path=r"tables/(?P<table>[a-z]+)")
+    @action(detail=True, url_path=r"tables/(?P<table>[a-z_]+)")
     def table(self, request: Request, pk: str, table: str) -> HttpResponseBase:
-        """One table, streamed whole."""
-        return self._export(table)
+        """One table, streamed whole or for the chosen sentences."""
+        scope = Scope(self.get_object(), request.user)
+        (asked := ChoiceSerializer(data=request.query_params)).is_valid(raise_exception=True)
+        if not asked.validated_data and (table in TABLES or table not in CHOOSABLE):
+            return export(scope, table, excel=self._for_excel())
+        choice = take_choice(dict(asked.validated_data), request.user)
+        chosen, scope, _remarks = chosen_table(scope, table, choice)
+        return as_csv(scope, table, chosen, excel=self._for_excel())
 
     @extend_schema(parameters=[_EXCEL], responses={(200, "application/zip"): bytes, **ERRORS})
     @action(detail=True)
     def archive(self, request: Request, pk: str) -> HttpResponseBase:
         """Every table, with a codebook and the settings."""
-        return self._export(None)
+        return export(Scope(self.get_object(), request.user), None, excel=self._for_excel())
 
-    def _export(self, table: str | None) -> HttpResponseBase:
-        excel = self.request.query_params.get("excel", "").lower() in ("1", "true")
-        return export(Scope(self.get_object(), self.request.user), table, excel=excel)
+    def _for_excel(self) -> bool:
+        return self.request.query_params.get("excel", "").lower() in ("1", "true")

@@ -4,16 +4,20 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotate import recruiters
-from annotate.models import Pool, Study
+from annotate.models import Change, Pool, Study
 from annotate.participation import funnel
 from sensitivity.engine.settings import PRESETS
 from sensitivity.importing.options import FORMATS
-from sensitivity.models import Dataset, Estimate, Run, Sentence
+from sensitivity.models import Dataset, Estimate, Run, Sample, Sentence
 from sensitivity.runs import checks
 
 
 def _name(**options: Any) -> serializers.SlugRelatedField[Any]:
     return serializers.SlugRelatedField(slug_field="name", read_only=True, **options)
+
+
+def _number(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False, **options)
 
 
 class ErrorSerializer(serializers.Serializer[Any]):
@@ -36,6 +40,9 @@ class UploadSerializer(serializers.Serializer[Any]):
     task = serializers.CharField()
     language = serializers.CharField(default="", allow_blank=True, help_text="Such as de or zh.")
     skip_bad_rows = serializers.BooleanField(default=False)
+    correct_labels = serializers.BooleanField(
+        default=False, help_text="Of stored sentences. Missing ones are always filled in."
+    )
     format = serializers.ChoiceField(FORMATS, required=False)
     encoding = serializers.CharField(required=False)
     delimiter = serializers.CharField(required=False, trim_whitespace=False)
@@ -49,6 +56,7 @@ class ImportedSerializer(serializers.Serializer[Any]):
     dataset = DatasetSerializer()
     imported = serializers.IntegerField()
     already_present = serializers.IntegerField()
+    relabelled = serializers.IntegerField()
     encoding = serializers.CharField(allow_null=True, help_text="As read. A workbook has none.")
     remarks = serializers.ListField(child=serializers.CharField())
 
@@ -59,6 +67,20 @@ class SentenceSerializer(serializers.ModelSerializer[Sentence]):
     class Meta:
         model = Sentence
         fields = ["id", "text", "text_pair", "label", "length", "source_id", "split"]
+
+
+class LabelSerializer(serializers.Serializer[Any]):
+    item = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
+    label = serializers.CharField()  # type: ignore[assignment]
+
+
+class LabelsSerializer(serializers.Serializer[Any]):
+    labels = LabelSerializer(many=True)
+    reason = serializers.CharField(help_text="For the record.")
+
+
+class RelabelledSerializer(serializers.Serializer[Any]):
+    relabelled = serializers.IntegerField()
 
 
 class ProgressSerializer(serializers.Serializer[Any]):
@@ -77,8 +99,15 @@ class RunSerializer(serializers.ModelSerializer[Run]):
             *("id", "dataset", "state", "progress", "error", "preset", "settings", "sampler"),
             *("sampler_revision", "task_model", "task_model_revision", "precision", "created_at"),
             *("prompts", "max_calls", "calls", "tokens_in", "tokens_out"),
-            *("scout", "scout_revision"),
+            *("scout", "scout_revision", "selections"),
         ]
+
+
+class StartedRunSerializer(RunSerializer):
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="About the choice.")
+
+    class Meta(RunSerializer.Meta):
+        fields = [*RunSerializer.Meta.fields, "warnings"]
 
 
 class RunDetailSerializer(RunSerializer):
@@ -113,7 +142,27 @@ class CapSerializer(serializers.Serializer[Any]):
     max_calls = serializers.IntegerField(min_value=1, max_value=2**63 - 1, required=False)
 
 
-class NewRunSerializer(CapSerializer):
+class ChoiceSerializer(serializers.Serializer[Any]):
+    limit = _number()
+    share = serializers.FloatField(required=False, help_text="In place of a limit, such as 0.1.")
+    sample = serializers.ChoiceField(Sample.values, required=False, help_text="Default: first.")
+    split = serializers.CharField(required=False)
+    study = serializers.CharField(required=False, help_text="Only this study's items.")
+    run = _number(help_text="Whose sensitivities even, most and least go by.")
+
+
+class RunExtensionSerializer(ChoiceSerializer, CapSerializer):
+    """The limit counts the sentences that the run has."""
+
+    dry_run = serializers.BooleanField(default=False)
+
+
+class RunExtendedSerializer(serializers.Serializer[Any]):
+    added = serializers.IntegerField()
+    remarks = serializers.ListField(child=serializers.CharField())
+
+
+class NewRunSerializer(ChoiceSerializer, CapSerializer):
     dataset = serializers.CharField(help_text="Its name.")
     preset = serializers.ChoiceField(
         list(PRESETS), required=False, help_text="Default: fast, or with a scout adaptive."
@@ -124,7 +173,6 @@ class NewRunSerializer(CapSerializer):
     prompt = serializers.CharField(required=False, help_text="For a prompted task model.")
     examples = ExampleSerializer(many=True, required=False)
     label_map = serializers.DictField(child=serializers.CharField(), required=False)
-    limit = serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False)
     seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
 
     def validate_label_map(self, label_map: dict[str, str]) -> dict[str, str]:
@@ -183,3 +231,34 @@ class NewStudySerializer(serializers.Serializer[Any]):
 
 class StateSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Study.State.choices)
+
+
+class StudyExtensionSerializer(serializers.Serializer[Any]):
+    add = _number(help_text="So many more sentences.")
+    sample = serializers.ChoiceField(Sample.values, required=False, help_text="Default: as before.")
+    split = serializers.CharField(required=False)
+    per_item = _number(help_text="A higher quota.")
+    retire = serializers.ListField(child=_number(), required=False, max_length=10_000)
+    restore = serializers.ListField(child=_number(), required=False, max_length=10_000)
+    toml = serializers.CharField(required=False, help_text="All or part of a study file.")
+    estimate = serializers.BooleanField(default=False, help_text="Queue what its run lacks.")
+    note = serializers.CharField(required=False, help_text="Why, for the history.")
+    dry_run = serializers.BooleanField(default=False)
+
+
+class StudyExtendedSerializer(serializers.Serializer[Any]):
+    changed = serializers.BooleanField()
+    version = serializers.IntegerField(help_text="That newcomers get.")
+    free_places = serializers.IntegerField(source="outlook.places")
+    participants = serializers.IntegerField(source="outlook.people", help_text="Still needed.")
+    cost = serializers.DecimalField(None, 2, source="outlook.cost", help_text="Of them, at most.")
+    remarks = serializers.ListField(child=serializers.CharField())
+
+
+class ChangeSerializer(serializers.ModelSerializer[Change]):
+    version: Any = serializers.SlugRelatedField("number", read_only=True, allow_null=True)
+    what = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Change
+        fields = ["id", "version", "what", "note", "author", "created_at"]

@@ -6,14 +6,18 @@ from rest_framework.decorators import action
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.settings import api_settings
 
 from analysis.api import serializers as shapes
-from analysis.api.base import ERRORS, Exported, Resource
+from analysis.api.base import ERRORS, Exported, Resource, take_choice
 from annotate.api.bodies import validated
 from annotate.design import files, studies
+from annotate.design.extending import Extension, extend_study
 from annotate.models import Study
 from sensitivity import datasets, runs
 from sensitivity.access import by_name
+from sensitivity.datasets.choosing import Selection
+from sensitivity.datasets.labels import relabel
 from sensitivity.errors import FlipwiseError
 from sensitivity.files import toml_files
 from sensitivity.importing.options import ReadOptions
@@ -42,6 +46,7 @@ class Datasets(Exported):
         """Import a file into a new data set or an existing one."""
         given = validated(shapes.UploadSerializer, request)
         file, skip_bad = given.pop("file"), given.pop("skip_bad_rows")
+        correct = given.pop("correct_labels")
         task = by_name(Task, given.pop("task"))
         dataset = datasets.dataset_for(given.pop("name"), task, request.user, given.pop("language"))
         for name, value in given.items():
@@ -49,7 +54,14 @@ class Datasets(Exported):
                 given[name] = int(value)
         data = file.read(MAX_FILE_BYTES + 1)
         reading = datasets.read_for(dataset.task, data, file.name, ReadOptions(**given))
-        plan = datasets.import_sentences(dataset, reading, skip_bad=skip_bad)
+        plan = datasets.import_sentences(
+            dataset,
+            reading,
+            skip_bad=skip_bad,
+            correct=correct,
+            source=f"the file {file.name!r}",
+            user=request.user,
+        )
         problems = list(map(str, plan.problems))
         if not dataset.pk or (problems and not skip_bad):
             raise FlipwiseError(" ".join(["Nothing was imported.", *problems[:_PROBLEMS_SHOWN]]))
@@ -57,6 +69,7 @@ class Datasets(Exported):
             "dataset": dataset,
             "imported": len(plan.new),
             "already_present": len(plan.present),
+            "relabelled": len(plan.relabelled),
             "encoding": reading.options.encoding,
             "remarks": [*map(str, reading.notices), *plan.notices, *problems],
         }
@@ -68,6 +81,16 @@ class Datasets(Exported):
         sentences = self.get_object().sentences.select_related("label")
         return self.page_of(sentences, shapes.SentenceSerializer)
 
+    @_answers(shapes.RelabelledSerializer, 200, shapes.LabelsSerializer)
+    @action(detail=True, methods=["put"], parser_classes=api_settings.DEFAULT_PARSER_CLASSES)
+    def labels(self, request: Request, pk: str) -> Response:
+        """Fill in or correct the labels of some sentences, with a record."""
+        dataset, given = self.get_object(), validated(shapes.LabelsSerializer, request)
+        labels = {one["item"]: one["label"] for one in given["labels"]}
+        if len(labels) < len(given["labels"]):
+            raise FlipwiseError("Name each item once.")
+        return Response({"relabelled": relabel(dataset, labels, given["reason"], request.user)})
+
 
 @extend_schema_view(
     list=_answers(shapes.RunSerializer(many=True)), retrieve=_answers(shapes.RunDetailSerializer)
@@ -78,32 +101,44 @@ class Runs(Resource):
     def get_serializer_class(self) -> Any:
         return shapes.RunSerializer if self.action == "list" else shapes.RunDetailSerializer
 
-    @_answers(shapes.RunSerializer, 201, shapes.NewRunSerializer)
+    @_answers(shapes.StartedRunSerializer, 201, shapes.NewRunSerializer)
     def create(self, request: Request) -> Response:
         """Start a run on the workers."""
-        plan, limit = self._plan(request)
-        return Response(shapes.RunSerializer(runs.start_run(plan, limit=limit)).data, 201)
+        plan, selection = self._plan(request)
+        started = shapes.RunSerializer(runs.start_run(plan, selection=selection)).data
+        return Response(started | {"warnings": selection.warnings}, 201)
 
     @_answers(shapes.ForecastSerializer, 200, shapes.NewRunSerializer)
     @action(detail=False, methods=["post"])
     def forecast(self, request: Request) -> Response:
         """What such a run would ask of endpoints. Nothing is started."""
-        plan, limit = self._plan(request)
-        ids = runs.sentence_ids(plan, limit)
-        demands = spending.of_run(plan, ids)
+        plan, selection = self._plan(request)
+        demands = spending.of_run(plan, selection.ids)
         found = {
-            "sentences": len(ids),
+            "sentences": len(selection.ids),
             "calls": sum(demand.calls for demand in demands.values()),
             "tokens": sum(demand.tokens for demand in demands.values()),
-            "remarks": spending.notices(plan, demands),
+            "remarks": [*selection.warnings, *spending.notices(plan, demands)],
         }
         return Response(shapes.ForecastSerializer(found).data)
 
-    def _plan(self, request: Request) -> tuple[Run, int | None]:
+    def _plan(self, request: Request) -> tuple[Run, Selection]:
         given = validated(shapes.NewRunSerializer, request)
         dataset = by_name(Dataset, given.pop("dataset"), request.user)
-        limit = given.pop("limit", None)
-        return runs.plan_run(dataset, **given), limit
+        choice = take_choice(given, request.user)
+        plan = runs.plan_run(dataset, **given)
+        return plan, runs.select(plan, choice)
+
+    @_answers(shapes.RunExtendedSerializer, 200, shapes.RunExtensionSerializer)
+    @action(detail=True, methods=["post"])
+    def extend(self, request: Request, pk: str) -> Response:
+        """Add the chosen sentences that it lacks, with its own models and settings."""
+        run, given = self.get_object(), validated(shapes.RunExtensionSerializer, request)
+        selection = runs.select(run, choice := take_choice(given, request.user))
+        remarks = [runs.describe_extension(run, selection), *runs.notices(run, selection)]
+        if not given["dry_run"]:
+            selection = runs.extend_run(run, choice, max_calls=given.get("max_calls"))
+        return Response({"added": len(selection.ids), "remarks": remarks})
 
     @_answers(shapes.RunDetailSerializer)
     @action(detail=True, methods=["post"])
@@ -152,3 +187,22 @@ class Studies(Exported):
         """Open, pause or close it."""
         studies.set_state(self.get_object(), validated(shapes.StateSerializer, request)["state"])
         return self.retrieve(request)
+
+    @_answers(shapes.StudyExtendedSerializer, 200, shapes.StudyExtensionSerializer)
+    @action(detail=True, methods=["post"])
+    def extend(self, request: Request, pk: str) -> Response:
+        """Add sentences, raise the quota, retire items, or amend its wording and pay."""
+        study, given = self.get_object(), validated(shapes.StudyExtensionSerializer, request)
+        settings = toml_files.parse(given.pop("toml", "").encode(), "utf-8")
+        if "per_item" in given:
+            settings["per_item"] = given.pop("per_item")
+        dry_run = given.pop("dry_run")
+        extension = Extension(settings=settings, **given)
+        outcome = extend_study(study, extension, request.user, dry_run=dry_run)
+        return Response(shapes.StudyExtendedSerializer(outcome).data)
+
+    @_answers(shapes.ChangeSerializer(many=True))
+    @action(detail=True)
+    def history(self, request: Request, pk: str) -> Response:
+        changes = self.get_object().changes.select_related("version")
+        return self.page_of(changes, shapes.ChangeSerializer)

@@ -15,6 +15,8 @@ TABLES: dict[str, ExportTable] = {
     "judgements": answers.JUDGEMENTS,
     "problems": answers.PROBLEMS,
     "questionnaire": answers.QUESTIONNAIRE,
+    "history": people.HISTORY,
+    "relabellings": texts.RELABELLINGS,
 }
 
 __all__ = ["TABLES", "ExportTable", "Scope"]

@@ -9,7 +9,7 @@ from django.db.models import FilteredRelation, Min, Q, QuerySet
 
 from analysis.exports.table import ExportTable, Row, Scope, stream
 from annotate import NONSENSE
-from annotate.design.items import run_for
+from annotate.design.study_runs import run_among
 from annotate.importing.studies import UNKNOWN
 from annotate.kinds.flip.counting import most_disjoint
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
@@ -21,6 +21,7 @@ from sensitivity.engine.text import Edit, edited_words
 from sensitivity.models import Run
 
 _FLAGS = ("study", "simulated", "excluded", "surplus")
+_WAVE = ("version", "retired")
 _OF_ASSIGNMENT = {
     "assignment": "id",
     "annotator": "participant__person__pseudonym",
@@ -29,6 +30,8 @@ _OF_ASSIGNMENT = {
     "participant": "participant",
     "external_id": "participant__person__external_id",
     "seconds": "seconds",
+    "version": "participant__version__number",
+    "retired_at": "item__retired_at",
 }
 
 
@@ -51,6 +54,7 @@ def _answers(
             "simulated": row["pool"] == Pool.SIMULATED,
             "excluded": row["participant"] in left_out or row.get("review") in LEFT_OUT,
             "surplus": row["assignment"] in surplus,
+            "retired": bool(row["retired_at"]),
         }
 
 
@@ -153,12 +157,16 @@ def _questionnaire_rows(study: Study) -> Iterator[Row]:
         "pk": "pk",
         "annotator": "person__pseudonym",
         "pool": "pool",
-        "given": "questionnaire",
+        "version": "version__number",
+        "before": "screening",
+        "after": "questionnaire",
     }
     for row in stream(study.participants.exclude(pool=Pool.PREVIEW), lookups):
         flags = {"simulated": row["pool"] == Pool.SIMULATED, "excluded": row["pk"] in left_out}
-        for question, answer in sorted(row["given"].items()):
-            yield row | flags | {"study": study.name, "question": question, "answer": answer}
+        for when in ("before", "after"):
+            for question, answer in sorted(row[when].items()):
+                asked = {"question": question, "answer": answer, "screening": when == "before"}
+                yield row | flags | asked | {"study": study.name}
 
 
 def _per_study(columns: tuple[str, ...], rows: Callable[[Study], Iterator[Row]]) -> ExportTable:
@@ -173,28 +181,32 @@ REWRITES = _per_study(
         *("annotator", "item", "words", "text", "rewritten", "text_pair", "rewritten_pair"),
         *("label", "target", "rewrite", "finished", "pasted", "review", "prediction"),
         *("flips_model", "scored_by", "verdict", "rewritten_label", "is_flip", "source_id"),
-        *("pooled", *_FLAGS),
+        *("pooled", *_FLAGS, *_WAVE),
     ),
     rewrite_rows,
 )
-FLIPS = _per_study(
+FLIPS = ExportTable(
     (
         *("annotator", "item", "task", "sensitivity", "length", "flips", "model_flips"),
         *("confirmed_flips", "forced", "confirmed", "run", "seconds", "pooled", *_FLAGS),
+        *_WAVE,
     ),
-    lambda study: flip_rows(study, run_for(study)),
+    lambda scope: (
+        row for study in scope.studies for row in flip_rows(study, run_among(study, scope.runs))
+    ),
 )
 JUDGEMENTS = _per_study(
     (
         *("annotator", "item", "label", "unit", "text", "text_pair", "neighbour", "rewrite"),
-        *("seconds", *_FLAGS),
+        *("seconds", *_FLAGS, *_WAVE),
     ),
     judgement_rows,
 )
 PROBLEMS = _per_study(
-    ("annotator", "item", "unit", "problem", "comment", "study", "simulated", "excluded"),
+    ("annotator", "item", "unit", "problem", "comment", "study", "simulated", "excluded", *_WAVE),
     _report_rows,
 )
 QUESTIONNAIRE = _per_study(
-    ("annotator", "question", "answer", "study", "simulated", "excluded"), _questionnaire_rows
+    ("annotator", "question", "answer", "study", "simulated", "excluded", "screening", "version"),
+    _questionnaire_rows,
 )

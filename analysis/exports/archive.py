@@ -14,10 +14,12 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from analysis.exports import TABLES, Scope
 from analysis.reporting.sections.methods import refit_script
+from annotate.design import examples
 from annotate.design.files import as_document
-from annotate.design.items import run_for
+from annotate.design.study_runs import run_among
+from annotate.models import Version
 from sensitivity.files.csv_files import csv_lines
-from sensitivity.models import Run
+from sensitivity.models import Dataset, Run
 
 _RUN = ("preset", "sampler", "sampler_revision", "task_model", "task_model_revision", "precision")
 
@@ -26,7 +28,8 @@ def run_settings(run: Run) -> dict[str, Any]:
     chosen = run.settings if run.imported else asdict(run.full_settings)
     prompts = {f"{role}_prompt": prompt for role, prompt in run.prompts.items()}
     named = (*_RUN, "scout", "scout_revision") if run.scout else _RUN
-    return {**chosen, **{name: getattr(run, name) for name in named}, **prompts}
+    sentences = {"sentences": "; then ".join(run.selections)} if run.selections else {}
+    return {**chosen, **{name: getattr(run, name) for name in named}, **prompts, **sentences}
 
 
 def codebook() -> str:
@@ -40,27 +43,35 @@ def codebook() -> str:
     return "\n".join(lines) + "\n"
 
 
+def _terms(version: Version) -> dict[str, Any]:
+    shown = version.study.items.filter(pk__in=version.examples)
+    return version.content | {"examples": list(shown.values(*examples.CONTENT, "label__name"))}
+
+
+def _described(dataset: Dataset) -> dict[str, Any]:
+    return {
+        "dataset": {name: getattr(dataset, name) for name in ("name", "description", "language")},
+        "task": {"name": dataset.task.name, "labels": list(map(str, dataset.task.labels.all()))},
+    }
+
+
 def _settings(scope: Scope) -> str:
-    dataset = scope.dataset
     studies = []
     for study in scope.studies:
         document = as_document(study)
         del document["exits"]  # completion codes are worth money, and archives get published
         document["consents"] = dict(study.consents.values_list("version", "text"))
-        document["run"] = (run := run_for(study)) and run.pk
+        document["run"] = (run := run_among(study, scope.runs)) and run.pk
+        document["versions"] = {one.number: _terms(one) for one in study.versions.all()}
         studies.append(document)
     settings = {
         "flipwise": version("flipwise"),
-        "dataset": {
-            "name": dataset.name,
-            "description": dataset.description,
-            "language": dataset.language,
-        },
-        "task": {"name": dataset.task.name, "labels": list(map(str, dataset.task.labels.all()))},
+        **_described(scope.dataset),
+        "other_datasets": list(map(_described, scope.datasets[1:])),
         "runs": {
             run.pk: run_settings(run)
             | {"label_map": run.label_map, "replies": run.replies, "corpus": run.corpus_ids()}
-            for run in dataset.runs.all()
+            for run in Run.objects.filter(dataset__in=scope.datasets)
         },
         "studies": studies,
     }

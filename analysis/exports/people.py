@@ -1,11 +1,11 @@
-"""The table of participants, by pseudonym."""
+"""The tables of participants, by pseudonym, and of the changes to what they were told."""
 
 from collections.abc import Iterator
 
 from django.db.models import BooleanField, Count, ExpressionWrapper, Q
 
 from analysis.exports.table import ExportTable, Row, Scope, stream
-from annotate.models import Item, Participant, Pool
+from annotate.models import Change, Item, Participant, Pool
 from annotate.models.people import counted
 
 _COLUMNS = {
@@ -18,6 +18,15 @@ _COLUMNS = {
     "study": "study__name",
     "simulated": "simulated",
     "excluded": "excluded",
+    "version": "version__number",
+}
+_CHANGE = {
+    "study": "study__name",
+    "version": "version__number",
+    "change": "what",
+    "note": "note",
+    "author": "author",
+    "changed_at": "created_at",
 }
 
 
@@ -34,4 +43,10 @@ def _participants(scope: Scope) -> Iterator[Row]:
     return stream(people.order_by("pk"), _COLUMNS)
 
 
+def _history(scope: Scope) -> Iterator[Row]:
+    for row in stream(Change.objects.filter(study__in=scope.studies), _CHANGE):
+        yield from (row | {"change": change} for change in row["change"])
+
+
+HISTORY = ExportTable(tuple(_CHANGE), _history)
 PARTICIPANTS = ExportTable(tuple(_COLUMNS), _participants)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.exports.table import ExportTable, Row, Scope, stream
-from sensitivity.models import Block, Estimate, Neighbour, Prediction
+from sensitivity.models import Block, Estimate, Neighbour, Prediction, Relabelling
 from sensitivity.models.tasks import likeliest
 
 _SENTENCE = {
@@ -70,6 +70,15 @@ _PREDICTION = {
     "prediction": "label__name",
     "label": "sentence__label__name",
 }
+_RELABELLING = {
+    "item": "sentence",
+    "old_label": "old__name",
+    "old_score": "old_score",
+    "label": "new__name",
+    "source": "source",
+    "author": "author",
+    "changed_at": "created_at",
+}
 _LISTS = ("word_sensitivity", "segment_shares")
 
 
@@ -83,30 +92,32 @@ def _sentences(scope: Scope) -> Iterator[Row]:
 
 
 def _estimates(scope: Scope) -> Iterator[Row]:
-    settled = Estimate.objects.filter(
-        sentence__in=scope.sentences, state__in=(Estimate.State.DONE, Estimate.State.FAILED)
-    )
+    settled = scope.estimates.filter(state__in=(Estimate.State.DONE, Estimate.State.FAILED))
     for row in stream(settled, _ESTIMATE):
         unknown = {"left_out": None} if row["sensitivity"] is None else {}
         yield row | {column: _spaced(row[column]) for column in _LISTS} | unknown
 
 
 def _subsets(scope: Scope) -> Iterator[Row]:
-    for row in stream(Block.objects.filter(estimate__sentence__in=scope.sentences), _SUBSET):
+    for row in stream(Block.objects.filter(estimate__in=scope.estimates), _SUBSET):
         yield row | {"words": _spaced(row["words"])}
 
 
 def _neighbours(scope: Scope) -> Iterator[Row]:
-    labels = list(scope.dataset.task.labels.all())
-    neighbours = Neighbour.objects.filter(block__estimate__sentence__in=scope.sentences)
-    for row in stream(neighbours, _NEIGHBOUR):
-        prediction = likeliest(labels, row["scores"])
+    labels = {dataset.pk: list(dataset.task.labels.all()) for dataset in scope.datasets}
+    neighbours = Neighbour.objects.filter(block__estimate__in=scope.estimates)
+    for row in stream(neighbours, _NEIGHBOUR | {"dataset": "block__estimate__run__dataset"}):
+        prediction = likeliest(labels[row["dataset"]], row["scores"])
         yield row | {"scores": _spaced(row["scores"]), "prediction": prediction and prediction.name}
 
 
 def _predictions(scope: Scope) -> Iterator[Row]:
     for row in stream(Prediction.objects.filter(sentence__in=scope.sentences), _PREDICTION):
         yield row | {"correct": row["prediction"] == row["label"] if row["label"] else None}
+
+
+def _relabellings(scope: Scope) -> Iterator[Row]:
+    return stream(Relabelling.objects.filter(sentence__in=scope.sentences), _RELABELLING)
 
 
 def _spaced(numbers: Any) -> str:
@@ -118,3 +129,4 @@ ESTIMATES = ExportTable(tuple(_ESTIMATE), _estimates)
 SUBSETS = ExportTable(tuple(_SUBSET), _subsets)
 NEIGHBOURS = ExportTable((*_NEIGHBOUR, "prediction"), _neighbours)
 PREDICTIONS = ExportTable((*_PREDICTION, "correct"), _predictions)
+RELABELLINGS = ExportTable(tuple(_RELABELLING), _relabellings)

@@ -66,6 +66,9 @@ class ReportData:
     about: dict[str, str] = field(default_factory=dict)
     #: Warnings from whoever gathered the data, such as runs that may not be comparable.
     cautions: tuple[str, ...] = ()
+    #: One row per change to a study: `study`, `date`, `change`, `note`, and the first `version`
+    #: that has it. `flips` then needs `study` and `version`.
+    history: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def to_bytes(self) -> bytes:
         """Gzipped JSON. Numbers keep every digit."""
@@ -80,7 +83,7 @@ class ReportData:
             if content.pop("format") != _FORMAT:
                 raise AnalysisError("Another version of Flipwise saved this report's data.")
             for entry in fields(cls):
-                if entry.type is pd.DataFrame:
+                if entry.type is pd.DataFrame and entry.name in content:
                     content[entry.name] = pd.DataFrame(**content[entry.name], dtype=object)
             content.update(options=Options(**content["options"]), cautions=(*content["cautions"],))
             return cls(**content)

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from analysis.reporting.data import ReportData
 from analysis.reporting.document import Document
 from analysis.reporting.evidence import gather
-from analysis.reporting.sections import accuracy, flips, inputs, methods, places, setups
+from analysis.reporting.sections import accuracy, flips, inputs, methods, places, setups, waves
 from analysis.stats.paper import check_choices
 
 
@@ -20,10 +20,11 @@ def build_report(data: ReportData) -> Document:
     main = flips.attempt(data.flips, **asdict(data.options))
     sections = [
         flips.section(evidence, main),
+        waves.section(evidence),
         places.section(evidence),
         accuracy.section(evidence, main),
         inputs.section(evidence),
         setups.section(evidence),
         methods.section(evidence, main.fit),
     ]
-    return Document(data.title, sections, data.about)
+    return Document(data.title, list(filter(None, sections)), data.about)

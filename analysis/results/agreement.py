@@ -4,8 +4,9 @@ import pandas as pd
 
 from analysis.exports.answers import JUDGEMENTS, judgement_rows
 from analysis.reporting.label_study import label_report
+from analysis.reporting.wording import listed
 from analysis.stats.errors import AnalysisError
-from annotate.design.items import run_for
+from annotate.design.study_runs import run_for
 from annotate.models import Item, Study
 from sensitivity.models import Estimate
 from sensitivity.models.tasks import likeliest
@@ -31,6 +32,9 @@ def report_on(study: Study) -> str:
     about = {"Data set": study.dataset.name, "Texts": study.get_source_display()}
     if run:
         about["Estimates"] = f"{run}: sampler {run.sampler}, task model {run.task_model}"
+    if len(versions := set(judgements["version"].dropna())) > 1:
+        later = study.changes.filter(version__number__gt=min(versions))
+        about[f"Changed between versions {listed(sorted(versions))}"] = " ".join(map(str, later))
     return label_report(study.name, judgements, neighbours, [one.name for one in labels], about)
 
 

@@ -9,15 +9,25 @@ import pandas as pd
 from analysis.exports.answers import FLIPS, flip_rows
 from analysis.stats.regression import AnalysisError, regress
 from analysis.stats.results import Fit
-from annotate.design.items import run_for
+from analysis.stats.rows import select_rows
+from annotate.design.study_runs import run_among
 from annotate.models import Study
 from sensitivity.models import Run
 
 
-def fit_studies(studies: Sequence[Study], formula: str | None = None, **options: Any) -> Fit:
-    """Fit the `flips` table of the studies. The notes name the runs behind it."""
-    runs = {study: run_for(study) for study in studies}
-    rows = [row for study, run in runs.items() for row in flip_rows(study, run)]
+def fit_studies(
+    studies: Sequence[Study],
+    formula: str | None = None,
+    *,
+    runs: Sequence[Run] = (),
+    **options: Any,
+) -> Fit:
+    """Fit the `flips` table of the studies, with `runs` in place of their own.
+
+    The notes name the runs behind it.
+    """
+    chosen = {study: run_among(study, runs) for study in studies}
+    rows = [row for study, run in chosen.items() for row in flip_rows(study, run)]
     if not rows:
         raise AnalysisError("Nobody has finished an item yet, so there is nothing to fit.")
     frame = pd.DataFrame(rows, columns=FLIPS.columns, dtype=object)
@@ -27,8 +37,19 @@ def fit_studies(studies: Sequence[Study], formula: str | None = None, **options:
             "the data set, or wait for the one that is going."
         )
     fit = regress(frame, formula, **options)
-    used = list(dict.fromkeys(run for run in runs.values() if run))
-    return replace(fit, notes=(*fit.notes, *map(_describe, used), *mismatches(used)))
+    used = list(dict.fromkeys(run for run in chosen.values() if run))
+    return replace(
+        fit, notes=(*fit.notes, *map(_describe, used), *mismatches(used), *_waves(frame))
+    )
+
+
+def _waves(frame: pd.DataFrame) -> list[str]:
+    versions = select_rows(frame).frame.groupby("study", sort=False)["version"].nunique()
+    return [
+        f"The answers of {study} come from {count} versions. Its history says what changed."
+        for study, count in versions.items()
+        if count > 1
+    ]
 
 
 def _describe(run: Run) -> str:

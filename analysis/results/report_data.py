@@ -14,7 +14,7 @@ from analysis.exports.table import Row, stream
 from analysis.reporting.data import TASK_MODEL, Options, ReportData
 from analysis.results.regression import mismatches
 from analysis.stats.constituents import tree_dispersion
-from annotate.design.items import run_for
+from annotate.design.study_runs import run_among
 from annotate.models import Study
 from sensitivity.engine.subsets import keep_final_stops
 from sensitivity.models import Block, Dataset, Estimate, Run
@@ -28,11 +28,19 @@ def about(source: str) -> dict[str, str]:
     return {"Data": source, "Made": made}
 
 
-def gather(studies: Sequence[Study], datasets: Sequence[Dataset], options: Options) -> ReportData:
-    """A study brings its own sentences, and a data set all of its own."""
-    of_studies = [Scope(study) for study in studies]
+def gather(
+    studies: Sequence[Study],
+    datasets: Sequence[Dataset],
+    options: Options,
+    runs: Sequence[Run] = (),
+) -> ReportData:
+    """A study brings its own sentences, and a data set all of its own.
+
+    Each of `runs` supplies its data set's sensitivities, in place of a study's own run.
+    """
+    of_studies = [Scope(study, runs=tuple(runs)) for study in studies]
     scopes = [*of_studies, *map(Scope, datasets)]
-    used = [run for study in studies if (run := run_for(study))]
+    used = [*runs, *(run for study in studies if (run := run_among(study, runs)))]
     sources = list(dict.fromkeys(scope.dataset for scope in scopes))
     chosen = {
         one: next((run for run in used if run.dataset == one), _fullest_run(one)) for one in sources
@@ -52,15 +60,18 @@ def gather(studies: Sequence[Study], datasets: Sequence[Dataset], options: Optio
     others = table("predictions", scopes).dropna(subset="correct")[["item", "model", "correct"]]
     rewrites = table("rewrites", of_studies)
     credits = {f"Source of {one}": one.description for one in sources if one.description}
-    runs = Run.objects.filter(pk__in={row["run"] for row in rows})
+    compared = Run.objects.filter(pk__in={row["run"] for row in rows})
+    history = table("history", of_studies)
+    history["date"] = [f"{at:%Y-%m-%d}" for at in history["changed_at"]]
     return ReportData(
         flips=table("flips", of_studies),
         rewrites=rewrites.loc[rewrites["is_flip"].astype(bool), _OF_REWRITES],
         sentences=sentences,
         estimates=_frame(rows, "item", "run"),
         predictions=_frame([*others.to_dict("records"), *own], "item", "model"),  # type: ignore[list-item]
-        runs={str(run.pk): run_settings(run) for run in runs},
+        runs={str(run.pk): run_settings(run) for run in compared},
         options=options,
+        history=history[["study", "version", "date", "change", "note"]],
         about=about(", ".join(str(scope.source) for scope in scopes)) | credits,
         cautions=_cautions(list(dict.fromkeys([*used, *filter(None, chosen.values())]))),
     )

@@ -34,7 +34,8 @@ def _make(claimed: QuerySet[Report]) -> None:
 
 def _results(report: Report) -> dict[str, Any]:
     studies = list(report.studies.order_by("pk"))
-    data = gather(studies, list(report.datasets.order_by("pk")), Options(**report.options))
+    datasets, runs = list(report.datasets.order_by("pk")), list(report.runs.order_by("pk"))
+    data = gather(studies, datasets, Options(**report.options), runs)
     return {"data": data.to_bytes(), "html": build_report(data).as_html()}
 
 

@@ -19,6 +19,10 @@ def page(
     return TemplateResponse(request, f"admin/annotate/{template}.html", context)
 
 
+def chosen_ids(request: HttpRequest) -> list[int]:
+    return [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
+
+
 @contextmanager
 def errors_as_messages(request: HttpRequest) -> Iterator[None]:
     try:

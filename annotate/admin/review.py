@@ -6,7 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from annotate.admin.pages import errors_as_messages, page
+from annotate.admin.pages import chosen_ids, errors_as_messages, page
 from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Participant, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
@@ -23,7 +23,7 @@ _PAGE = 50
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     everyone = study.participants.exclude(pool=Pool.PREVIEW).select_related("person")
     if request.method == "POST":
-        _decide(request, list(everyone.filter(pk__in=_chosen(request))))
+        _decide(request, list(everyone.filter(pk__in=chosen_ids(request))))
         return redirect(request.get_full_path())
     if (only := request.GET.get("review")) in Review.values:
         everyone = everyone.filter(review=only)
@@ -38,7 +38,7 @@ def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     participant = get_object_or_404(study.participants.select_related("person"), pk=pk)
     if request.method == "POST":
         rewrites = Rewrite.objects.filter(assignment__participant=participant)
-        chosen = rewrites.filter(pk__in=_chosen(request))
+        chosen = rewrites.filter(pk__in=chosen_ids(request))
         _decide(request, [participant] if "person" in request.POST else list(chosen))
         return redirect(request.path)
     judged = verdicts(study)
@@ -74,10 +74,6 @@ def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         following=study.participants.filter(pk__gt=pk, pool=participant.pool).first(),
         private_link=absolute_url(participant.get_absolute_url(), request.build_absolute_uri("/")),
     )
-
-
-def _chosen(request: HttpRequest) -> list[int]:
-    return [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
 
 
 def _decide(request: HttpRequest, subjects: list[Participant] | list[Rewrite]) -> None:

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import OuterRef
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -10,22 +10,28 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from annotate import recruiters
-from annotate.admin import payments, review, study_actions, study_forms
+from annotate.admin import growth, payments, review, study_actions, study_forms
 from annotate.design import studies
-from annotate.design.items import run_for
+from annotate.design.amending import amending
+from annotate.design.outlook import describe_outlook
+from annotate.design.study_runs import lacking, run_for
 from annotate.models import Chore, Participant, Pool, Study
 from annotate.participation import funnel
 from annotate.pay import earnings
-from annotate.quality import erasure
+from annotate.quality import deleting
 from sensitivity.admin.base import job_progress, progress_bar
 from sensitivity.admin.runs import run_progress
 from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Sample
 from sensitivity.models.queries import count_of
 
-_ITEMS = ["kind", "dataset", "run", "source", "validates", "limit", "sampling", "per_block", "seed"]
+_ITEMS = ["kind", "dataset", "run", "source", "validates", "limit", "sampling", "split"]
+_ITEMS += ["per_block", "seed"]
 _SECTIONS = {
     "Items": _ITEMS,
-    "Who does what": ["per_item", "per_participant", "editable", "lease_minutes"],
+    "Who does what": ["per_item", "per_participant", "full_sets", "editable", "lease_minutes"],
+    "Who may take part": list(Study.AUDIENCE),
     "Wording": ["title", "consent", "instructions", "tutorial"],
     "Attention": ["attention_checks", "screen_out_after"],
     "Recruiter": ["recruiter", "prolific_study_id", "id_parameter"],
@@ -51,6 +57,9 @@ class StudyAdmin(ScopedAdmin):
         pages = [
             self._route("act/", "act", study_actions.act),
             self._route("study.toml", "file", study_actions.download),
+            self._route("grow/", "grow", growth.grow),
+            self._route("items/", "items", growth.items),
+            self._route("versions/", "versions", growth.history),
             self._route("review/", "review", review.people),
             self._route("review/<int:pk>/", "review_person", review.person),
             self._route("review/<int:pk>/erase/", "erase", review.erase, paying=True),
@@ -92,15 +101,17 @@ class StudyAdmin(ScopedAdmin):
         return study_actions.upload(request)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        return {"state": Study.State.DRAFT, **super().get_changeform_initial_data(request)}
+        defaults = {"state": Study.State.DRAFT, "sampling": Sample.STRATIFIED}
+        return {**defaults, **super().get_changeform_initial_data(request)}
 
     def get_fieldsets(self, request: HttpRequest, obj: Study | None = None) -> Any:
         sharing = [("Sharing", {"fields": SHARING, "classes": ["collapse"]})] if obj else []
         if obj and obj.imported:
             return [(None, {"fields": ["name", "dataset", "run"]}), *sharing]
         unfolded = () if obj else ("Items", "Who does what")
+        amends = obj and obj.is_locked and self.has_change_permission(request, obj)
         return [
-            (None, {"fields": ["name"] if obj else ["name", "state"]}),
+            (None, {"fields": ["name", *["note"] * bool(amends)] if obj else ["name", "state"]}),
             *(
                 (name, {"fields": fields, "classes": [] if name in unfolded else ["collapse"]})
                 for name, fields in _SECTIONS.items()
@@ -113,7 +124,7 @@ class StudyAdmin(ScopedAdmin):
             return []
         fixed = [name for name in _ITEMS if name != "run" or obj.source == Study.Source.NEIGHBOURS]
         fixed += sharing_is_fixed(request, obj)
-        return [*fixed, "editable", *(Study.LOCKABLE if obj.is_locked else ())]
+        return [*fixed, "editable", *((*Study.LOCKABLE, "per_item") if obj.is_locked else ())]
 
     def get_inlines(self, request: HttpRequest, obj: Study | None) -> Any:
         forms = study_forms
@@ -122,16 +133,23 @@ class StudyAdmin(ScopedAdmin):
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         study = super().get_object(request, object_id, from_field)
-        if study and request.method == "POST" and self.has_change_permission(request, study):
-            # A preview's answers refer to the examples, so these could not be edited or deleted.
-            erasure.discard_rehearsals(study, Pool.PREVIEW)
+        if study:
+            run_for(study)
         return study
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        try:
+            response: HttpResponse = super().changeform_view(request, *args, **kwargs)
+        except FlipwiseError as error:  # someone was admitted between the checks and the save
+            messages.error(request, f"Nothing was saved. {error}")
+            return redirect(request.get_full_path())
+        return response
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
         if study := kwargs.get("obj"):
-            run = run_for(study) or study.dataset.runs.first()
+            run = study.run or study.dataset.runs.first()
             rehearsed = (
                 study.participants.filter(pool=Pool.SIMULATED).exists()
                 or study.chores.filter(job=Chore.REHEARSE).exists()
@@ -150,17 +168,46 @@ class StudyAdmin(ScopedAdmin):
                 ],
                 "totals": earnings.totals(study, earnings.accounts(study)),
                 "run": run and (run, run_progress(run)),
+                "lacks_estimates": bool(lacking(study)),
+                "version": study.versions.last(),
                 "may_pay": self.may_pay(request, study),
             }
         return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
-        if change:
-            obj.save(update_fields=set(form.changed_data) - {"editors", "viewers"})
-        else:
+        if not change:
             obj.owner_id = request.user.pk
             for remark in studies.create_study(obj):
                 self.message_user(request, remark)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """A study and its parts are amended together, as one version."""
+        if not change:
+            form.save_m2m()
+            return
+        study, given = form.instance, form.cleaned_data
+        plain = {field.name for field in Study._meta.fields}.intersection(form.changed_data)
+        with amending(study, request.user, given.get("note", "")) as amendment:
+            amendment.set(**{name: given[name] for name in plain})
+            form.save_m2m()
+            for formset in formsets:
+                study_forms.save_part(amendment.study, formset)
+        if amendment.changed and study.is_locked:
+            outlook = [] if study.imported else [describe_outlook(amendment.study)]
+            self.message_user(request, " ".join([*amendment.remarks, *outlook]))
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """In the researcher's terms. The right to delete a study covers its parts."""
+        gone = [f"{study}, with its items, history and any rehearsals" for study in objs]
+        protected = [reason for study in objs for reason in deleting.obstacles(study)]
+        return gone, {"studies": len(gone)}, set(), protected
+
+    def delete_model(self, request: HttpRequest, obj: Study) -> None:
+        deleting.delete_study(obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        for study in queryset:
+            deleting.delete_study(study)
 
     def response_add(
         self, request: HttpRequest, obj: Study, post_url_continue: str | None = None

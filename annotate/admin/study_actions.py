@@ -19,6 +19,10 @@ from sensitivity.files import toml_files
 from sensitivity.importing.decoding import read_as
 
 _PAGE = "admin:annotate_study_change"
+_CLONED = (
+    "This copy is a draft with the same sentences. You can change its wording, rules and pay, add "
+    "sentences and retire items. Nobody gets an item that they had in the original."
+)
 
 
 class StudyFileForm(forms.Form):
@@ -68,11 +72,11 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 return redirect(recruiters.rehearsal_entrance(study, Pool.PREVIEW))
             case "clone":
                 study = files.clone(study, request.user)
-                messages.success(request, "This copy is a draft, and everything can be changed.")
+                messages.success(request, _CLONED)
             case "apply_labels":
                 if not access.may_edit(request.user, study.dataset):
                     raise FlipwiseError(f"You may not change the data set “{study.dataset}”.")
-                messages.success(request, verdicts.apply_labels(study))
+                messages.success(request, verdicts.apply_labels(study, request.user))
             case "rehearse":
                 study_jobs.start_rehearsal(study)
                 messages.success(request, "The rehearsal is queued for a worker.")

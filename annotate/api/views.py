@@ -21,7 +21,7 @@ from annotate.participation.state import State, full_state, state_after_save
 
 @Compiled
 def _bearer_of(token: str) -> QuerySet[Participant]:
-    return Participant.objects.filter(token=token).select_related("study__dataset__task")
+    return Participant.objects.filter(token=token).select_related("study__dataset__task", "version")
 
 
 class ParticipantView(APIView):

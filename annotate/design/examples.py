@@ -1,13 +1,18 @@
 """Tutorial, practice and attention items: what makes one valid, and the built-in ones."""
 
 import tomllib
+from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
 
+from django.utils import timezone
+
 from annotate.models import Item, Study
 from sensitivity.errors import FlipwiseError
+from sensitivity.validation import validate
 
 Role = Item.Role
+CONTENT = ("role", "text", "text_pair", "prompt", "explanation", "expected", "steps")
 _BUILTIN = files("annotate.design").joinpath("builtin_examples")
 
 
@@ -49,3 +54,21 @@ def check_example(study: Study, item: Item) -> None:
     if not item.prompt and len(item.as_text.marks) != (marks := study.dataset.task.marks):
         raise FlipwiseError(f"It needs {marks} run(s) of words marked [[like this]].")
     study.rules.check_example(study, item)
+
+
+def set_examples(study: Study, examples: Iterable[Item]) -> None:
+    """Give the study these unsaved examples. Whoever has the old ones in their set keeps them."""
+    new, old = list(examples), study.examples()
+    for number, item in enumerate(new, 1):
+        try:
+            check_example(study, item)
+            validate(item)
+        except FlipwiseError as error:
+            raise FlipwiseError(f"Example {number}: {error}") from error
+    if list(map(_content, new)) != list(map(_content, old)):
+        old.update(retired_at=timezone.now())
+        Item.objects.bulk_create(new)
+
+
+def _content(item: Item) -> list[object]:
+    return [item.label_id, *(getattr(item, name) for name in CONTENT)]

@@ -5,9 +5,19 @@ from collections.abc import Collection
 import tomli_w
 from django.db import models, transaction
 
-from annotate.design.studies import create_study, describe_design, label_named
+from annotate.design import examples
+from annotate.design.amending import Amendment
+from annotate.design.studies import (
+    create_study,
+    describe_design,
+    examples_from,
+    label_named,
+    warnings,
+)
 from annotate.models import Exit, Item, Question, Study, StudyLabel
-from annotate.models.items import EXAMPLES
+from annotate.models.studies import locked
+from annotate.models.terms import TERMS
+from annotate.participation.eligibility import require_audience
 from sensitivity.access import Someone, by_name, run_by_id
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.toml_files import Document, checked
@@ -15,24 +25,39 @@ from sensitivity.models import Dataset
 from sensitivity.validation import validate
 
 MAX_STUDY_BYTES = 2**20
+_OF_ITEMS = ("kind", "source", "limit", "sampling", "split", "per_block", "seed")
 _SETTINGS = (
-    *("name", "kind", "source", "limit", "sampling", "per_block", "seed", "lease_minutes"),
-    *Study.LOCKABLE,
+    *("name", *_OF_ITEMS, "lease_minutes", "full_sets"),
+    *dict.fromkeys((*TERMS, *Study.LOCKABLE)),
 )
-_REFERENCES = {"dataset": str, "run": int, "validates": str}
-_SECTIONS = ("labels", "exits", "questions", "examples")
+_REFERENCES = {"dataset": str, "run": int, "validates": str, "clone_of": str}
+_SECTIONS = {"labels": dict, "exits": dict} | dict.fromkeys(
+    ("screening", "questions", "examples", *Study.AUDIENCE), list
+)
+_FIXED = ("name", "dataset", "validates", "clone_of", "editable", *_OF_ITEMS)
 _LABEL = ("target", "statement", "request")
 _EXIT = ("code", "url")
 _QUESTION = ("name", "prompt", "required")
-_EXAMPLE = ("role", "text", "text_pair", "prompt", "explanation", "expected", "steps")
+
+
+def _read(document: Document) -> tuple[Document, Document]:
+    """Its plain settings, and its sections."""
+    fields = checked(document, "the study", Study, _SETTINGS, _REFERENCES | _SECTIONS)
+    sections = {name: fields.pop(name) for name in _SECTIONS if name in fields}
+    if "examples" in sections:
+        sections["examples"] = [
+            checked(example, f"example {number}", Item, examples.CONTENT, {"label": str})
+            for number, example in enumerate(sections["examples"], 1)
+        ]
+    return fields, sections
 
 
 @transaction.atomic
-def create_from(document: Document, state: str, user: Someone = None) -> tuple[Study, list[str]]:
+def create_from(
+    document: Document, state: str, user: Someone = None, like: Study | None = None
+) -> tuple[Study, list[str]]:
     """Create the study that a parsed file describes. Returns it with remarks on the design."""
-    sections = dict(zip(_SECTIONS, (dict, dict, list, list), strict=True))
-    fields = checked(document, "the study", Study, _SETTINGS, _REFERENCES | sections)
-    labels, exits, questions, examples = (fields.pop(name, None) for name in _SECTIONS)
+    fields, sections = _read(document)
     if "validates" in fields:
         source = fields["validates"] = by_name(Study, fields["validates"], user)
         inherited = {"dataset": source.dataset.name, "recruiter": source.recruiter}
@@ -45,33 +70,75 @@ def create_from(document: Document, state: str, user: Someone = None) -> tuple[S
     fields["dataset"] = by_name(Dataset, fields["dataset"], user)
     if "run" in fields:
         fields["run"] = run_by_id(fields["run"], user)
-    if examples is not None:
-        examples = [
-            checked(example, f"example {number}", Item, _EXAMPLE, {"label": str})
-            for number, example in enumerate(examples, 1)
-        ]
+    if like and like.run_was_found:
+        fields |= {"run": like.run, "run_was_found": True}
+    if parent := by_name(Study, fields.pop("clone_of"), user) if "clone_of" in fields else like:
+        fields["origin"] = parent.origin or parent.key
     study = Study(state=state, owner_id=user.pk if user else None, **fields)
-    remarks = create_study(study, examples)
+    remarks = create_study(study, sections.pop("examples", None), like)
+    _fill_in(study, sections, user)
+    return study, list(dict.fromkeys([*remarks, *warnings(study)]))
 
-    for name, wording in (labels or {}).items():
+
+def amend_from(amendment: Amendment, document: Document, user: Someone = None) -> None:
+    """Apply all or part of a study file. What it leaves out stays as it is."""
+    study = amendment.study
+    (fields, sections), now = _read(document), as_document(study)
+    for name in _FIXED:
+        if name in fields and fields.pop(name) != now.get(name):
+            advice = "Add sentences or retire items" if name == "limit" else "Make a new study"
+            has = f"is {now[name]!r}" if name in now else "is not set"
+            raise FlipwiseError(f"“{name}” {has} in “{study}”, and cannot change. {advice}.")
+    if "run" in fields:
+        fields["run"] = run_by_id(fields["run"], user)
+        if study.source == Study.Source.NEIGHBOURS and fields["run"] != study.run:
+            raise FlipwiseError(f"Its items are the neighbours of {study.run}, so that run stays.")
+    amendment.set(**fields)
+    if "examples" in sections:
+        examples.set_examples(study, examples_from(study, sections["examples"]))
+    _fill_in(study, sections, user)
+
+
+def _fill_in(study: Study, sections: Document, user: Someone) -> None:
+    for name, wording in sections.get("labels", {}).items():
         _reword(study, name, checked(wording, f"labels.{name}", StudyLabel, _LABEL))
-    for reason, given in checked(
-        exits or {}, "exits", Exit, (), dict.fromkeys(Exit.Reason, dict)
-    ).items():
+    reasons = dict.fromkeys(Exit.Reason, dict)
+    for reason, given in checked(sections.get("exits", {}), "exits", Exit, (), reasons).items():
         _save(study.exits.get(reason=reason), checked(given, f"exits.{reason}", Exit, _EXIT))
-    for number, given in enumerate(questions or [], 1):
-        question = checked(given, f"question {number}", Question, _QUESTION, {"choices": list})
-        question["choices"] = "\n".join(map(str, question.get("choices", [])))
-        _save(Question(study=study), question)
-    return study, remarks
+    if "screening" in sections or "questions" in sections:
+        _ask(study, _questions(study) | sections)
+    for rule in (rule for rule in Study.AUDIENCE if rule in sections):
+        own = {one.name: one for one in getattr(study, rule).all()}
+        names = map(str, sections[rule])
+        getattr(study, rule).set([own.get(name) or by_name(Study, name, user) for name in names])
+    require_audience(study, study.keep_out.all(), study.admit_only.all())
+
+
+def _ask(study: Study, sections: Document) -> None:
+    before = _questions(study)
+    if all(sections[name] == before[name] for name in before):
+        return
+    study.questions.all().delete()
+    for section, lists in (("screening", ("choices", "qualify")), ("questions", ("choices",))):
+        for number, given in enumerate(sections[section], 1):
+            where = f"{'screening ' * (section == 'screening')}question {number}"
+            fields = checked(given, where, Question, _QUESTION, dict.fromkeys(lists, list))
+            fields |= {name: "\n".join(map(str, fields.get(name, []))) for name in lists}
+            if not fields.get("qualify", "yes").strip():
+                raise FlipwiseError(f"In {where}, list under “qualify” the answers that do.")
+            _save(Question(study=study), fields)
 
 
 def _reword(study: Study, name: str, wording: Document) -> None:
-    if target := wording.get("target"):
+    label, target = label_named(study, name), wording.get("target")
+    if target not in (None, label.target) and study.is_locked:
+        raise FlipwiseError(locked(f"the target of “{name}”"))
+    if target:
         if label_named(study, target).name == name:
             raise FlipwiseError(f"The target of “{name}” must be another label.")
-        wording.setdefault("request", study.dataset.task.labels.get(name=target).request)
-    _save(label_named(study, name), wording)
+        if target != label.target:
+            wording.setdefault("request", study.dataset.task.labels.get(name=target).request)
+    _save(label, wording)
 
 
 def _save(instance: models.Model, fields: Document) -> None:
@@ -83,23 +150,34 @@ def _save(instance: models.Model, fields: Document) -> None:
 def as_document(study: Study) -> Document:
     document = {name: value for name in _SETTINGS if (value := getattr(study, name)) is not None}
     document["dataset"] = study.dataset.name
-    if study.run_id:
+    if study.run_id and not study.run_was_found:
         document["run"] = study.run_id
     if study.validates:
         document["validates"] = study.validates.name
-    examples = study.items.filter(sentence=None, role__in=EXAMPLES)
+    for rule in Study.AUDIENCE:
+        if names := list(getattr(study, rule).order_by("pk").values_list("name", flat=True)):
+            document[rule] = names
     return document | {
         "labels": {one.name: _values(one, _LABEL) for one in study.labels.all()},
         "exits": {one.reason: _values(one, _EXIT) for one in study.exits.all()},
-        "questions": [
-            _values(one, _QUESTION) | {"choices": one.options} for one in study.questions.all()
-        ],
+        **_questions(study),
         "examples": [
-            {name: value for name, value in _values(one, _EXAMPLE).items() if value}
+            {name: value for name, value in _values(one, examples.CONTENT).items() if value}
             | ({"label": one.label.name} if one.label else {})
-            for one in examples
+            for one in study.examples()
         ],
     }
+
+
+def _questions(study: Study) -> Document:
+    sections: Document = {"screening": [], "questions": []}
+    for one in study.questions.all():
+        fields = _values(one, _QUESTION) | {"choices": one.options}
+        if one.screens:
+            sections["screening"].append(fields | {"qualify": one.qualifying})
+        else:
+            sections["questions"].append(fields)
+    return sections
 
 
 def _values(instance: models.Model, names: Collection[str]) -> Document:
@@ -111,14 +189,22 @@ def as_toml(study: Study) -> str:
     return f"# {' '.join(describe_design(study).split())}\n{body}"
 
 
+@transaction.atomic
 def clone(study: Study, user: Someone = None) -> Study:
-    """A draft with the same wording and rules. Its codes are new, as its recruitment will be."""
+    """A draft with the same sentences, wording and rules. Nobody gets an item in both.
+
+    Its codes are new, as its recruitment will be.
+    """
+    study.refresh_from_db()
     document = as_document(study)
     document["prolific_study_id"] = ""
+    audience = {rule: document.pop(rule) for rule in Study.AUDIENCE if rule in document}
     for given in document["exits"].values():
         if given["code"]:
             del given["code"]
     number = 2
     while Study.objects.filter(name=(name := f"{study.name[:90]}-{number}")).exists():
         number += 1
-    return create_from(document | {"name": name}, Study.State.DRAFT, user)[0]
+    copy, _ = create_from(document | {"name": name}, Study.State.DRAFT, user, like=study)
+    _fill_in(copy, audience, None)  # whether or not this user may change those studies
+    return copy

@@ -1,97 +1,113 @@
 """Choosing the texts that a study shows."""
 
-import random
-from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-
-from django.db.models import Count
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from itertools import chain
 
 from annotate.models import Item, Study
 from annotate.participation.validation_items import add_new_rewrites
+from sensitivity.datasets.choosing import Choice, Selection, candidates, choose, sensitivities
 from sensitivity.errors import FlipwiseError
-from sensitivity.models import Estimate, Neighbour, Run, Sentence, Task
+from sensitivity.models import Block, Neighbour, Sentence
 
 _CHUNK = 2000
 
 
-def run_for(study: Study) -> Run | None:
-    """The one run whose estimates stand beside this study's answers."""
-    if study.run:
-        return study.run
-    done = Estimate.objects.filter(state=Estimate.State.DONE, sentence__items__study=study)
-    best = done.values("run").annotate(covered=Count("pk")).order_by("-covered", "-run")[:1]
-    return Run.objects.get(pk=best[0]["run"]) if best else None
+def sentence_ids(study: Study) -> set[int]:
+    """With those of retired items, and those whose neighbours all equal another sentence's."""
+    rows = study.items.values_list("sentence", "neighbours__block__estimate__sentence")
+    return set(filter(None, chain.from_iterable(rows)))
 
 
-def scoring_source(study: Study) -> Run | Task:
-    """Whose task model and prompt score the study's rewrites: its run's, or else its task's."""
-    run = run_for(study)
-    return run if run and not run.imported else study.dataset.task
+def add_items(study: Study, like: Study | None = None) -> list[str]:
+    """A new study's items. A clone gets those that are on offer in the study that it is `like`.
 
-
-def add_items(study: Study) -> None:
+    Returns warnings about the choice.
+    """
     if study.source == Study.Source.REWRITES:
         add_new_rewrites(study)
-    elif study.source == Study.Source.NEIGHBOURS:
-        _add_neighbours(study, _choose_sentences(study))
+        return []
+    choice = Choice(sample=study.sampling, limit=study.limit, split=study.split)
+    showable = _showable(study)
+    if like:
+        offered = set(like.items.filter(retired_at=None).values_list("sentence", flat=True))
+        choice, among = Choice(), offered
     else:
-        labels = {label.name: label for label in study.labels.all()}
-        Item.objects.bulk_create(
-            (
-                Item(
-                    study=study, sentence=sentence, label=study.rules.label_shown(sentence, labels)
-                )
-                for sentence in _choose_sentences(study)
-            ),
-            batch_size=_CHUNK,
-        )
-
-
-def _choose_sentences(study: Study) -> list[Sentence]:
-    """With a run, only that run's sentences. The result is in the file's order."""
-    sentences = study.dataset.sentences.select_related("label").defer("extra")
-    values: dict[int, float] = {}
-    if study.sampling == Study.Sampling.EVEN or study.source == Study.Source.NEIGHBOURS:
-        if not study.run:
-            raise FlipwiseError("Choose a run: this study needs its estimates.")
-        done = study.run.estimates.filter(state=Estimate.State.DONE)
-        values = {pk: value or 0 for pk, value in done.values_list("sentence", "sensitivity")}
-        if not values:
-            raise FlipwiseError(f"{study.run} has no estimates yet.")
-        sentences = sentences.filter(estimates__in=done)
-    elif study.run:
-        sentences = sentences.filter(estimates__run=study.run)
-    chosen = [one for one in sentences if study.rules.can_show(study, one)]
-    if not chosen:
+        among = _of_its_run(study) or set(showable)
+    if not (selection := _choose(study, choice, (), (among & showable.keys()).__contains__)).ids:
         raise FlipwiseError(
-            f"The data set “{study.dataset}” has no labelled sentences, and a flip study "
-            "shows each sentence's label. A label study can collect them."
+            f"The data set “{study.dataset}” has no labelled sentences{' there' * bool(showable)}, "
+            "and a flip study shows each sentence's label. A label study can collect them."
         )
-    size = min(study.limit or len(chosen), len(chosen))
-    if study.sampling != Study.Sampling.FIRST:
-        random.Random(study.seed).shuffle(chosen)
-    if study.sampling == Study.Sampling.EVEN:
-        chosen = [chosen[i] for i in spread_evenly([values[one.pk] for one in chosen], size)]
-    return sorted(chosen[:size], key=lambda sentence: sentence.pk)
+    _make_items(study, [showable[pk] for pk in selection.ids])
+    return selection.warnings
 
 
-def spread_evenly(values: Sequence[float], size: int) -> list[int]:
-    """The indices of the unused values nearest to `size` equally spaced points of their range."""
-    left = sorted(range(len(values)), key=values.__getitem__)
-    low, high = values[left[0]], values[left[-1]]
-    chosen = []
-    # From the top, where values are sparse and would otherwise be used up by lower points.
-    for step in range(size):
-        point = high - (high - low) * step / max(size - 1, 1)
-        place = bisect_left(left, point, key=values.__getitem__)
-        around = [near for near in (place - 1, place) if 0 <= near < len(left)]
-        nearest = min((abs(values[left[near]] - point), near) for near in around)[1]
-        chosen.append(left.pop(nearest))
-    return chosen
+def add_sentences(study: Study, number: int, choice: Choice) -> list[Selection]:
+    """Those of a run that was named come first, since they are estimated already."""
+    if study.source == Study.Source.REWRITES:
+        raise FlipwiseError(f"Its items are the rewrites of “{study.validates}”. Extend that one.")
+    showable, had, selections = _showable(study), sentence_ids(study), list[Selection]()
+    new: list[int] = []
+    for among in (_of_its_run(study) & showable.keys(), showable.keys()):
+        if among and len(new) < number:
+            taken = {*had, *new}
+            counting = taken.intersection(
+                candidates(study.dataset, choice).values_list("pk", flat=True)
+            )
+            size = len(counting) + number - len(new)
+            found = _choose(study, replace(choice, limit=size), taken, among.__contains__)
+            new += found.ids
+            selections += [found] * bool(found.ids)
+    if len(new) < number:
+        estimated = choice.needs_run or study.source == Study.Source.NEIGHBOURS
+        advice = "Extend its run first." if estimated else "Import more into the data set first."
+        raise FlipwiseError(f"The study can show only {len(new):,} more sentences. {advice}")
+    _make_items(study, [showable[pk] for pk in sorted(new)])
+    return selections
 
 
-def _add_neighbours(study: Study, sentences: Sequence[Sentence]) -> None:
+def _choose(
+    study: Study, choice: Choice, had: Collection[int], allowed: Callable[[int], bool]
+) -> Selection:
+    choice = replace(choice, run=study.run, seed=study.seed)
+    return choose(study.dataset, choice, had=had, allowed=allowed)
+
+
+def _of_its_run(study: Study) -> set[int]:
+    if not study.run or study.run_was_found:
+        return set()
+    return set(study.run.estimates.values_list("sentence", flat=True))
+
+
+def _showable(study: Study) -> dict[int, Sentence]:
+    sentences = study.dataset.sentences.select_related("label").defer("extra")
+    found = {one.pk: one for one in sentences if study.rules.can_show(study, one)}
+    if study.source != Study.Source.NEIGHBOURS:
+        return found
+    sensitivities(study.dataset, study.run)  # which refuses a run without estimates
+    blocks = Block.objects.filter(estimate__run=study.run)
+    if not (varying := set(blocks.values_list("estimate__sentence", flat=True))):
+        raise FlipwiseError(f"{study.run} has no blocks, so there are no neighbours to label.")
+    return {pk: one for pk, one in found.items() if pk in varying}
+
+
+def _make_items(study: Study, sentences: list[Sentence]) -> None:
+    if study.source == Study.Source.NEIGHBOURS:
+        _add_neighbours(study, sentences)
+        return
+    labels = {label.name: label for label in study.labels.all()}
+    Item.objects.bulk_create(
+        (
+            Item(study=study, sentence=one, label=study.rules.label_shown(one, labels))
+            for one in sentences
+        ),
+        batch_size=_CHUNK,
+    )
+
+
+def _add_neighbours(study: Study, sentences: list[Sentence]) -> None:
     """Each block's first fresh neighbours: they were drawn independently, and not for scores.
 
     Equal texts become one item, which keeps all the neighbours that it stands for. A search
@@ -102,7 +118,8 @@ def _add_neighbours(study: Study, sentences: Sequence[Sentence]) -> None:
         block__estimate__run=study.run, phase=Neighbour.Phase.CONFIRMATION
     ).values_list("pk", "block", "block__estimate__sentence", "text", "text_pair")
     taken: Counter[int] = Counter()
-    items: dict[tuple[str, str], Item] = {}
+    shown = study.items.filter(role=Item.Role.MAIN)
+    items = {(item.text, item.text_pair): item for item in shown}
     drawn: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
     for pk, block, sentence, text, pair in fresh.iterator(_CHUNK):
         if sentence in wanted and taken[block] < study.per_block:
@@ -110,13 +127,11 @@ def _add_neighbours(study: Study, sentences: Sequence[Sentence]) -> None:
             new = Item(study=study, sentence_id=sentence, text=text, text_pair=pair)
             items.setdefault((text, pair), new)
             drawn[text, pair].append(pk)
-    if not items:
-        raise FlipwiseError("These sentences have no blocks, so there are no neighbours to label.")
-    if (most := max(taken.values())) < study.per_block:
+    if (most := max(taken.values(), default=0)) < study.per_block:
         raise FlipwiseError(f"{study.run} has only {most} fresh neighbours for each block.")
-    Item.objects.bulk_create(items.values(), batch_size=_CHUNK)
+    Item.objects.bulk_create([one for one in items.values() if not one.pk], batch_size=_CHUNK)
     link = Item.neighbours.through
     link.objects.bulk_create(
-        (link(item_id=items[key].pk, neighbour_id=pk) for key in items for pk in drawn[key]),
+        (link(item_id=items[key].pk, neighbour_id=pk) for key in drawn for pk in drawn[key]),
         batch_size=_CHUNK,
     )

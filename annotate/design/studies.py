@@ -1,16 +1,21 @@
 """Creating a study, and describing what it will take."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 
-from annotate.design.examples import builtin_examples, check_example
-from annotate.design.items import add_items, scoring_source
+from annotate.design.examples import builtin_examples, set_examples
+from annotate.design.items import add_items
+from annotate.design.outlook import describe_outlook
+from annotate.design.study_runs import lacking, pin_fullest_run, scoring_source
 from annotate.models import Exit, Item, Pool, Rewrite, Study, StudyLabel
-from annotate.participation.assignment import lock_places, main_items, offer_items
+from annotate.participation.assignment import REOFFERS, lock_places, main_items, offer_items
+from annotate.participation.eligibility import clones_of
+from annotate.participation.funnel import given_up
 from sensitivity.backends.names import ModelName, Source
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Editable
@@ -18,8 +23,13 @@ from sensitivity.validation import validate
 
 
 @transaction.atomic
-def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = None) -> list[str]:
-    """Save a new study with its items, wording and exits. Returns remarks on the design."""
+def create_study(
+    study: Study, examples: Iterable[Mapping[str, Any]] | None = None, like: Study | None = None
+) -> list[str]:
+    """Save a new study with its items, wording and exits. Returns remarks on the design.
+
+    A clone names the study that it is `like`, and gets its sentences.
+    """
     task = study.dataset.task
     study.editable = (study.editable or task.editable) if task.is_pair else Editable.ALL
     validate(study)
@@ -28,20 +38,25 @@ def create_study(study: Study, examples: Iterable[Mapping[str, Any]] | None = No
     study.save()
     copy_wording(study)
     Exit.objects.bulk_create(Exit(study=study, reason=reason) for reason in Exit.Reason)
-    add_items(study)
+    of_the_choice = add_items(study, like)
+    pin_fullest_run(study)
     offer_items(study, Pool.REAL)
-    for number, fields in enumerate(builtin_examples(study) if examples is None else examples, 1):
-        try:
-            _add_example(study, **fields)
-        except FlipwiseError as error:
-            raise FlipwiseError(f"Example {number}: {error}") from error
+    set_examples(
+        study, examples_from(study, builtin_examples(study) if examples is None else examples)
+    )
 
     remarks = []
     if not study.validates and study.per_participant > (size := main_items(study)):
         study.per_participant = size
         study.save(update_fields=["per_participant"])
         remarks.append(f"There are only {size} items, so everyone gets all of them.")
-    return [describe_design(study), *remarks, *study.rules.remarks(study), *warnings(study)]
+    return [
+        describe_design(study),
+        *remarks,
+        *study.rules.remarks(study),
+        *of_the_choice,
+        *warnings(study),
+    ]
 
 
 def copy_wording(study: Study) -> None:
@@ -57,11 +72,16 @@ def label_named(study: Study, name: str) -> StudyLabel:
     raise FlipwiseError(f"There is no label “{name}”. Choose from: {known}.")
 
 
-def _add_example(study: Study, label: str = "", **fields: Any) -> None:
-    item = Item(study=study, label=label_named(study, label) if label else None, **fields)
-    check_example(study, item)
-    validate(item)
-    item.save()
+def examples_from(study: Study, examples: Iterable[Mapping[str, Any]]) -> list[Item]:
+    """Unsaved, from their fields with each label by name."""
+    items = []
+    for number, fields in enumerate(examples, 1):
+        try:
+            label = label_named(study, fields["label"]) if fields.get("label") else None
+        except FlipwiseError as error:
+            raise FlipwiseError(f"Example {number}: {error}") from error
+        items.append(Item(**{**fields, "study": study, "label": label}))
+    return items
 
 
 @transaction.atomic
@@ -79,6 +99,8 @@ def describe_design(study: Study) -> str:
     # Only real people's rewrites are offered to real judges, and only those cost money.
     if study.validates:
         items = study.tallies.filter(pool=Pool.REAL).count()
+    if not study.full_sets or study.versions.filter(number__gt=1).exists():
+        return f"{items} items with {study.per_item} annotators each. {describe_outlook(study)}"
     places = items * study.per_item
     size = min(study.per_participant, items) or study.per_participant
     people = math.ceil(Fraction(places, size))
@@ -98,7 +120,7 @@ def describe_design(study: Study) -> str:
 
 def warnings(study: Study) -> list[str]:
     """What is allowed, but seldom meant."""
-    checks = study.items.filter(sentence=None, role=Item.Role.ATTENTION).count()
+    checks = study.examples().filter(role=Item.Role.ATTENTION).count()
     source, scorer = study.validates, scoring_source(study).task_model
     scored = Rewrite.objects.filter(assignment__participant__study=study).exclude(scored_by="")
     scorers = list(scored.order_by("scored_by").values_list("scored_by", flat=True).distinct()[:3])
@@ -121,4 +143,30 @@ def warnings(study: Study) -> list[str]:
             source and source.recruiter != study.recruiter
         ),
     }
-    return [warning for warning, applies in found.items() if applies]
+    general = [warning for warning, applies in found.items() if applies]
+    return [*general, *_about_people(study), *filter(None, _about_items(study))]
+
+
+def _about_people(study: Study) -> Iterator[str]:
+    attended = clones_of(study).filter(participants__pool=Pool.REAL).distinct()
+    others = dict.fromkeys([*study.keep_out.all(), *study.admit_only.all(), *attended])
+    for other in others:
+        if other.recruiter != study.recruiter:
+            yield f"“{other}” has another recruiter, so its people cannot be recognised here."
+    if others and not study.recruiter:
+        yield "Without a recruiter, people of other studies are known only by their browser."
+
+
+def _about_items(study: Study) -> Iterator[str]:
+    yield lacking(study)
+    if abandoned := given_up(study):
+        yield (
+            f"Items that more than {REOFFERS} people reported, and that will miss their quota: "
+            f"{abandoned}. Read the reports, and retire them."
+        )
+    labelled = study.items.filter(role=Item.Role.MAIN, retired_at=None, label__isnull=False)
+    if outdated := labelled.exclude(label__name=F("sentence__label__name")).count():
+        yield (
+            f"Items whose label has since been corrected in the data set: {outdated}. They keep "
+            "the label that people were shown. Retire them if it is wrong."
+        )

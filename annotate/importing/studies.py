@@ -10,6 +10,7 @@ from django.db.models import Count, Max
 from django.utils import timezone
 
 from annotate.design.studies import copy_wording
+from annotate.design.study_runs import pin_fullest_run
 from annotate.importing.alignment import align
 from annotate.importing.reading import Corpus, Original, RewriteOptions, Rewritten, read_rewrites
 from annotate.kinds.flip.counting import recount_flips
@@ -233,6 +234,7 @@ def _store(study: Study, plan: _Plan) -> None:
     sizes = study.items.annotate(people=Count("assignments"))
     study.per_item = sizes.aggregate(most=Max("people"))["most"]
     study.save(update_fields=["per_item"])
+    pin_fullest_run(study)
 
 
 def _assignments(study: Study, rewrites: Sequence[_Aligned]) -> list[Assignment]:

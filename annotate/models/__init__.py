@@ -5,9 +5,11 @@ from annotate.models.pages import Consent, Exit, Question, StudyLabel
 from annotate.models.payments import Payment, Payout
 from annotate.models.people import Decline, Participant, Person, Review
 from annotate.models.studies import Pool, Study
+from annotate.models.versions import Change, Version
 
 __all__ = [
     "Assignment",
+    "Change",
     "Chore",
     "Consent",
     "Decline",
@@ -27,4 +29,5 @@ __all__ = [
     "Study",
     "StudyLabel",
     "Tally",
+    "Version",
 ]

@@ -51,6 +51,9 @@ class Item(models.Model):
     expected = models.CharField(
         max_length=100, blank=True, help_text="Flip attention item: a rewrite must contain this."
     )
+    retired_at = models.DateTimeField(
+        null=True, blank=True, editable=False, help_text="From then on no newcomer gets it."
+    )
 
     class Meta:
         ordering = ["id"]
@@ -94,7 +97,7 @@ class Example(Item):
 
 
 class Tally(models.Model):
-    """How many people of one pool hold an item.
+    """How many people of one pool hold an item. A retired item has no tally.
 
     It repeats what the assignments say, so that an index finds the emptiest items at any size.
     """

@@ -2,6 +2,7 @@
 
 import secrets
 
+from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator, URLValidator
 from django.db import models
 
@@ -51,13 +52,20 @@ class Consent(models.Model):
 
 
 class Question(models.Model):
-    """Part of the questionnaire that follows the items."""
+    """Part of the questionnaire after the items or, if some answers qualify, of screening."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="questions")
     name = models.SlugField(db_index=False, help_text="For exports.")
     prompt = models.CharField(max_length=500)
     choices = models.TextField(blank=True, help_text="One on each line. If empty: free text.")
     required = models.BooleanField(default=False)
+    qualify = models.TextField(
+        "answers that qualify",
+        blank=True,
+        help_text="One on each line. With these it is a screening question, before the items.",
+    )
+
+    CONTENT = ("name", "prompt", "choices", "required", "qualify")
 
     class Meta:
         ordering = ["id"]
@@ -66,9 +74,25 @@ class Question(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def clean(self) -> None:
+        if stray := [answer for answer in self.qualifying if answer not in self.options]:
+            raise ValidationError(f"“{stray[0]}” is to qualify, but is not among the choices.")
+
     @property
     def options(self) -> list[str]:
-        return [line.strip() for line in self.choices.splitlines() if line.strip()]
+        return _lines(self.choices)
+
+    @property
+    def qualifying(self) -> list[str]:
+        return _lines(self.qualify)
+
+    @property
+    def screens(self) -> bool:
+        return bool(self.qualifying)
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 class Exit(models.Model):
@@ -81,6 +105,7 @@ class Exit(models.Model):
         FULL = "full"
         CLOSED = "closed"
         INELIGIBLE = "ineligible"
+        UNQUALIFIED = "unqualified", "Did not qualify"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="exits", db_index=False)
     reason = models.CharField(max_length=20, choices=Reason)

@@ -6,7 +6,8 @@ from django.db import models
 from django.utils import timezone
 
 from annotate.models.people import Participant
-from annotate.models.studies import Study, money_field
+from annotate.models.studies import Study
+from annotate.models.terms import money_field
 
 IN_FLIGHT = timedelta(minutes=5)
 """Far longer than the requests of a payout can take. After this, its process has died."""

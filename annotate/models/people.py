@@ -1,11 +1,14 @@
 import secrets
+from functools import cached_property
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from annotate.models.pages import Consent
-from annotate.models.studies import Pool, Study, money_field
+from annotate.models.studies import Pool, Study
+from annotate.models.terms import money_field
+from annotate.models.versions import Version
 
 
 def new_token() -> str:
@@ -61,6 +64,7 @@ class Participant(Reviewed):
         QUESTIONNAIRE = "questionnaire"
         FINISHED = "finished"
         SCREENED_OUT = "screened_out"
+        UNQUALIFIED = "unqualified", "Did not qualify"
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="participants")
     person = models.ForeignKey(Person, models.PROTECT, related_name="participations")
@@ -68,7 +72,16 @@ class Participant(Reviewed):
     token = models.CharField(max_length=50, unique=True, default=new_token, editable=False)
     browser = models.CharField(max_length=32, editable=False, help_text="Where they first came.")
     consent = models.ForeignKey(Consent, models.PROTECT, null=True, blank=True, related_name="+")
+    version = models.ForeignKey(
+        Version,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="participants",
+        help_text="What they agreed to. Empty in an imported study.",
+    )
     stage = models.CharField(max_length=15, choices=Stage, default=Stage.INSTRUCTIONS)
+    screening = models.JSONField(default=dict, blank=True)
     questionnaire = models.JSONField(default=dict, blank=True)
 
     arrived_at = models.DateTimeField(default=timezone.now, help_text="And gave their consent.")
@@ -102,15 +115,21 @@ class Participant(Reviewed):
     def get_absolute_url(self) -> str:
         return reverse("participate", args=[self.token])
 
+    @cached_property
+    def terms(self) -> Version:
+        """The wording, rules and pay that hold for this person, however the study has changed."""
+        return self.version or Version.of(self.study)
+
 
 def counted(through: str = "") -> models.Q:
     """Participants whose answers fill quotas and enter analyses. `through` leads to them.
 
     Someone who was screened out counts only if the researcher accepts them all the same.
     """
+    sent_away = (Participant.Stage.SCREENED_OUT, Participant.Stage.UNQUALIFIED)
     return models.Q(**{f"{through}review": Review.ACCEPTED}) | (
         models.Q(**{f"{through}review": Review.PENDING})
-        & ~models.Q(**{f"{through}stage": Participant.Stage.SCREENED_OUT})
+        & ~models.Q(**{f"{through}stage__in": sent_away})
     )
 
 

@@ -1,36 +1,33 @@
 import secrets
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
-from sensitivity.models import Dataset, Editable, Run
+from annotate.models.terms import Terms
+from sensitivity.models import Dataset, Editable, Run, Sample
 from sensitivity.models.sharing import Shared
 from sensitivity.models.texts import validate_name
 
 if TYPE_CHECKING:
     from annotate.kinds.interface import Rules
+    from annotate.models.items import Item
 
 PROLIFIC = "prolific"
-_SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
+
+
+def locked(what: str) -> str:
+    return (
+        f"People have been admitted, so {what} is locked: their answers and pay depend on it. "
+        "Clone the study to change it."
+    )
 
 
 def new_study_key() -> str:
     return secrets.token_hex(8)
-
-
-def money_field(help_text: str = "") -> "models.DecimalField[Decimal, Decimal]":
-    return models.DecimalField(
-        max_digits=10,
-        decimal_places=2,
-        default=Decimal("0.00"),
-        validators=[MinValueValidator(0)],
-        help_text=help_text,
-    )
 
 
 class Pool(models.TextChoices):
@@ -41,7 +38,7 @@ class Pool(models.TextChoices):
     PREVIEW = "preview"
 
 
-class Study(Shared):
+class Study(Shared, Terms):
     class Kind(models.TextChoices):
         FLIP = "flip", "flip: people rewrite texts"
         LABEL = "label", "label: people choose a label"
@@ -51,21 +48,13 @@ class Study(Shared):
         NEIGHBOURS = "neighbours", "a run's neighbours"
         REWRITES = "rewrites", "a flip study's rewrites"
 
-    class Sampling(models.TextChoices):
-        FIRST = "first", "the first ones"
-        RANDOM = "random", "at random"
-        EVEN = "even", "evenly across the run's range of sensitivity"
+    Sampling = Sample
 
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
         PAUSED = "paused"
         CLOSED = "closed"
-
-    class BonusFor(models.TextChoices):
-        ALL = "all", "all rewrites"
-        ACCEPTED = "accepted", "rewrites that you accept"
-        CONFIRMED = "confirmed", "rewrites that other people confirm"
 
     name = models.CharField(
         max_length=100, unique=True, validators=[validate_name], help_text="For researchers."
@@ -92,7 +81,11 @@ class Study(Shared):
         null=True,
         blank=True,
         related_name="studies",
-        help_text="Supplies the sensitivities. If empty: the run that covers most of the items.",
+        help_text="Supplies the sensitivities. If empty: the one that covers most of the items, or "
+        "else the first to estimate any. From then on only you can change it.",
+    )
+    run_was_found = models.BooleanField(
+        default=False, editable=False, help_text="Nobody named it, so it limits no choice of items."
     )
     source = models.CharField(max_length=10, choices=Source, default=Source.SENTENCES)
     validates = models.ForeignKey(
@@ -111,20 +104,12 @@ class Study(Shared):
         validators=[MinValueValidator(1)],
         help_text="If empty: all.",
     )
-    sampling = models.CharField(
-        "choose them", max_length=10, choices=Sampling, default=Sampling.FIRST
-    )
+    sampling = models.CharField("choose them", max_length=10, choices=Sample, default=Sample.FIRST)
+    split = models.CharField("only the split", max_length=200, blank=True)
     per_block = models.PositiveSmallIntegerField(
         "neighbours per block", default=6, validators=[MinValueValidator(2)]
     )
     seed = models.PositiveIntegerField(default=0, help_text="Decides who gets which items.")
-
-    title = models.CharField(max_length=200, blank=True, help_text="For participants.")
-    consent = models.TextField(
-        blank=True, help_text="Plain text. If empty, people are not asked for consent."
-    )
-    instructions = models.TextField(blank=True, help_text="Plain text. If empty: built-in ones.")
-    tutorial = models.BooleanField("show the tutorial or practice items", default=True)
 
     editable = models.CharField(
         "people may edit",
@@ -133,19 +118,11 @@ class Study(Shared):
         blank=True,
         help_text="If empty: as the task says.",
     )
-    per_item = models.PositiveIntegerField(
-        "annotators per item", default=3, validators=[MinValueValidator(1)]
-    )
-    per_participant = models.PositiveIntegerField(
-        "items per participant",
-        default=30,
-        validators=[MinValueValidator(1), MaxValueValidator(1000)],
-    )
-    attention_checks = models.PositiveSmallIntegerField(
-        default=0, help_text="How many attention items are added to each person's set."
-    )
-    screen_out_after = models.PositiveSmallIntegerField(
-        default=2, help_text="Failed attention items that end someone's turn. 0 means never."
+    full_sets = models.BooleanField(
+        "fill up the last sets",
+        default=True,
+        help_text="With items that already have their quota. Otherwise they are shorter, for the "
+        "same reward. A study that grows turns this off, so that its quotas stay exact.",
     )
     lease_minutes = models.PositiveIntegerField(
         default=60,
@@ -164,23 +141,32 @@ class Study(Shared):
     )
     prolific_study_id = models.SlugField("Prolific study id", blank=True, db_index=False)
 
-    currency = models.CharField(
-        max_length=3,
-        default="USD",
-        validators=[RegexValidator(r"\A[A-Z]{3}\Z", "Use a code such as USD or GBP.")],
-        help_text="On Prolific this must be the currency of your workspace.",
+    keep_out = models.ManyToManyField(
+        "self",
+        symmetrical=False,
+        blank=True,
+        related_name="+",
+        verbose_name="keep out the people of",
+        help_text="Whoever came to one of these is turned away.",
     )
-    reward = money_field(help_text="For a whole set. A part of it earns its share.")
-    bonus = money_field(help_text="For each rewrite of an item after the first.")
-    bonus_cap = money_field(help_text="The largest bonus that one person can earn.")
-    bonus_for = models.CharField(max_length=10, choices=BonusFor, default=BonusFor.ALL)
+    admit_only = models.ManyToManyField(
+        "self",
+        symmetrical=False,
+        blank=True,
+        related_name="follow_ups",
+        verbose_name="admit only the people of",
+        help_text="Who finished one of these, and were not rejected or excluded.",
+    )
+    origin = models.CharField(
+        max_length=32,
+        blank=True,
+        editable=False,
+        help_text="For a clone, the key of the first study in its line.",
+    )
 
-    LOCKABLE = (
-        *("title", "consent", "instructions", "tutorial", "editable", "per_item"),
-        *("per_participant", "attention_checks", "screen_out_after", "recruiter"),
-        *("id_parameter", "prolific_study_id", "currency", "reward", "bonus", "bonus_cap"),
-        "bonus_for",
-    )
+    AUDIENCE = ("keep_out", "admit_only")
+    LOCKABLE = ("editable", "recruiter", "id_parameter", "prolific_study_id", "currency")
+    """These say who people are, and what their answers and amounts mean."""
 
     class Meta:
         verbose_name_plural = "studies"
@@ -222,7 +208,9 @@ class Study(Shared):
         changed = [name for name in self.LOCKABLE if getattr(self, name) != getattr(stored, name)]
         others = [other for other in (self.run, self.validates) if other and self.dataset_id]
         return [
-            changed and f"People have answered, so {changed[0]} is locked. Clone the study.",
+            changed and locked(changed[0]),
+            self.per_item < stored.per_item
+            and f"People have been admitted, so the quota of {stored.per_item} can only rise.",
             *(f"{one} is about another data set." for one in others if one.dataset != self.dataset),
             self.bonus
             and self.kind in self.Kind.values
@@ -256,11 +244,11 @@ class Study(Shared):
 
     @property
     def is_locked(self) -> bool:
-        """Once a real person has answered, the wording and rules are part of the data."""
-        answered = models.Q(assignments__rewrites__isnull=False) | models.Q(
-            assignments__finished_at__isnull=False
-        )
-        return self.participants.filter(answered, pool=Pool.REAL).exists()
+        """Whether a real person has been admitted. From then on, a change makes a new version."""
+        return self.participants.filter(pool=Pool.REAL).exists()
 
-    def money(self, amount: Decimal) -> str:
-        return f"{_SYMBOLS.get(self.currency, self.currency + ' ')}{amount:.2f}"
+    def examples(self) -> "models.QuerySet[Item]":
+        """The tutorial, practice and attention items that a newcomer can get."""
+        return self.items.filter(sentence=None, retired_at=None).exclude(
+            role__in=("main", "erased")
+        )

@@ -2,14 +2,18 @@
 
 import hashlib
 import secrets
+from collections.abc import Mapping
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
 from annotate.errors import Refusal
 from annotate.models import Consent, Decline, Exit, Participant, Person, Pool, Study
-from annotate.participation import assignment
+from annotate.participation import assignment, versions
+from annotate.participation.eligibility import items_had, require_eligible
+from annotate.participation.questionnaire import qualifies
 from annotate.participation.validation_items import add_new_rewrites
 from annotate.recruiters import Visitor
 
@@ -33,22 +37,26 @@ def returning(study: Study, visitor: Visitor) -> Participant | None:
 def require_room(study: Study, visitor: Visitor) -> None:
     """Say now if a newcomer would be turned away. Mostly that needs no lock, so nobody queues."""
     _require_open(study, visitor.pool)
-    if study.validates_id or not assignment.has_free_place(study, visitor.pool):
+    person = Person.objects.filter(recruiter=visitor.recruiter, external_id=visitor.id).first()
+    if person or study.validates_id or not assignment.has_free_place(study, visitor.pool):
         with transaction.atomic():
-            _items_for(assignment.lock_places(study), visitor)
+            _items_for(assignment.lock_places(study), visitor.pool, person)
+    elif visitor.pool == Pool.REAL:
+        require_eligible(study, None)
 
 
-def _items_for(study: Study, visitor: Visitor) -> list[int]:
+def _items_for(study: Study, pool: Pool, person: Person | None) -> list[int]:
     """The items that a newcomer gets, or the reason why there are none. Lock the places first."""
-    _require_open(study, visitor.pool)
+    _require_open(study, pool)
+    if pool == Pool.REAL:
+        require_eligible(study, person)
     assignment.expire_leases(study)
     add_new_rewrites(study)
-    known = Person.objects.filter(recruiter=visitor.recruiter, external_id=visitor.id)
-    author = known.first() if study.validates_id else None
-    if item_ids := assignment.next_set(study, visitor.pool, author):
+    if item_ids := assignment.next_set(study, pool, person):
         return item_ids
-    if study.validates and assignment.next_set(study, visitor.pool, None):
-        raise Refusal(Exit.Reason.INELIGIBLE, _("The texts that are left are your own."))
+    if person and assignment.next_set(study, pool, None):
+        own, again = _("The texts that are left are your own."), _("You have seen these texts.")
+        raise Refusal(Exit.Reason.INELIGIBLE, again if items_had(study, person) else own)
     if study.validates and study.validates.state != Study.State.CLOSED:
         raise Refusal(Exit.Reason.FULL, _("There is nothing to do at the moment."))
     raise Refusal(Exit.Reason.FULL, _("This study already has all the participants it needs."))
@@ -65,25 +73,37 @@ def _require_open(study: Study, pool: Pool) -> None:
 
 
 @transaction.atomic
-def admit(study: Study, visitor: Visitor, consented_to: str) -> Participant:
-    """Give a newcomer a set of items. Someone who was admitted before gets their place back."""
+def admit(
+    study: Study,
+    visitor: Visitor,
+    consented_to: str,
+    *,
+    offered: str | None = None,
+    screening: Mapping[str, str] | None = None,
+) -> Participant:
+    """Give a newcomer a set of items. Someone who was admitted before gets their place back.
+
+    `offered` is the fingerprint of the pay that they were shown. Someone whose `screening` answers
+    do not qualify takes no place, and is remembered so that they cannot try other answers.
+    """
     study = assignment.lock_places(study)
     if participant := returning(study, visitor):
         return participant
-    item_ids = _items_for(study, visitor)
-    if consented_to != consent_version(study):
+    person, is_new = _person(visitor)
+    item_ids = _items_for(study, visitor.pool, None if is_new else person)
+    version, screening = versions.settle(study), dict(screening or {})
+    if (
+        consented_to != consent_version(study)
+        or offered not in (None, versions.fingerprint(version))
+        or screening.keys() != {one.name for one in version.asked(screening=True)}
+    ):
         raise Refusal("consent_changed", _("This text has just changed. Please read it again."))
     consent = None
     if study.consent:
         consent, _new = Consent.objects.get_or_create(
             study=study, version=consented_to, text=study.consent
         )
-    prefix = "p" if visitor.pool == Pool.REAL else visitor.pool
-    person, _new = Person.objects.get_or_create(
-        recruiter=visitor.recruiter,
-        external_id=visitor.id,
-        defaults={"pseudonym": f"{prefix}-{secrets.token_hex(6)}"},
-    )
+    qualified = qualifies(version, screening)
     participant = Participant.objects.create(
         study=study,
         person=person,
@@ -91,9 +111,24 @@ def admit(study: Study, visitor: Visitor, consented_to: str) -> Participant:
         browser=visitor.browser,
         submission_id=visitor.submission_id,
         consent=consent,
+        version=version,
+        screening=screening,
+        stage=Participant.Stage.INSTRUCTIONS if qualified else Participant.Stage.UNQUALIFIED,
+        ended_at=None if qualified else timezone.now(),
     )
-    assignment.assign(participant, item_ids)
+    if qualified:
+        assignment.assign(participant, item_ids)
     return participant
+
+
+def _person(visitor: Visitor) -> tuple[Person, bool]:
+    """Locked, so that they cannot enter two clones at once and get the same items in both."""
+    prefix = "p" if visitor.pool == Pool.REAL else visitor.pool
+    return Person.objects.select_for_update(no_key=True).get_or_create(
+        recruiter=visitor.recruiter,
+        external_id=visitor.id,
+        defaults={"pseudonym": f"{prefix}-{secrets.token_hex(6)}"},
+    )
 
 
 def decline(study: Study, visitor: Visitor) -> None:

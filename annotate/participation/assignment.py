@@ -10,17 +10,19 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Window
-from django.db.models.functions import RowNumber
+from django.db.models.functions import Least, RowNumber
 from django.utils import timezone
 
 from annotate.models import Assignment, Item, Participant, Person, Pool, Rewrite, Study, Tally
-from annotate.models.items import EXAMPLES
 from annotate.models.people import counted
+from annotate.participation.eligibility import items_had
 from sensitivity.models.queries import count_of
 
 # Each tally's next random number is its last times the multiplier, modulo the modulus (a Lehmer
 # generator). The product fits 64 bits, so the database can compute it in an UPDATE.
 _MULTIPLIER, _MODULUS = 48271, 2**31 - 1
+REOFFERS = 2
+"""So many reports of an item give their place to someone else. Any further ones keep theirs."""
 _HOLDS_A_PLACE = counted("participant__") & (
     Q(finished_at__isnull=False) | Q(participant__released=False, participant__ended_at=None)
 )
@@ -32,12 +34,16 @@ def lock_places(study: Study) -> Study:
 
 
 def main_items(study: Study) -> int:
-    return study.items.filter(role=Item.Role.MAIN).count()
+    return on_offer(study).count()
+
+
+def on_offer(study: Study) -> QuerySet[Item]:
+    return study.items.filter(role=Item.Role.MAIN, retired_at=None)
 
 
 def offer_items(study: Study, pool: str) -> None:
     """Give the pool a tally for each item that has none. Real people see no simulated rewrite."""
-    items = study.items.filter(role=Item.Role.MAIN).exclude(tallies__pool=pool)
+    items = on_offer(study).exclude(tallies__pool=pool)
     if pool == Pool.REAL and study.validates_id:
         items = items.filter(rewrite__assignment__participant__pool=Pool.REAL)
     rng = random.Random(f"{study.seed} {study.tallies.filter(pool=pool).count()}")
@@ -60,15 +66,15 @@ def next_set(study: Study, pool: str, author: Person | None) -> list[int]:
 
     Taking the emptiest items keeps all tallies within one of each other, so when the numbers
     divide, the last person's set is exactly the last free places. An `author` gets none of their
-    own rewrites. Call with the places locked.
+    own rewrites, and nothing that they had in a clone. Call with the places locked.
     """
     if pool == Pool.PREVIEW:
-        items = study.items.filter(role=Item.Role.MAIN).order_by("?")
+        items = on_offer(study).order_by("?")
         return list(items.values_list("pk", flat=True)[: study.per_participant])
     tallies = study.tallies.filter(pool=pool)
     if study.validates_id or (pool != Pool.REAL and not tallies.exists()):
         offer_items(study, pool)
-    if author:
+    if author and study.validates_id:
         # Compared by text, so an author is not given someone else's identical rewrite either.
         own = Rewrite.objects.filter(
             assignment__participant__person=author,
@@ -76,7 +82,16 @@ def next_set(study: Study, pool: str, author: Person | None) -> list[int]:
             text_pair=OuterRef("item__text_pair"),
         )
         tallies = tallies.exclude(Exists(own))
-    emptiest = list(tallies.order_by("held", "draw")[: study.per_participant])
+    tallies = tallies.order_by("held", "draw")
+    if not study.full_sets:
+        tallies = tallies.filter(held__lt=study.per_item)
+    emptiest = list(tallies[: study.per_participant])
+    if author and (had := items_had(study, author)):
+        # Only if they fill as many places as a stranger would, since they earn as much.
+        due = sum(tally.held < study.per_item for tally in emptiest)
+        emptiest = list(tallies.exclude(item__in=had)[: study.per_participant])
+        if sum(tally.held < study.per_item for tally in emptiest) < due:
+            return []
     if not emptiest or emptiest[0].held >= study.per_item:
         return []
     return [tally.item_id for tally in emptiest]
@@ -87,7 +102,7 @@ def assign(participant: Participant, item_ids: list[int]) -> None:
     study = participant.study
     tallies = Tally.objects.filter(item__in=item_ids, pool=participant.pool)
     rng = random.Random(sum(tallies.values_list("draw", flat=True)))
-    examples = list(study.items.filter(sentence=None, role__in=EXAMPLES))
+    examples = list(study.examples())
     lessons = [item.pk for item in examples if item.is_lesson and study.tutorial]
     checks = [item.pk for item in examples if not item.is_lesson]
     mixed = item_ids + rng.sample(checks, min(study.attention_checks, len(checks)))
@@ -106,7 +121,8 @@ def recount(study: Study, item_ids: Iterable[int]) -> None:
     holders = Assignment.objects.filter(
         _HOLDS_A_PLACE, item=OuterRef("item"), participant__pool=OuterRef("pool")
     )
-    Tally.objects.filter(item__in=item_ids).update(held=count_of(holders))
+    given_back = Least(count_of(holders.exclude(problem="")), REOFFERS)
+    Tally.objects.filter(item__in=item_ids).update(held=count_of(holders) - given_back)
 
 
 def recount_for(participant: Participant) -> None:

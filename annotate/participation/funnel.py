@@ -7,26 +7,22 @@ from django.db.models.functions import Least
 
 from annotate.models import Assignment, Item, Participant, Pool, Study
 from annotate.models.people import LEFT_OUT, counted
-from annotate.participation.assignment import main_items
+from annotate.participation.assignment import REOFFERS, answers, main_items
 
 Stage = Participant.Stage
 
 
 @dataclass(frozen=True)
 class Fill:
-    """Places are filled by finished items of people who count. Surplus ones fill none."""
+    """Places are filled by the answers of people who count. Surplus ones and reports fill none."""
 
     filled: int
     places: int
 
 
 def fill(study: Study, pool: str) -> Fill:
-    finished = Assignment.objects.filter(
-        counted("participant__"),
-        participant__study=study,
-        participant__pool=pool,
-        item__role=Item.Role.MAIN,
-        finished_at__isnull=False,
+    finished = answers(study).filter(
+        counted("participant__"), participant__pool=pool, item__retired_at=None
     )
     per_item = finished.values_list("item").annotate(n=Count("pk")).order_by()
     filled = per_item.aggregate(total=Sum(Least("n", study.per_item), default=0))["total"]
@@ -36,11 +32,24 @@ def fill(study: Study, pool: str) -> Fill:
     return Fill(filled, items * study.per_item)
 
 
+def given_up(study: Study) -> int:
+    """How many items real people have reported so often that they will miss their quota."""
+    reports = Assignment.objects.exclude(problem="").filter(
+        counted("participant__"),
+        participant__study=study,
+        participant__pool=Pool.REAL,
+        item__role=Item.Role.MAIN,
+        item__retired_at=None,
+    )
+    return reports.values("item").annotate(n=Count("pk")).filter(n__gt=REOFFERS).count()
+
+
 def funnel(study: Study, pool: str) -> dict[str, int]:
-    """Where people are, or where they left. The rows up to "Finished" add up to "Admitted"."""
+    """Where people are, or where they left. Those from "Working" to "Finished" were admitted."""
     left, here = Q(released=True, ended_at=None), Q(released=False)
     rows = {
-        "Admitted": Q(),
+        "Did not qualify": Q(stage=Stage.UNQUALIFIED),
+        "Admitted": ~Q(stage=Stage.UNQUALIFIED),
         "Working now": here & Q(ended_at=None),
         "Dropped out at the instructions": left & Q(stage=Stage.INSTRUCTIONS),
         "Dropped out during the items": left & Q(stage=Stage.ITEMS),

@@ -141,7 +141,7 @@ def move_on(participant: Participant) -> None:
     so_far = outline(participant)
     _screen(participant, so_far.failed)
     if participant.stage == Stage.ITEMS and not so_far.has_unfinished:
-        if participant.study.questions.exists():
+        if participant.terms.asked(screening=False):
             participant.stage = Stage.QUESTIONNAIRE
         else:
             _end(participant, Stage.FINISHED)
@@ -157,7 +157,7 @@ def hand_in(participant: Participant) -> None:
 
 
 def report(participant: Participant, assignment_id: int, problem: str, comment: str) -> None:
-    """Pass over an item that is broken or impossible. It becomes missing data."""
+    """Pass over an item that is broken or impossible. Its place goes to someone else."""
     with turn(participant):
         assignment, is_current = find(participant, assignment_id)
         if assignment.problem:
@@ -171,6 +171,7 @@ def report(participant: Participant, assignment_id: int, problem: str, comment: 
         assignment.problem, assignment.comment = problem, comment
         assignment.failed = assignment.item.role == Item.Role.ATTENTION
         close_item(participant, assignment)
+        places.recount(participant.study, [assignment.item_id])
 
 
 def answer_questionnaire(participant: Participant, answers: Mapping[str, str]) -> None:
@@ -181,8 +182,8 @@ def answer_questionnaire(participant: Participant, answers: Mapping[str, str]) -
 
 
 def _screen(participant: Participant, failed: set[int]) -> None:
-    study = participant.study
-    if study.attention_checks and 0 < study.screen_out_after <= len(failed):
+    terms = participant.terms
+    if terms.attention_checks and 0 < terms.screen_out_after <= len(failed):
         _end(participant, Stage.SCREENED_OUT)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from decimal import ROUND_UP, Decimal
+from functools import cache, partial
 from statistics import median
 
 from django.db.models import Count, Q, QuerySet, Sum
@@ -63,20 +64,20 @@ def parse_amount(text: str) -> Decimal:
     return Decimal(match[1])
 
 
-def _extra_rewrites(study: Study) -> Counter[int]:
+def _extra_rewrites(study: Study, bonus_for: str) -> Counter[int]:
     """By participant: the rewrites that count, less the first of each item.
 
     Attention items count like any other, or the bonus would give them away.
     """
     rewrites = Rewrite.objects.filter(assignment__participant__study=study, withdrawn_at=None)
     rewrites = rewrites.exclude(assignment__item__role__in=LESSONS)
-    if study.bonus_for != Study.BonusFor.ALL:
+    if bonus_for != Study.BonusFor.ALL:
         rewrites = rewrites.exclude(review=Review.REJECTED)
-    if study.bonus_for == Study.BonusFor.ACCEPTED:
+    if bonus_for == Study.BonusFor.ACCEPTED:
         rewrites = rewrites.filter(
             Q(review__in=_PAID_FOR) | Q(assignment__participant__review__in=_PAID_FOR)
         )
-    if study.bonus_for != Study.BonusFor.CONFIRMED:
+    if bonus_for != Study.BonusFor.CONFIRMED:
         return Counter(dict(rewrites.values_list("assignment__participant").annotate(n=_EXTRA)))
     judged = verdicts(study)
     confirmed: defaultdict[int, list[int]] = defaultdict(list)
@@ -101,12 +102,17 @@ def accounts(study: Study) -> list[Account]:
     progress = {participant: (done, total) for participant, done, total in sizes}
     sent = ledger(study).exclude(payout__method=Payout.Method.APPROVAL)
     paid = dict(sent.values_list("participant").annotate(Sum("amount")))
-    extra = _extra_rewrites(study) if study.bonus else Counter()
+    extra = cache(partial(_extra_rewrites, study))
     found = []
-    for person in study.participants.filter(pool=Pool.REAL).select_related("person"):
+    for person in (
+        study.participants.filter(pool=Pool.REAL)
+        .select_related("person")
+        .prefetch_related("version")
+    ):
+        terms = person.terms
         done, total = progress.get(person.pk, (0, 0))
-        reward = (study.reward * done / max(total, 1)).quantize(ZERO, ROUND_UP)
-        bonus = bonus_of(study, extra[person.pk])
+        reward = (terms.reward * done / max(total, 1)).quantize(ZERO, ROUND_UP)
+        bonus = bonus_of(terms, extra(terms.bonus_for)[person.pk]) if terms.bonus else ZERO
         if person.review == Review.REJECTED:
             reward = bonus = ZERO
         # Prolific may know of more, if someone pasted a list there without recording it here.

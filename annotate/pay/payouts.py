@@ -35,7 +35,7 @@ class Plan:
 def dry_run(study: Study, found: Iterable[Account], method: str) -> Plan:
     if method == Method.APPROVAL:
         people = submissions.approvable(study).select_related("person")
-        return Plan([(person, study.reward) for person in people])
+        return Plan([(person, person.terms.reward) for person in people])
     due = [(account.participant, account.due) for account in found if account.due]
     # Prolific refuses the whole list if it does not know one of the ids.
     if method == Method.PROLIFIC:

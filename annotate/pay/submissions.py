@@ -45,24 +45,25 @@ def sync(study: Study) -> None:
 def _record_rewards(study: Study) -> None:
     study = assignment.lock_places(study)
     approved = study.participants.filter(pool=Pool.REAL, submission_status__in=_APPROVED)
-    new = list(approved.exclude(payments__payout__method=Payout.Method.APPROVAL))
-    if new and study.reward:
+    unrecorded = approved.exclude(payments__payout__method=Payout.Method.APPROVAL)
+    if new := [person for person in unrecorded.prefetch_related("version") if person.terms.reward]:
         payout = study.payouts.create(method=Payout.Method.APPROVAL, state=Payout.State.PAID)
         Payment.objects.bulk_create(
-            Payment(payout=payout, participant=person, amount=study.reward) for person in new
+            Payment(payout=payout, participant=person, amount=person.terms.reward) for person in new
         )
 
 
 def approvable(study: Study) -> QuerySet[Participant]:
     finished = study.participants.filter(pool=Pool.REAL, stage=Participant.Stage.FINISHED)
-    return finished.exclude(review=Review.REJECTED).exclude(submission_status__in=_NOT_APPROVABLE)
+    unrejected = finished.exclude(review=Review.REJECTED).prefetch_related("version")
+    return unrejected.exclude(submission_status__in=_NOT_APPROVABLE)
 
 
 def approve(study: Study, confirmed_total: Decimal) -> str:
     """Approve everyone who finished. Only Prolific's own word marks anyone as approved."""
     sync(study)
     people = list(approvable(study))
-    if confirmed_total != (total := study.reward * len(people)):
+    if confirmed_total != (total := sum((person.terms.reward for person in people), ZERO)):
         raise FlipwiseError(f"Nobody was approved: the rewards now come to {study.money(total)}.")
     refused = 0
     for person in people:

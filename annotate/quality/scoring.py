@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from annotate.design.items import scoring_source
+from annotate.design.study_runs import scoring_source
 from annotate.models import Item, Rewrite, Study
 from sensitivity.backends.names import ModelName
 from sensitivity.backends.prompts.prompting import Prompting

@@ -11,6 +11,8 @@ from annotate import NONSENSE
 from annotate.models import Assignment, Pool, Study, StudyLabel
 from annotate.models.people import counted
 from annotate.participation.assignment import answers
+from sensitivity.access import Someone
+from sensitivity.datasets.labels import relabel
 from sensitivity.errors import FlipwiseError
 
 
@@ -79,7 +81,7 @@ def ballots(study: Study) -> dict[int, Ballot]:
 
 
 @transaction.atomic
-def apply_labels(study: Study) -> str:
+def apply_labels(study: Study, user: Someone = None) -> str:
     """Give unlabelled sentences the label that most of their quota of real people chose."""
     if (study.kind, study.source) != (Study.Kind.LABEL, Study.Source.SENTENCES):
         raise FlipwiseError(f"“{study}” is not a label study of plain sentences.")
@@ -88,11 +90,13 @@ def apply_labels(study: Study) -> str:
     for sentence, name in real.values_list("item__sentence", "judgement__label__name"):
         votes[sentence].append(name or NONSENSE)
     unlabelled = study.dataset.sentences.filter(label=None)
-    labels = {label.name: label for label in study.dataset.task.labels.all()}
-    labelled = 0
-    for sentence, given in votes.items():
-        if len(given) >= study.per_item and (label := labels.get(majority(given) or "")):
-            labelled += unlabelled.filter(pk=sentence).update(label=label)
+    winners = {
+        pk: majority(votes[pk]) or NONSENSE
+        for pk in unlabelled.values_list("pk", flat=True)
+        if len(votes[pk]) >= study.per_item
+    }
+    labels = {pk: name for pk, name in winners.items() if name != NONSENSE}
+    labelled = relabel(study.dataset, labels, f"the majority in the study “{study}”", user)
     return (
         f"{labelled} sentences got a label. {unlabelled.count()} still have none: they lack "
         "answers from real people, or a majority for one label."

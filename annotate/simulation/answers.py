@@ -6,12 +6,13 @@ whose rate depends on the person, the text and its length.
 
 import math
 import random
+from collections.abc import Iterable
 
 import numpy as np
 
 from annotate.kinds.flip.edit_rules import editable_words
 from annotate.kinds.flip.tutorial import steps_of
-from annotate.models import Item, Study
+from annotate.models import Item, Question, Study
 from sensitivity.engine.text import Edit
 
 _AGREEMENT, _NONSENSE = 0.8, 0.05
@@ -68,8 +69,11 @@ class Answerer:
             return self.labels[int(np.argmax(neighbour.scores))]
         return item.sentence.label.name if item.sentence and item.sentence.label else None
 
-    def questionnaire(self) -> dict[str, str]:
-        return {
-            f"q-{question.name}": str(self.rng.choice(question.options or ["[simulated]"]))
-            for question in self.study.questions.all()
-        }
+    def questionnaire(self, questions: Iterable[Question] | None = None) -> dict[str, str]:
+        """Only a careless person may fail a screening question."""
+        answers = {}
+        for question in self.study.questions.all() if questions is None else questions:
+            likely = [] if self.careless else question.qualifying
+            choices = likely or question.options or ["[simulated]"]
+            answers[f"q-{question.name}"] = str(self.rng.choice(choices))
+        return answers

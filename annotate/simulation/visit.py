@@ -33,7 +33,8 @@ class Visit:
     def walk(self) -> str:
         consent = {"visitor": secrets.token_hex(16), "consent": arrival.consent_version(self.study)}
         entrance = recruiters.rehearsal_entrance(self.study, Pool.SIMULATED)
-        admission = self._send("POST", entrance, data=consent)
+        screening = self.answerer.questionnaire(q for q in self.study.questions.all() if q.screens)
+        admission = self._send("POST", entrance, data={"screened": "", **consent, **screening})
         if not admission.is_redirect:
             return str(admission.headers.get("Flipwise-Exit", "bad_link"))
         page = admission.headers["Location"]
@@ -44,7 +45,7 @@ class Visit:
         # They read the database for what a person would read from the text: the right answers.
         whole_set = me.get().assignments.select_related("item__sentence", "item__label")
         items = {one.pk: one.item for one in whole_set}
-        stage = Participant.Stage.ITEMS.value
+        stage = me.get().stage
         for pk, item in list(items.items())[: int(self.stamina * len(items))]:
             if stage == Participant.Stage.ITEMS:
                 stage = self._answer(f"{API}/assignments/{pk}", item)["stage"]
@@ -54,7 +55,8 @@ class Visit:
         if stage == Participant.Stage.ITEMS:
             stage = self._send("POST", f"{API}/hand-in/").json()["stage"]
         if stage == Participant.Stage.QUESTIONNAIRE:
-            self._send("POST", page, data={"answered": "", **self.answerer.questionnaire()})
+            answers = self.answerer.questionnaire(me.get().terms.asked(screening=False))
+            self._send("POST", page, data={"answered": "", **answers})
         return str(self._send("GET", page).headers["Flipwise-Exit"])
 
     def _answer(self, url: str, item: Item) -> Any:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.contrib import admin
 from django.http import HttpRequest
 
@@ -28,14 +30,14 @@ class EstimateAdmin(RecordAdmin):
         "packing",
     ]
 
-    def get_fields(self, request: HttpRequest, obj: Estimate | None = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Estimate | None = None) -> Any:
         lacking = obj and {
             "singles": obj.singleton is None,
             "shares": not obj.run.dataset.task.is_pair,
             "calls": obj.calls is None,
             "scouting": obj.scout_flips is None,
         }
-        return [name for name in self.fields if not (lacking and lacking.get(name))]
+        return [name for name in self.fields if not (lacking and lacking.get(str(name)))]
 
     @admin.display(description="flips that only the scout saw")
     def scouting(self, estimate: Estimate) -> str:

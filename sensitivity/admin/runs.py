@@ -3,17 +3,23 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db.models import OuterRef, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
 from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
+from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
 from django.utils.text import capfirst
 
 from sensitivity import runs
+from sensitivity.access import Someone, editable
 from sensitivity.admin.base import list_link, progress_bar
+from sensitivity.admin.choice_forms import ChoiceForm
 from sensitivity.admin.pictures import histogram
 from sensitivity.admin.setup_forms import WIDE, SetUpAdmin, SetUpForm
+from sensitivity.datasets.choosing import CHOICE_FIELDS, Selection
 from sensitivity.engine.settings import PRESETS, RECOMMENDED_PRESET
+from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import status
 from sensitivity.models import Dataset, Estimate, Run, Sentence
 from sensitivity.models.jobs import Lane
@@ -36,7 +42,7 @@ def run_progress(run: Run) -> str:
     return progress_bar(f"run-{run.pk}", progress.done + progress.failed, progress.total, caption)
 
 
-class NewRunForm(SetUpForm):
+class NewRunForm(SetUpForm, ChoiceForm):
     preset = forms.ChoiceField(
         choices=[(name, name) for name in sorted(PRESETS)],
         initial=RECOMMENDED_PRESET,
@@ -49,7 +55,7 @@ class NewRunForm(SetUpForm):
         help_text="Optional, for a slow or paid task model: a cheap model, named like it, that "
         "chooses where it looks. Every figure still comes from the task model.",
     )
-    limit = forms.IntegerField(required=False, min_value=1, help_text="Only the first sentences.")
+    user: Someone = None
 
     field_order = [
         "dataset",
@@ -60,29 +66,40 @@ class NewRunForm(SetUpForm):
         "scout",
         "sampler",
         "preset",
-        "limit",
+        *CHOICE_FIELDS,
     ]
 
     class Meta:
         model = Run
         fields = ["dataset"]
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.offer(self.user)
+
     def plan(self, dataset: Dataset, **choices: Any) -> Run:
-        del choices["limit"]
-        return runs.plan_run(dataset, **choices)
+        setup = {name: value for name, value in choices.items() if name not in CHOICE_FIELDS}
+        run = runs.plan_run(dataset, **setup)
+        self.selection = runs.select(run, self.choice())
+        return run
 
     def forecast(self) -> list[str]:
-        run, limit = self.instance, self.cleaned_data["limit"]
-        sentences = run.dataset.sentences.all()[:limit]
-        time = forecast.forecast(run, sentences)
-        count = f"{sentences.count()} sentence{pluralize(sentences.count())}"
-        return [
-            f"{count} will take {time}, by the pace of earlier runs."
-            if time.measured
-            else f"The time for {count} will be known once the first are done.",
-            *runs.notices(run, limit),
-            status.missing_worker(Lane.LONG),
-        ]
+        return _outlook(self.instance, self.selection)
+
+
+def _outlook(run: Run, selection: Selection) -> list[str]:
+    if not (ids := runs.work_ahead(run, selection)):
+        return []
+    time = forecast.for_ids(run, ids)
+    count = f"{len(ids)} sentence{pluralize(len(ids))}"
+    said = [
+        f"{count} will take {time}, by the pace of earlier runs."
+        if time.measured
+        else f"The time for {count} will be known once the first are done.",
+        *runs.notices(run, selection),
+        status.missing_worker(Lane.LONG),
+    ]
+    return list(filter(None, said))
 
 
 @admin.register(Run)
@@ -113,6 +130,7 @@ class RunAdmin(SetUpAdmin):
         if obj is None:
             return fields
         applying = {
+            "chosen": obj.selections,
             "scout": obj.scout,
             "scout_revision": obj.scout_revision,
             "whole_texts": obj.corpus_entries.exists(),
@@ -123,7 +141,41 @@ class RunAdmin(SetUpAdmin):
         return [*fields, *(name for name, applies in applying.items() if applies)]
 
     def save_model(self, request: HttpRequest, obj: Run, form: Any, change: bool) -> None:
-        runs.start_run(obj, limit=form.cleaned_data["limit"])
+        runs.start_run(obj, selection=form.selection)
+        for warning in form.selection.warnings:
+            messages.warning(request, warning)
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        form = super().get_form(request, *args, **kwargs)  # a new class for each request
+        form.user = request.user
+        return form
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self._extend)
+        return [path("<int:pk>/extend/", view, name="sensitivity_run_extend"), *super().get_urls()]
+
+    def _extend(self, request: HttpRequest, pk: int) -> HttpResponse:
+        """Says first what it would take. Only the choice that was shown is then started."""
+        run = get_object_or_404(editable(request.user, Run), pk=pk)
+        form = ChoiceForm(request.POST or request.GET or None)
+        form.offer(request.user, run.dataset)
+        form.fields["limit"].help_text = "In all, with those that it has. If empty: all."
+        context = {"title": f"Add sentences to {run}", "form": form, "run": run}
+        try:
+            if form.is_valid():
+                selection = runs.select(run, choice := form.choice())
+                said = runs.describe_extension(run, selection)
+                shown = f"{selection.description} {hash(tuple(selection.ids))}"
+                if "confirm" in request.POST and request.POST.get("shown") == shown:
+                    runs.extend_run(run, choice)
+                    messages.success(request, f"{len(selection.ids):,} sentences were added.")
+                    return self._page_of(pk)
+                context["preview"] = [said, *_outlook(run, selection)]
+                context["shown"] = shown if runs.work_ahead(run, selection) else ""
+        except FlipwiseError as error:
+            form.add_error(None, str(error))
+        context |= self.admin_site.each_context(request)
+        return render(request, "admin/sensitivity/run/extend.html", context)
 
     def progress(self, run: Run) -> str:
         return run_progress(run)
@@ -137,6 +189,10 @@ class RunAdmin(SetUpAdmin):
     def checks(self, run: Run) -> str:
         said = format_html_join("", "{}<br>", ((remark,) for remark in checks.remarks(run)))
         return format_html('<span data-live="checks">{}</span>', said or "-")
+
+    @admin.display(description="sentences")
+    def chosen(self, run: Run) -> str:
+        return format_html_join("", "{}<br>", ((one,) for one in run.selections))
 
     @admin.display(description="neighbours of a whole text")
     def whole_texts(self, run: Run) -> str:

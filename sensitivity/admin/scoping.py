@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from django.utils.text import capfirst
 
 from sensitivity import access
+from sensitivity.admin.edits import only_edits
 
 SHARING = ["owner", "editors", "viewers"]
 
@@ -40,6 +41,12 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
 
     def may_edit(self, request: HttpRequest, obj: Any) -> bool:
         return obj is None or access.may_edit(request.user, obj)
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        form = super().get_form(request, obj, change, **kwargs)
+        return only_edits(form) if obj else form
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         title = {"title": capfirst(self.opts.verbose_name_plural)}

@@ -20,7 +20,7 @@ from sensitivity.errors import FlipwiseError
 from sensitivity.importing.delimited import DELIMITERS
 from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import ReadError
-from sensitivity.models import Dataset, Task
+from sensitivity.models import Dataset, Run, Task
 
 _PROBLEMS_SHOWN = 1000
 
@@ -60,10 +60,19 @@ class SentencesForm(DatasetForm):
         label="Only add columns to the data set's sentences",
         help_text="Rows are found by their text. This is how SST-2 gets its trees.",
     )
+    correct_labels = forms.BooleanField(
+        required=False,
+        help_text="Replace the labels of stored sentences with the file's, and keep a record. "
+        "Missing labels are always filled in.",
+    )
 
     def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
-        action = datasets.import_extra if self.cleaned_data["extra_only"] else datasets.import_file
-        return action(self.chosen_dataset(), files["file"][0], options, mode)
+        dataset, file, given = self.chosen_dataset(), files["file"][0], self.cleaned_data
+        if given["extra_only"]:
+            return datasets.import_extra(dataset, file, options, mode)
+        return datasets.import_file(
+            dataset, file, options, mode, correct=given["correct_labels"], user=self.user
+        )
 
 
 class ResultsForm(UploadForm):
@@ -99,9 +108,16 @@ class SensitivitiesForm(ResultsForm):
 
     sampler = forms.CharField(required=False, help_text="The one that was used, for the record.")
     task_model = forms.CharField(required=False, help_text="Likewise.")
+    extend = forms.ModelChoiceField(
+        Run.objects.none(), required=False, label="Add to", empty_label="A new run"
+    )
+
+    def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
+        super().__init__(user, *args, **kwargs)
+        self.fields["extend"].queryset = access.editable(user, Run).filter(imported=True)  # type: ignore[attr-defined]
 
     def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
-        models = {name: self.cleaned_data[name] for name in ("sampler", "task_model")}
+        models = {name: self.cleaned_data[name] for name in ("sampler", "task_model", "extend")}
         return imported_results.import_sensitivities(
             self.cleaned_data["dataset"], files["file"][0], options, mode, **models
         )

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from sensitivity.datasets import sentences
 from sensitivity.datasets.matching import MatchOptions, match_rows, read_sheet
 from sensitivity.engine.label_names import is_number
+from sensitivity.errors import FlipwiseError
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.options import Column
 from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
@@ -22,6 +23,8 @@ _SENSITIVITY = ("sensitivity", "blocksensitivity")
 _CONFIRMED = ("confirmed",)
 _LONGEST_NAME = 300
 _CHUNK = 2000
+Figures = dict[int, tuple[float | None, float | None]]
+"""By sentence: the sensitivity, and the confirmed one."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,8 +111,14 @@ def import_sensitivities(
     *,
     sampler: str = "",
     task_model: str = "",
+    extend: Run | None = None,
 ) -> ImportOutcome:
-    """Make a finished run of them, unless an imported one has the same models and figures."""
+    """Make a finished run of them, unless an imported one has the same models and figures.
+
+    With `extend`, add those that this imported run lacks.
+    """
+    if extend:
+        _require_extensible(extend, dataset, sampler=sampler, task_model=task_model)
     known = [*_SENSITIVITY, *_CONFIRMED, options.sensitivity_column, options.confirmed_column]
     sheet = read_sheet(dataset, file, options, known)
     with offering(sheet.table.columns):
@@ -127,7 +136,8 @@ def import_sensitivities(
     )
     validate(run)
 
-    figures: dict[int, tuple[float | None, float | None]] = {}
+    figures: Figures = {}
+    rows: dict[int, Row] = {}
     first_rows: list[dict[str, object]] = []
     for row, sentence in matched:
         try:
@@ -139,27 +149,35 @@ def import_sensitivities(
             sheet.refuse(row, "The sensitivity is missing.")
         elif figures.setdefault(sentence.pk, found) != found:
             sheet.refuse(row, "An earlier row gives this sentence another sensitivity.")
-        elif len(first_rows) < PREVIEW_ROWS:
-            first_rows.append({"line": row.line, "text": sentence.text, "sensitivity": found[0]})
+        else:
+            rows[sentence.pk] = row
+            if len(first_rows) < PREVIEW_ROWS:
+                shown = {"text": sentence.text, "sensitivity": found[0]}
+                first_rows.append({"line": row.line, **shown})
 
     with sentences.locked(dataset, mode):
-        twin = _twin(run, figures)
-        if mode.stores(sheet.problems) and figures and not twin:
+        run = extend or _twin(run, figures) or run
+        stored = _figures_of(run) if run.pk else {}
+        new = {pk: found for pk, found in figures.items() if pk not in stored}
+        differing = [pk for pk, found in figures.items() if stored.get(pk, found) != found]
+        for pk in differing:
+            sheet.refuse(rows[pk], f"Run {run.pk} already has other figures for this sentence.")
+        if mode.stores(sheet.problems) and new:
             run.save()
+            run.record_selection(f"{len(new):,} sentences: from {PurePath(file.name).name}")
             done = {"run": run, "state": Estimate.State.DONE}
             Estimate.objects.bulk_create(
                 (
                     Estimate(sentence_id=pk, sensitivity=value, confirmed=fresh, **done)
-                    for pk, (value, fresh) in sorted(figures.items())
+                    for pk, (value, fresh) in sorted(new.items())
                 ),
                 _CHUNK,
             )
-    run = twin or run
     return ImportOutcome(
         noun="sensitivities",
         into=f"run {run.pk}" if run.pk else "a new run",
-        new=0 if twin else len(figures),
-        present=len(figures) if twin else 0,
+        new=len(new),
+        present=len(figures) - len(new) - len(differing),
         problems=sorted(set(sheet.problems)),
         notices=sheet.table.notices,
         settled=sheet.settled,
@@ -180,10 +198,24 @@ def _figure(row: Row, column: int | None) -> float | None:
     return value
 
 
-def _twin(run: Run, figures: dict[int, tuple[float | None, float | None]]) -> Run | None:
+def _require_extensible(run: Run, dataset: Dataset, **models: str) -> None:
+    if run.dataset != dataset:
+        raise FlipwiseError(f"{run} is about another data set.")
+    if not run.imported:
+        raise FlipwiseError(
+            f"{run} was estimated here, so only its own models can add to it, as with "
+            f"`flipwise estimate --extend {run.pk}`."
+        )
+    for role, name in models.items():
+        if name and name != (own := getattr(run, role)):
+            raise FlipwiseError(f"The {role.replace('_', ' ')} of run {run.pk} is “{own}”.")
+
+
+def _figures_of(run: Run) -> Figures:
+    stored = run.estimates.values_list("sentence", "sensitivity", "confirmed")
+    return {pk: (value, fresh) for pk, value, fresh in stored}
+
+
+def _twin(run: Run, figures: Figures) -> Run | None:
     alike = run.dataset.runs.filter(imported=True, sampler=run.sampler, task_model=run.task_model)
-    for other in alike:
-        stored = other.estimates.values_list("sentence", "sensitivity", "confirmed")
-        if figures == {pk: (value, fresh) for pk, value, fresh in stored}:
-            return other
-    return None
+    return next((other for other in alike if _figures_of(other) == figures), None)

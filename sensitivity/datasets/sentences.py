@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 
 from django.db import IntegrityError, transaction
 
 from sensitivity.access import Someone, editable
 from sensitivity.datasets import bulk
+from sensitivity.datasets.labels import relabel
 from sensitivity.datasets.languages import require_same_language, settle_language
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.options import ReadOptions
@@ -39,6 +41,8 @@ class ImportPlan:
 
     new: list[Record] = field(default_factory=list)
     present: list[Record] = field(default_factory=list)
+    relabelled: dict[int, Record] = field(default_factory=dict)
+    """By id, the stored sentences that get the row's label."""
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     """About the data set. Those about the file are the reading's."""
@@ -110,38 +114,58 @@ def sentence_of(record: Record, dataset: Dataset, labels: Mapping[str, Label]) -
     )
 
 
-def plan_import(dataset: Dataset, reading: Reading) -> ImportPlan:
-    """Each stored sentence accounts for one equal row, so repeats within a file are kept."""
-    stored: defaultdict[tuple[object, ...], list[str | None]] = defaultdict(list)
+def plan_import(dataset: Dataset, reading: Reading, *, correct: bool = False) -> ImportPlan:
+    """Each stored sentence accounts for one equal row, so repeats within a file are kept.
+
+    A row fills in a missing label. It replaces another one only with `correct`.
+    """
+    stored: defaultdict[tuple[object, ...], dict[int, str | None]] = defaultdict(dict)
     if dataset.pk:
-        columns = ("label__name", "marks", "source_id", "split", "text", "text_pair")
-        for label, marks, *key in dataset.sentences.values_list(*columns).iterator(_CHUNK):
-            stored[tuple(map(tuple, marks)), *key].append(label)
-    plan = ImportPlan(problems=list(reading.problems))
+        columns = ("pk", "label__name", "marks", "source_id", "split", "text", "text_pair")
+        for pk, label, marks, *key in dataset.sentences.values_list(*columns).iterator(_CHUNK):
+            stored[tuple(map(tuple, marks)), *key][pk] = label
+
+    def equals(record: Record) -> dict[int, str | None]:
+        key = (record.text.marks, record.source_id, record.split, *record.text.strings, "")[:5]
+        return stored.get(key, {})
+
+    def take(labels: dict[int, str | None], wanted: str | None) -> int | None:
+        if pk := next((pk for pk, label in labels.items() if label == wanted), None):
+            del labels[pk]
+        return pk
+
+    plan, others = ImportPlan(problems=list(reading.problems)), list[Record]()
     for record in reading.records:
-        labels = stored.get(
-            (record.text.marks, record.source_id, record.split, *record.text.strings, "")[:5]
-        )
-        if not labels:
+        (plan.present if take(equals(record), record.label) else others).append(record)
+    for record in others:
+        if not (labels := equals(record)):
             plan.new.append(record)
-        elif record.label in labels:
-            labels.remove(record.label)
-            plan.present.append(record)
+            continue
+        old = None if None in labels.values() else next(iter(labels.values()))
+        if record.label and (correct or not old):
+            plan.relabelled[take(labels, old) or 0] = record
         else:
-            label = f"the label “{labels[0]}”" if labels[0] else "no label"
-            message = f"The data set already has this text, with {label}."
+            advice = " To replace it, choose to correct labels." * bool(record.label)
+            message = f"The data set already has this text, with the label “{old}”.{advice}"
             plan.problems.append(Problem(record.line, message))
     plan.problems.sort()
     return plan
 
 
 def import_sentences(
-    dataset: Dataset, reading: Reading, *, skip_bad: bool = False, dry_run: bool = False
+    dataset: Dataset,
+    reading: Reading,
+    *,
+    skip_bad: bool = False,
+    dry_run: bool = False,
+    correct: bool = False,
+    source: str = "a file",
+    user: Someone = None,
 ) -> ImportPlan:
-    """Add the sentences that the data set lacks: all of them, or none if some rows are bad."""
+    """Add the sentences and labels that the data set lacks: all, or none if some rows are bad."""
     mode = Mode(dry_run, skip_bad)
     with locked(dataset, mode):
-        plan = plan_import(dataset, reading)
+        plan = plan_import(dataset, reading, correct=correct)
         texts = (record.text for record in reading.records)
         plan.notices = settle_language(dataset, texts, store=mode.stores(plan.problems))
         if mode.stores(plan.problems) and plan.new:
@@ -149,12 +173,27 @@ def import_sentences(
                 dataset.save()
             labels = {label.name: label for label in dataset.task.labels.all()}
             bulk.insert(Sentence, (sentence_of(one, dataset, labels) for one in plan.new))
+        if mode.stores(plan.problems) and (rows := plan.relabelled.items()):
+            names = {pk: str(record.label) for pk, record in rows}
+            relabel(dataset, names, source, user, {pk: record.score for pk, record in rows})
     return plan
 
 
-def import_file(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> ImportOutcome:
+def import_file(
+    dataset: Dataset,
+    file: File,
+    options: ReadOptions,
+    mode: Mode,
+    *,
+    correct: bool = False,
+    user: Someone = None,
+) -> ImportOutcome:
     reading = read_for(dataset.task, file.data, file.name, options)
-    return _outcome("sentences", dataset, reading, import_sentences(dataset, reading, **vars(mode)))
+    source = f"the file {PurePath(file.name).name!r}"
+    plan = import_sentences(
+        dataset, reading, **vars(mode), correct=correct, source=source, user=user
+    )
+    return _outcome("sentences", dataset, reading, plan)
 
 
 def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> ImportOutcome:
@@ -216,6 +255,7 @@ def _outcome(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) ->
         into=f"“{dataset}”",
         new=len(plan.new),
         present=len(plan.present),
+        relabelled=len(plan.relabelled),
         problems=plan.problems,
         notices=[*reading.notices, *plan.notices],
         settled=vars(reading.options),

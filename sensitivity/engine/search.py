@@ -66,7 +66,7 @@ def _estimate(text: Text, settings: Settings, *, scouted: bool) -> Steps[Estimat
         segment_shares=segment_shares(text, by_word),
         left_out=left_out + confirmation.left_out,
         calls=task.calls,
-        scout_flips=scout and _scout_flips(scout, task),
+        scout_flips=_scout_flips(scout, task) if scout else None,
     )
 
 

@@ -27,6 +27,7 @@ class ImportOutcome:
     into: str
     new: int
     present: int
+    relabelled: int = 0
     problems: Sequence[object]
     notices: Sequence[str]
     settled: Mapping[str, Any]
@@ -46,4 +47,6 @@ class ImportOutcome:
     def summary(self, *, stored: bool) -> str:
         verb = "Imported" if stored else "Would import"
         present = f"{self.present} {self.noun} are in {self.into} already. " * bool(self.present)
-        return f"{present}{verb} {self.new} {self.noun} into {self.into}."
+        labels = f" {'Set' if stored else 'Would set'} the labels of {self.relabelled} stored ones."
+        imported = f"{verb} {self.new} {self.noun} into {self.into}."
+        return present + imported + labels * bool(self.relabelled)

@@ -3,7 +3,7 @@ from sensitivity.models.predictions import Prediction
 from sensitivity.models.runs import Block, CorpusEntry, Estimate, Neighbour, Run
 from sensitivity.models.setups import EndpointAnswer, SetUp
 from sensitivity.models.tasks import Editable, Label, Task
-from sensitivity.models.texts import Dataset, Sentence, TextOrPair
+from sensitivity.models.texts import Dataset, Relabelling, Sample, Sentence, TextOrPair
 from sensitivity.models.trainings import Training
 from sensitivity.models.trials import Trial
 
@@ -17,7 +17,9 @@ __all__ = [
     "Label",
     "Neighbour",
     "Prediction",
+    "Relabelling",
     "Run",
+    "Sample",
     "Sentence",
     "SetUp",
     "Task",

@@ -50,6 +50,10 @@ class Run(SetUp):
     )
     scout_revision = models.CharField(max_length=100, blank=True)
 
+    selections = models.JSONField(
+        default=list, blank=True, help_text="How its sentences were chosen, each time in words."
+    )
+
     state = models.CharField(max_length=10, choices=State, default=State.ACTIVE)
     imported = models.BooleanField(
         default=False,
@@ -67,6 +71,14 @@ class Run(SetUp):
 
     def corpus_ids(self) -> list[int]:
         return list(self.corpus_entries.values_list("sentence", flat=True))
+
+    def record_selection(self, description: str) -> None:
+        """Call before its sentences are added."""
+        if not self.selections and (earlier := self.estimates.count()):
+            how = "from a file" if self.imported else "the first ones"
+            self.selections = [f"{earlier:,} sentences: {how}"]
+        self.selections = [*self.selections, description]
+        self.save(update_fields=["selections"])
 
     def progress(self) -> Progress:
         return Progress(

@@ -17,6 +17,17 @@ validate_name = RegexValidator(
 )
 
 
+class Sample(models.TextChoices):
+    """The ways to choose some of a data set's sentences."""
+
+    FIRST = "first", "the first ones"
+    RANDOM = "random", "at random"
+    STRATIFIED = "stratified", "at random, stratified by label"
+    EVEN = "even", "evenly across the run's range of sensitivity"
+    MOST = "most", "the most sensitive"
+    LEAST = "least", "the least sensitive"
+
+
 class Dataset(Shared):
     name = models.CharField(max_length=100, unique=True, validators=[validate_name])
     task = models.ForeignKey(Task, models.PROTECT, related_name="datasets")
@@ -114,3 +125,21 @@ class Sentence(TextOrPair):
             for string, spans in zip(self.strings, self.spans, strict=True)
         )
         return Text(segments, frozenset(self.protected), tuple(map(tuple, self.marks)))
+
+
+class Relabelling(models.Model):
+    """The record of a label that was filled in or corrected."""
+
+    sentence = models.ForeignKey(Sentence, models.CASCADE, related_name="relabellings")
+    old = models.ForeignKey(Label, models.PROTECT, null=True, related_name="+")
+    old_score = models.FloatField(null=True)
+    new = models.ForeignKey(Label, models.PROTECT, related_name="+")
+    source = models.TextField(help_text="A file, a study, or the reason that someone gave.")
+    author = models.CharField(max_length=150, blank=True, help_text="Empty for a command.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"Label change of sentence {self.sentence_id}"

@@ -1,16 +1,16 @@
 """How long a run will take, from the pace of earlier sentences."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet, Sum
-from django.db.models.functions import Power
+from django.db.models import Count, QuerySet
 
 from sensitivity.engine.search import MAX_WORDS
 from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Estimate, Run, Sentence
 
-_GROWTH = 1.7
+_GROWTH, _ADAPTIVE_GROWTH = 1.7, 0.9
 """The cost of a text is about its length to this power: see docs/estimator-performance.md."""
 _TYPICAL_WORDS = 20
 _TYPICAL_SECONDS = {"fast": 8}
@@ -33,14 +33,28 @@ class Forecast:
         return f"about {hours:.0f} hours" if hours < 48 else f"about {hours / 24:.0f} days"
 
 
-def share_out(seconds: float, lengths: Iterable[int]) -> list[float]:
+def growth_of(run: Run) -> float:
+    return _ADAPTIVE_GROWTH if not run.imported and run.full_settings.is_adaptive else _GROWTH
+
+
+def share_out(seconds: float, lengths: Iterable[int], growth: float = _GROWTH) -> list[float]:
     """The part of a batch's time that each of its texts is charged."""
-    work = [length**_GROWTH for length in lengths]
+    work = [length**growth for length in lengths]
     return [seconds * part / sum(work) for part in work]
 
 
 def forecast(run: Run, sentences: QuerySet[Sentence]) -> Forecast:
     """For a run that may be unsaved, on the workers that are alive, or else on one."""
+    by_length = Sentence.objects.filter(pk__in=sentences).values_list("length").order_by()
+    return _forecast(run, dict(by_length.annotate(Count("pk"))))
+
+
+def for_ids(run: Run, sentence_ids: Iterable[int]) -> Forecast:
+    lengths = dict(run.dataset.sentences.values_list("pk", "length"))
+    return _forecast(run, Counter(map(lengths.__getitem__, sentence_ids)))
+
+
+def _forecast(run: Run, by_length: Mapping[int, int]) -> Forecast:
     alike = Estimate.objects.filter(
         run__preset=run.preset,
         run__sampler=run.sampler,
@@ -48,11 +62,11 @@ def forecast(run: Run, sentences: QuerySet[Sentence]) -> Forecast:
         run__scout=run.scout,
         seconds__isnull=False,
     )
+    growth = growth_of(run)
     recent = list(alike.order_by("-pk").values_list("seconds", "sentence__length")[:_RECENT])
     paces = recent or [(_TYPICAL_SECONDS.get(run.preset, _SLOW_SECONDS), _TYPICAL_WORDS)]
-    pace = sum(seconds or 0 for seconds, _ in paces) / sum(words**_GROWTH for _, words in paces)
-    cost = Sum(Power("length", _GROWTH), filter=Q(length__lte=MAX_WORDS), default=0)
-    work = sentences.aggregate(work=cost)["work"]
+    pace = sum(seconds or 0 for seconds, _ in paces) / sum(words**growth for _, words in paces)
+    work = sum(n * words**growth for words, n in by_length.items() if words <= MAX_WORDS)
     return Forecast(pace * float(work) / max(live_workers(), 1), bool(recent))
 
 

@@ -1,12 +1,14 @@
-"""Starting, stopping and resuming estimation runs."""
+"""Starting, extending, stopping and resuming estimation runs."""
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, ProtectedError, QuerySet
 
+from sensitivity.datasets.choosing import Choice, Selection, choose
 from sensitivity.engine.search import MAX_WORDS
 from sensitivity.engine.settings import DEFAULT_PRESET, preset_name
 from sensitivity.errors import FlipwiseError
@@ -53,23 +55,35 @@ def trained_on(run: SetUp) -> set[int]:
     return {sentence.pk for sentence in sentences if record.fold_for(sentence.as_text) is None}
 
 
-def sentence_ids(run: Run, limit: int | None) -> list[int]:
+def select(run: Run, choice: Choice) -> Selection:
+    """The chosen sentences that a planned or a stored run lacks, and that its model may judge."""
+    if run.imported:
+        raise FlipwiseError(
+            f"{run} was computed elsewhere, so it has no models. Add to it by importing "
+            f"sensitivities, as with `flipwise import_sensitivities --extend {run.pk}`."
+        )
     seen = trained_on(run)
-    return [pk for pk in run.dataset.sentences.values_list("pk", flat=True) if pk not in seen][
-        :limit
-    ]
+    had = set(run.estimates.values_list("sentence", flat=True)) if run.pk else set()
+    choice = replace(choice, seed=run.full_settings.seed)
+    selection = choose(run.dataset, choice, had=had, allowed=lambda pk: pk not in seen)
+    if not (selection.ids or had):
+        raise FlipwiseError("That choice leaves no sentence that the task model may judge.")
+    return selection
 
 
-def notices(run: Run, limit: int | None = None) -> list[str]:
-    """What a researcher must be told before a run starts, or goes on."""
+def work_ahead(run: Run, selection: Selection | None) -> list[int]:
+    """The sentences that would be estimated now: those that are left, and the new ones."""
+    left = run.estimates.exclude(state=Estimate.State.DONE) if run.pk else Estimate.objects.none()
+    return [*left.values_list("sentence", flat=True), *(selection.ids if selection else ())]
+
+
+def notices(run: Run, selection: Selection | None = None) -> list[str]:
+    """What a researcher must be told before a run starts, grows or goes on."""
+    warnings = selection.warnings if selection else []
     too_long = run.dataset.sentences.filter(length__gt=MAX_WORDS).values_list("pk", flat=True)
     if not (too_long or any(run.endpoints())):
-        return []
-    if run.pk:
-        left = run.estimates.exclude(state=Estimate.State.DONE)
-        ids = list(left.values_list("sentence", flat=True))
-    else:
-        ids = sentence_ids(run, limit)
+        return warnings
+    ids = work_ahead(run, selection)
     said = spending.notices(run, spending.of_run(run, ids))
     if said and (run.corpus_entries.exists() if run.pk else corpus.applies(run)):
         said.append(
@@ -79,7 +93,7 @@ def notices(run: Run, limit: int | None = None) -> list[str]:
         said.insert(
             0, f"Sentences of more than {MAX_WORDS} words, which get no estimate: {count:,}."
         )
-    return said
+    return [*warnings, *said]
 
 
 def forget_refused(runs: QuerySet[Run]) -> None:
@@ -92,26 +106,65 @@ def forget_refused(runs: QuerySet[Run]) -> None:
 
 
 @transaction.atomic
-def start_run(run: Run, *, limit: int | None = None, on_workers: bool = True) -> Run:
-    """Save a planned run over the data set's first `limit` sentences."""
+def start_run(
+    run: Run,
+    *,
+    limit: int | None = None,
+    on_workers: bool = True,
+    selection: Selection | None = None,
+) -> Run:
+    """Save a planned run over the selection, or else the data set's first `limit` sentences."""
+    selection = selection or select(run, Choice(limit=limit))
     forget_refused(run.dataset.runs.all())
     run.on_workers = on_workers
     run.save()
     corpus.choose(run, trained_on(run))
-    Estimate.objects.bulk_create(
-        (Estimate(run=run, sentence_id=pk) for pk in sentence_ids(run, limit)), batch_size=2000
-    )
+    _add(run, selection)
     scheduling.advance(run)
     return run
 
 
-def unfinished_twin(plan: Run, limit: int | None) -> Run | None:
+def describe_extension(run: Run, selection: Selection) -> str:
+    added, had = len(selection.ids), run.estimates.count()
+    unfinished = len(work_ahead(run, None))
+    more = f"gains {added:,} more" if added else "lacks none of those chosen"
+    return f"Run {run.pk} has {had:,} sentences, and {more}." + (
+        f" Those that it has not finished or that failed are estimated too: {unfinished:,}."
+        * bool(unfinished)
+    )
+
+
+@transaction.atomic
+def extend_run(
+    run: Run, choice: Choice, *, on_workers: bool = True, max_calls: int | None = None
+) -> Selection:
+    """Add what the run lacks, and go on. It keeps its models, its settings and its corpus."""
+    run.refresh_from_db(from_queryset=Run.objects.select_for_update(no_key=True))
+    if (selection := select(run, choice)).ids:
+        _add(run, selection)
+    if run.state == Run.State.ACTIVE and run.on_workers and on_workers and not max_calls:
+        claims.retry_failed(run.estimates.all())  # resuming would throw away the work in hand
+        scheduling.advance(run)
+    else:
+        resume_run(run, on_workers=on_workers, max_calls=max_calls)
+    return selection
+
+
+def _add(run: Run, selection: Selection) -> None:
+    run.record_selection(selection.description)
+    Estimate.objects.bulk_create(
+        (Estimate(run=run, sentence_id=pk) for pk in selection.ids), batch_size=2000
+    )
+
+
+def unfinished_twin(plan: Run, limit: int | None, selection: Selection | None = None) -> Run | None:
     """An earlier run that was to do exactly what `plan` would, and did not get to the end."""
     same = [name for name in Run.CHOICES if name != "settings"] + ["full_settings"]
     unfinished = plan.dataset.runs.exclude(state=Run.State.FINISHED)
-    size = len(sentence_ids(plan, limit))
-    for run in unfinished.annotate(size=Count("estimates")).filter(size=size).order_by("-pk"):
-        if all(getattr(run, field) == getattr(plan, field) for field in same):
+    ids = set((selection or select(plan, Choice(limit=limit))).ids)
+    for run in unfinished.annotate(size=Count("estimates")).filter(size=len(ids)).order_by("-pk"):
+        alike = all(getattr(run, field) == getattr(plan, field) for field in same)
+        if alike and set(run.estimates.values_list("sentence", flat=True)) == ids:
             return run
     return None
 

@@ -76,6 +76,18 @@ def choose(
     }
 
 
+def require_own(run: Run, choices: Mapping[str, Any]) -> None:
+    """Refuse any of these choices that is not the run's. They are named as for `choose`."""
+    own = asdict(run.full_settings) | {name: getattr(run, name) for name in Run.CHOICES}
+    own["prompt"] = run.question.template if run.question else ""
+    for name, given in choices.items():
+        if (locate_model(given) if name in Run.ROLES else given) != own[name]:
+            raise FlipwiseError(
+                f"A run keeps its models and settings, and the {name.replace('_', ' ')} of run "
+                f"{run.pk} is {own[name] or 'not set'}. Leave that out, or start a new run."
+            )
+
+
 def add_scout(run: Run, scout: str) -> None:
     """A prompted scout is asked what a prompted task model is, or else the task's question."""
     require_adaptive(run.full_settings, scout=scout)

@@ -50,7 +50,7 @@ def _estimate_batch(run: Run, mine: QuerySet[Estimate]) -> None:
     started = time.monotonic()
     outcomes = _estimate_unseen(run, [one.sentence.as_text for one in estimates])
     lengths = [estimate.sentence.length for estimate in estimates]
-    times = forecast.share_out(time.monotonic() - started, lengths)
+    times = forecast.share_out(time.monotonic() - started, lengths, forecast.growth_of(run))
     for estimate, outcome, seconds in zip(estimates, outcomes, times, strict=True):
         if isinstance(outcome, TextError):
             claims.fail(mine.filter(pk=estimate.pk), str(outcome))

@@ -13,10 +13,16 @@ from analysis.stats.errors import AnalysisError
 from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.regression import FAMILIES, PAPER_FORMULA, regress
 from analysis.stats.results import Fit
+from annotate.design.study_runs import require_runs
 from annotate.models import Study
-from sensitivity.access import by_name
+from sensitivity.access import by_name, run_by_id
 from sensitivity.errors import FlipwiseError
-from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, require_database
+from sensitivity.management.base import (
+    ENCODING_HELP,
+    FlipwiseCommand,
+    require_database,
+    whole_number,
+)
 from sensitivity.models import Dataset
 
 
@@ -30,6 +36,8 @@ class Command(FlipwiseCommand):
         add("--csv", metavar="FILE")
         add("--encoding", help=ENCODING_HELP)
         add("--dataset", nargs="+", action="extend", help="further data sets for the report")
+        run: dict[str, Any] = {"type": whole_number(1), "nargs": "+", "action": "extend"}
+        add("--run", **run, metavar="ID", help="in place of a study's own; one for each data set")
         add("--outcome", choices=OUTCOMES, default=Options.outcome)
         add("--predictor", choices=PREDICTORS, default=Options.predictor)
         add("--formula", help=f"default: {PAPER_FORMULA}")
@@ -43,8 +51,8 @@ class Command(FlipwiseCommand):
         if report := options["report"]:
             check_output(report, ".html", ".htm")
         if csv is not None:
-            if study or options["dataset"]:
-                raise FlipwiseError("Give --csv alone, without --study or --dataset.")
+            if study or options["dataset"] or options.get("run"):
+                raise FlipwiseError("Give --csv alone, without --study, --dataset or --run.")
             flips = read_frame(csv, options.get("encoding"), self.say)
             self._show(regress(flips, **asdict(model)), options["json"])
             data = ReportData(flips=flips, options=model, about=about(Path(csv).name))
@@ -54,13 +62,15 @@ class Command(FlipwiseCommand):
             require_database()
             studies = [by_name(Study, name) for name in dict.fromkeys(study or ())]
             datasets = [by_name(Dataset, name) for name in options["dataset"] or ()]
+            runs = list(map(run_by_id, dict.fromkeys(options.get("run") or ())))
+            require_runs(runs, [*datasets, *(one.dataset for one in studies)])
             try:
-                self._show(fit_studies(studies, **asdict(model)), options["json"])
+                self._show(fit_studies(studies, runs=runs, **asdict(model)), options["json"])
             except AnalysisError as error:
                 if not report:
                     raise
                 self.say(f"The report has no regression of flips. {error}")
-            data = gather(studies, datasets, model) if report else ReportData()
+            data = gather(studies, datasets, model, runs) if report else ReportData()
         if report:
             write_output(report, build_report(data).as_html().encode())
             self.say(f"Wrote {report}.")

@@ -6,6 +6,7 @@ from importlib.resources import files
 
 from analysis.reporting.document import Block, Download, Section
 from analysis.reporting.evidence import Evidence, typed
+from analysis.reporting.sections import waves
 from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import CITATION, PAPER, count, listed
 from analysis.stats.columns import flags
@@ -32,7 +33,8 @@ def refit_script() -> str:
 
 
 def section(evidence: Evidence, fit: Fit | None) -> Section:
-    sentences = [*_people(evidence), *_estimates(evidence), *_model(evidence, fit)]
+    sentences = [*_people(evidence), *waves.sentences(evidence)]
+    sentences += [*_estimates(evidence), *_model(evidence, fit)]
     if len(evidence.answers):
         models = listed(evidence.answers["model"].unique())
         answered = count(evidence.answers["item"].nunique(), "sentence")

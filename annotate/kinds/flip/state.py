@@ -4,7 +4,7 @@ from annotate.kinds.flip import tutorial
 from annotate.kinds.flip.bonus import bonus_line
 from annotate.kinds.flip.edit_rules import editable_words
 from annotate.kinds.flip.rewriting import standing_rewrites
-from annotate.models import Assignment, Participant, Study
+from annotate.models import Assignment, Participant
 from annotate.participation import progress
 from annotate.participation.state import State, segments
 
@@ -14,19 +14,21 @@ def flip_state(participant: Participant) -> State:
     return {
         "stage": participant.stage,
         "progress": {"done": so_far.done, "total": so_far.total},
-        "bonus": bonus_line(participant.study, so_far),
-        "assignment": current and _assignment(participant.study, current, so_far),
+        "bonus": bonus_line(participant.terms, so_far),
+        "assignment": current and _assignment(participant, current, so_far),
     }
 
 
-def _assignment(study: Study, assignment: Assignment, so_far: progress.Outline) -> State:
-    item = assignment.item
+def _assignment(
+    participant: Participant, assignment: Assignment, so_far: progress.Outline
+) -> State:
+    item, study = assignment.item, participant.study
     rewrites = standing_rewrites(assignment) if assignment.pk in so_far.rewritten else []
-    label = None if item.prompt else item.label
+    wording = {} if item.prompt else participant.terms.labels.get(str(item.label), {})
     state = {
         "id": assignment.pk,
-        "statement": label.statement if label else "",
-        "request": label.request if label else item.prompt,
+        "statement": wording.get("statement", ""),
+        "request": wording.get("request", item.prompt),
         "segments": segments(study, item),
         "editable": editable_words(item.as_text, study.editable),
         "rewrites": [

@@ -21,7 +21,10 @@ def label_state(participant: Participant) -> State:
     return {
         "stage": participant.stage,
         "total": len(whole_set) - lessons,
-        "labels": list(study.labels.values("name", "statement")),
+        "labels": [
+            {"name": name, "statement": participant.terms.labels[name]["statement"]}
+            for name in study.labels.values_list("name", flat=True)
+        ],
         "items": items if participant.stage == Participant.Stage.ITEMS else [],
     }
 

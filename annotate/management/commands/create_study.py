@@ -7,10 +7,12 @@ from annotate.design import files
 from annotate.models import Study
 from annotate.recruiters import entrance
 from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_number
+from sensitivity.management.choices import SAMPLE_HELP
 
 _SETTINGS = (
     *("name", "dataset", "kind", "source", "validates", "title", "per_item", "per_participant"),
     *("run", "limit", "sampling", "tutorial", "attention_checks", "seed"),
+    *("split", "clone_of", *Study.AUDIENCE),
 )
 _WRONG_LETTERS = (
     "If the letters are wrong, do not hand out the link. Delete the study in the admin, and create "
@@ -35,7 +37,11 @@ class Command(FlipwiseCommand):
         add("--per-participant", type=whole_number(1), metavar="N", help="items for each person")
         add("--run", type=whole_number(1), metavar="ID", help="use this run and its sentences")
         add("--limit", type=whole_number(1), metavar="N", help="only N sentences")
-        add("--sampling", choices=Study.Sampling.values, help="how those are chosen")
+        add("--sampling", "--sample", choices=Study.Sampling.values, help=SAMPLE_HELP)
+        add("--split", metavar="NAME", help="only this split of the imported file")
+        add("--clone-of", metavar="STUDY", help="nobody gets an item that they had there")
+        add("--keep-out", action="append", metavar="STUDY", help="turn its people away")
+        add("--admit-only", action="append", metavar="STUDY", help="only those who finished it")
         add("--tutorial", action=BooleanOptionalAction)
         add("--attention-checks", type=whole_number(0), metavar="N")
         add("--seed", type=whole_number(0), metavar="N")
@@ -53,7 +59,7 @@ class Command(FlipwiseCommand):
         document = (
             self.read_toml(file, files.MAX_STUDY_BYTES, encoding, _WRONG_LETTERS) if file else {}
         )
-        document |= {name: options[name] for name in _SETTINGS if options[name] is not None}
+        document |= {name: options[name] for name in _SETTINGS if options.get(name) is not None}
         state = Study.State.DRAFT if draft else Study.State.OPEN
         with transaction.atomic():
             study, remarks = files.create_from(document, state)

@@ -106,7 +106,7 @@ class _Layer(nn.Module):
         """Each projection in `tokens`, with the axes row, head, position and feature."""
         if tokens.is_cpu:
             tokens = tokens.float()  # on rows this short, attention is slower in bf16
-        by_head = tokens.unflatten(2, (-1, self._heads, width // self._heads))
+        by_head = torch.unflatten(tokens, 2, (-1, self._heads, width // self._heads))
         return by_head.permute(2, 0, 3, 1, 4).unbind()
 
 

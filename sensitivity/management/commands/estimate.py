@@ -1,18 +1,27 @@
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from tqdm import tqdm
 
 from sensitivity import runs
-from sensitivity.access import by_name
+from sensitivity.access import by_name, run_by_id
+from sensitivity.datasets.choosing import Choice, study_model
 from sensitivity.engine.settings import DEFAULT_PRESET, PRESETS
 from sensitivity.errors import FlipwiseError
 from sensitivity.management.base import whole_number
+from sensitivity.management.choices import add_choice_arguments, given_choices
 from sensitivity.management.setups import SetUpCommand
 from sensitivity.models import Dataset, Estimate, Run
-from sensitivity.runs import checks, scheduling, spending, worker
+from sensitivity.runs import checks, scheduling, setups, spending, worker
 
 _PRESET_HELP = "adaptive is truer and cheaper. Default: fast, or with a scout adaptive"
+Chosen = dict[str, Any]
+
+
+def _is_given(name: str, value: object) -> bool:
+    default = {"seed": 0, "precision": "auto"}.get(name, "")
+    return value is not DEFAULT_PRESET and value not in (None, default)
 
 
 class Command(SetUpCommand):
@@ -23,28 +32,69 @@ class Command(SetUpCommand):
         add = parser.add_argument
         add("--preset", choices=PRESETS, default=DEFAULT_PRESET, help=_PRESET_HELP)
         add("--scout", default="", metavar="MODEL", help="a cheap model that chooses where to look")
-        add("--limit", type=whole_number(1), metavar="N", help="only the first N sentences")
+        add_choice_arguments(parser)
+        add("--study", help="only this study's items")
+        run_id: dict[str, Any] = {"type": whole_number(1), "metavar": "RUN"}
+        add("--by-run", **run_id, help="whose sensitivities --sample goes by")
+        add("--extend", **run_id, help="add what this run lacks, with its models and settings")
 
-    def handle(self, *, dataset: str, limit: int | None, queue: bool, **options: Any) -> None:
+    def handle(self, *, dataset: str, queue: bool, **options: Any) -> None:
+        source = by_name(Dataset, dataset)
+        study, by_run = options.get("study"), options.get("by_run")
+        choice = Choice(
+            **given_choices(options),
+            study=None if study is None else by_name(study_model(), study),
+            run=run_by_id(by_run, dataset=source) if by_run else None,
+        )
         chosen = self.choices(options) | {name: options[name] for name in ("preset", "scout")}
-        plan = runs.plan_run(by_name(Dataset, dataset), **chosen)
+        if extended := options.get("extend"):
+            begin = partial(self._extend, run_by_id(extended, dataset=source))
+        else:
+            begin = partial(self._start, source)
+        if run := begin(choice, chosen, queue=queue, dry_run=options["dry_run"]):
+            self._follow(run, queue=queue)
+
+    def _start(
+        self, dataset: Dataset, choice: Choice, chosen: Chosen, *, queue: bool, dry_run: bool
+    ) -> Run | None:
+        plan = runs.plan_run(dataset, **chosen)
         if seen := len(runs.trained_on(plan)):
             self.say(f"{seen} sentences are left out, because the task model was trained on them.")
-        if run := runs.unfinished_twin(plan, limit):
+        selection = runs.select(plan, choice)
+        if run := runs.unfinished_twin(plan, None, selection):
             run.max_calls = plan.max_calls or run.max_calls
-        for notice in runs.notices(run or plan, limit):
+        for notice in runs.notices(run) if run else runs.notices(plan, selection):
             self.say(notice)
-        if options["dry_run"]:
-            self.show_plan(plan, len(runs.sentence_ids(plan, limit)))
-            self.say(
-                f"The preset is {plan.preset}{plan.scout and f', and the scout {plan.scout}'}."
-            )
-            return
-        if run:
-            self.say(f"Resuming run {run.pk}: {run.progress()}.")
-            runs.resume_run(run, on_workers=queue)
-        else:
-            run = runs.start_run(plan, limit=limit, on_workers=queue)
+        if dry_run:
+            self._show(plan, len(selection.ids))
+            return None
+        if not run:
+            return runs.start_run(plan, selection=selection, on_workers=queue)
+        self.say(f"Resuming run {run.pk}: {run.progress()}.")
+        runs.resume_run(run, on_workers=queue)
+        return run
+
+    def _extend(
+        self, run: Run, choice: Choice, chosen: Chosen, *, queue: bool, dry_run: bool
+    ) -> Run | None:
+        selection, cap = runs.select(run, choice), chosen.pop("max_calls")
+        setups.require_own(run, {name: one for name, one in chosen.items() if _is_given(name, one)})
+        run.max_calls = cap or run.max_calls
+        for notice in (runs.describe_extension(run, selection), *runs.notices(run, selection)):
+            self.say(notice)
+        if not (ahead := runs.work_ahead(run, selection)):
+            return None
+        if dry_run:
+            self._show(run, len(ahead))
+            return None
+        runs.extend_run(run, choice, on_workers=queue, max_calls=cap)
+        return run
+
+    def _show(self, run: Run, size: int) -> None:
+        self.show_plan(run, size)
+        self.say(f"The preset is {run.preset}{run.scout and f', and the scout {run.scout}'}.")
+
+    def _follow(self, run: Run, *, queue: bool) -> None:
         if queue:
             self.say(f"Run {run.pk} is queued. The admin shows its progress.")
             return

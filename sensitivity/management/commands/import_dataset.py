@@ -23,10 +23,17 @@ class Command(ImportCommand):
             action="store_true",
             help="add no sentences, but the file's other columns to those with the same text",
         )
+        add(
+            "--correct-labels",
+            action="store_true",
+            help="replace the labels of stored sentences; missing ones are always filled in",
+        )
         super().add_arguments(parser)
 
     def run(self, options: ReadOptions, mode: Mode, **given: Any) -> ImportOutcome:
         task = by_name(Task, given["task"])
         dataset = datasets.dataset_for(given["name"], task, language=given["language"])
-        action = datasets.import_extra if given["extra_only"] else datasets.import_file
-        return action(dataset, load(given["file"]), options, mode)
+        file, correct = load(given["file"]), given.get("correct_labels", False)
+        if given["extra_only"]:
+            return datasets.import_extra(dataset, file, options, mode)
+        return datasets.import_file(dataset, file, options, mode, correct=correct)

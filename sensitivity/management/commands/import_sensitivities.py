@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from sensitivity.access import by_name
+from sensitivity.access import by_name, run_by_id
 from sensitivity.datasets.imported_results import SensitivityOptions, import_sensitivities
 from sensitivity.importing.outcomes import ImportOutcome, Mode
+from sensitivity.management.base import whole_number
 from sensitivity.management.importing import ImportCommand, load
 from sensitivity.models import Dataset
 
@@ -18,6 +19,7 @@ class Command(ImportCommand):
         add("--dataset", required=True)
         add("--sampler", default="", metavar="NAME", help="the one that was used, for the record")
         add("--task-model", default="", metavar="NAME", help="likewise")
+        add("--extend", type=whole_number(1), metavar="RUN", help="add to this imported run")
         super().add_arguments(parser)
 
     def run(self, options: SensitivityOptions, mode: Mode, **given: Any) -> ImportOutcome:
@@ -28,4 +30,5 @@ class Command(ImportCommand):
             mode,
             sampler=given["sampler"],
             task_model=given["task_model"],
+            extend=run_by_id(given["extend"]) if given.get("extend") else None,
         )

@@ -79,6 +79,16 @@ def test_a_script_can_do_the_whole_job_and_every_route_keeps_to_the_schema():
 
     first = api("get", f"datasets/{dataset}/sentences/?page_size=2")
     assert [one["label"] for one in api("get", first["next"])["results"]] == [None]
+    labels = {"labels": [{"item": first["results"][1]["id"] + 1, "label": "positive"}]}
+    assert api("put", f"datasets/{dataset}/labels/", labels | {"reason": "x"})["relabelled"] == 1
+    change = {"add": 1, "per_item": 4, "toml": 'title = "New"'}
+    for dry_run in (True, False):
+        extended = api("post", f"studies/{study}/extend/", change | {"dry_run": dry_run})
+        assert (extended["free_places"], extended["participants"]) == (12, 6)
+        growth = {"study": "s", "dry_run": dry_run}
+        assert api("post", f"runs/{run}/extend/", growth)["added"] == (not dry_run)
+    assert len(api("get", f"studies/{study}/history/")["results"][0]["what"]) == 3
+    assert b"bad" not in api("get", f"datasets/{dataset}/tables/sentences/?limit=1")
     for kind, pk in {"datasets": dataset, "runs": run, "studies": study}.items():
         assert [one["id"] for one in api("get", f"{kind}/")["results"]] == [pk]
         assert api("get", f"{kind}/{pk}/")["id"] == pk

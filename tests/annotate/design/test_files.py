@@ -78,11 +78,11 @@ def test_numbers_that_do_not_divide_are_announced(create):
     assert "1 answers will be surplus" in create(START + "per_item = 2\nper_participant = 3").err
 
 
-def test_rules_lock_with_the_first_real_answer_and_a_clone_is_free():
+def test_the_currency_locks_with_the_first_real_person_and_a_clone_is_free():
     study = make_study(consent="Old")
     work(make_participant(study))
-    study.consent = "New"
-    with pytest.raises(FlipwiseError, match="consent is locked"):
+    study.currency = "GBP"
+    with pytest.raises(FlipwiseError, match="currency is locked"):
         validate(study)
     copy = files.clone(Study.objects.get())
     assert (copy.state, copy.consent, copy.is_locked) == ("draft", "Old", False)

@@ -33,7 +33,8 @@ PARTICIPANT = """
 API = """
     datasets/ datasets/{dataset}/ datasets/{dataset}/archive/ datasets/{dataset}/sentences/
     datasets/{dataset}/tables/rewrites/ runs/ runs/{run}/ runs/{run}/cancel/ runs/{run}/resume/
-    runs/forecast/
+    runs/forecast/ runs/{run}/extend/ datasets/{dataset}/labels/ studies/{study}/extend/
+    studies/{study}/history/
     runs/{run}/estimates/ studies/ studies/{study}/ studies/{study}/archive/ studies/{study}/state/
     studies/{study}/tables/participants/
 """
@@ -49,7 +50,9 @@ ADMIN = """
     annotate/study/{study}/study.toml annotate/study/{study}/review/
     annotate/study/{study}/review/{participant}/ annotate/study/{study}/review/{participant}/erase/
     annotate/study/{study}/payments/ annotate/study/{study}/payments/{payout}/
-    annotate/study/{study}/payments.csv
+    annotate/study/{study}/payments.csv annotate/study/{study}/grow/ annotate/study/{study}/items/
+    annotate/study/{study}/versions/ sensitivity/run/{run}/extend/
+    sensitivity/sentence/{sentence}/label/ analysis/dataset/{dataset}/choose/
 """
 MODELS = """
     sensitivity/dataset sensitivity/sentence sensitivity/run sensitivity/estimate sensitivity/task

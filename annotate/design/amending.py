@@ -1,0 +1,130 @@
+"""Changing a study while it runs. Each person keeps the version that they agreed to."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotate.design import items
+from annotate.design.outlook import counted
+from annotate.design.study_runs import run_for
+from annotate.models import Change, Item, Pool, Study, Tally, Version
+from annotate.participation import assignment, versions
+from sensitivity.access import Someone
+from sensitivity.datasets.choosing import Choice
+from sensitivity.errors import FlipwiseError
+from sensitivity.importing.results import listing
+from sensitivity.validation import validate
+
+
+@dataclass
+class Amendment:
+    study: Study
+    """As it is stored now, with its places locked. Change this one."""
+    what: list[str] = field(default_factory=list)
+    """What was done to the items, for the history."""
+    remarks: list[str] = field(default_factory=list)
+    """For the researcher. At the end these begin with all that changed."""
+    changed: bool = False
+
+    def set(self, **settings: Any) -> None:
+        study, quota, run = self.study, self.study.per_item, self.study.run_id
+        for name, value in settings.items():
+            setattr(study, name, value)
+        study.run_was_found &= study.run_id == run
+        if study.per_item != quota:
+            self._keep_quotas_exact()
+        validate(study)
+        study.save()
+
+    def add(self, number: int, *, sample: str = "", split: str = "") -> None:
+        """So many more sentences, chosen as the first ones were unless this says otherwise."""
+        study = self.study
+        choice = Choice(sample=sample or study.sampling, split=split or study.split)
+        selections = items.add_sentences(study, number, choice)
+        self._offer()
+        self._keep_quotas_exact()
+        study.limit = len(items.sentence_ids(study))
+        study.save(update_fields=["limit"])
+        self.what += [f"Added {one.description}." for one in selections]
+        self.remarks += selections[-1].warnings
+
+    def retire(self, sentence_ids: Collection[int]) -> None:
+        """Nobody else gets these sentences' items. Their answers stay, and go on counting."""
+        chosen, named = self._items(sentence_ids, retired=False)
+        Tally.objects.filter(item__in=chosen).delete()
+        Item.objects.filter(pk__in=chosen).update(retired_at=timezone.now())
+        self._keep_quotas_exact()
+        self.what.append(f"Retired {named}.")
+        self.remarks.append(
+            "A retired item's answers stay in the tables and the analysis, marked `retired`. "
+            "Whoever already has it in their set will still see it."
+        )
+
+    def restore(self, sentence_ids: Collection[int]) -> None:
+        chosen, named = self._items(sentence_ids, retired=True)
+        Item.objects.filter(pk__in=chosen).update(retired_at=None)
+        self._offer()
+        assignment.recount(self.study, chosen)
+        self._keep_quotas_exact()
+        self.what.append(f"Put {named} back on offer.")
+
+    def _items(self, sentence_ids: Collection[int], *, retired: bool) -> tuple[list[int], str]:
+        main = self.study.items.filter(role=Item.Role.MAIN, sentence__in=sentence_ids)
+        found = dict(main.filter(retired_at__isnull=not retired).values_list("pk", "sentence"))
+        if missing := sorted(set(sentence_ids) - set(found.values())):
+            state = "is not retired" if retired else "is retired already"
+            known = main.filter(sentence=missing[0]).exists()
+            raise FlipwiseError(f"Item {missing[0]} {state if known else 'is not in this study'}.")
+        ids = sorted(set(sentence_ids))
+        return list(found), f"item{'s' * (len(ids) > 1)} {listing(ids)}"
+
+    def _offer(self) -> None:
+        rehearsed = self.study.participants.filter(pool=Pool.SIMULATED).exists()
+        for pool in (Pool.REAL, Pool.SIMULATED):
+            if pool == Pool.REAL or rehearsed or self.study.tallies.filter(pool=pool).exists():
+                assignment.offer_items(self.study, pool)
+
+    def _keep_quotas_exact(self) -> None:
+        """Among items that are unevenly full, sets could be filled up only with surplus ones."""
+        if self.study.participants.exclude(pool=Pool.PREVIEW).exists():
+            self.study.full_sets = False
+            self.study.save(update_fields=["full_sets"])
+
+
+@contextmanager
+def amending(study: Study, user: Someone = None, note: str = "") -> Iterator[Amendment]:
+    """All that is done inside is one entry in the history, and happens whole or not at all."""
+    with transaction.atomic():
+        amendment = Amendment(fresh := assignment.lock_places(study))
+        run_for(fresh)
+        before = None if fresh.imported else versions.settle(fresh)
+        run, last = fresh.run_id, fresh.changes.last()
+        yield amendment
+        signed = {"author": user.get_username() if user else "", "note": note}
+        after = before and versions.settle(fresh, amendment.what, **signed)
+        if fresh.run_id != run:
+            what = f"Its sensitivities now come from {fresh.run}."
+            Change.objects.create(study=fresh, what=[what], **signed)
+        new = [str(one) for one in fresh.changes.filter(pk__gt=last.pk if last else 0)]
+        amendment.changed = bool(new)
+        amendment.remarks[:0] = new
+        if before and after:
+            amendment.remarks += _consequences(fresh, before, after)
+
+
+def _consequences(study: Study, before: Version, after: Version) -> Iterator[str]:
+    earlier = study.participants.filter(pool=Pool.REAL).exclude(version=after).count()
+    if earlier and (after.number != before.number or after.content != before.content):
+        keep = "keeps" if earlier == 1 else "keep"
+        yield (
+            f"Newcomers get version {after.number}. The {counted(earlier, 'participant')} admitted "
+            f"before {keep} the wording and pay that they agreed to."
+        )
+    if study.on_prolific and earlier and after.reward != before.reward:
+        yield "Prolific pays the reward that is set there, so change it there too."
+    if study.validates and earlier and after.per_item > before.per_item:
+        yield "Rewrites have no verdict until they have the new quota of judges."

@@ -1,0 +1,93 @@
+"""The run whose estimates stand beside a study's answers."""
+
+from collections.abc import Collection, Sequence
+
+from django.db.models import Count, Exists, OuterRef, QuerySet
+
+from annotate.design.outlook import counted
+from annotate.models import Study
+from sensitivity import access, runs
+from sensitivity.datasets.choosing import Choice
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Dataset, Estimate, Run, Sentence, Task
+
+
+def _done(study: Study) -> QuerySet[Estimate]:
+    sentences = study.items.values("sentence")
+    return Estimate.objects.filter(state=Estimate.State.DONE, sentence__in=sentences)
+
+
+def pin_fullest_run(study: Study) -> None:
+    """For a new study that names none: the run that covers most of its items."""
+    covering = _done(study).values_list("run").annotate(covered=Count("pk"))
+    if best := covering.order_by("-covered", "-run")[:1]:
+        _pin(study, best[0][0])
+
+
+def run_for(study: Study) -> Run | None:
+    """A study without a run takes the oldest that has estimated any of its items, and keeps it."""
+    oldest = _done(study).order_by("run_id").values_list("run", flat=True)[:1]
+    if not study.run_id and oldest:
+        _pin(study, oldest[0])
+    return study.run
+
+
+def _pin(study: Study, run_id: int) -> None:
+    Study.objects.filter(pk=study.pk, run=None).update(run=run_id, run_was_found=True)
+    study.refresh_from_db(fields=["run", "run_was_found"])
+
+
+def run_among(study: Study, chosen: Sequence[Run]) -> Run | None:
+    """For one analysis or export: the run that was chosen for its data set, or else its own."""
+    fitting = [run for run in chosen if run.dataset_id == study.dataset_id]
+    return fitting[0] if fitting else run_for(study)
+
+
+def require_runs(chosen: Sequence[Run], datasets: Collection[Dataset]) -> None:
+    """Each must be the only one that was chosen for one of these data sets."""
+    for run in chosen:
+        if run.dataset not in datasets:
+            raise FlipwiseError(f"{run} is about another data set.")
+        if twin := next((o for o in chosen if o != run and o.dataset_id == run.dataset_id), None):
+            raise FlipwiseError(
+                f"Runs {run.pk} and {twin.pk} are both about “{run.dataset}”. Choose one for each "
+                "data set. A report compares it with the others by itself."
+            )
+
+
+def scoring_source(study: Study) -> Run | Task:
+    """Whose task model and prompt score the study's rewrites: its run's, or else its task's."""
+    run = run_for(study)
+    return run if run and not run.imported else study.dataset.task
+
+
+def lacking(study: Study) -> str:
+    """Says so if the study's run has not been given all of its sentences."""
+    if not (run := run_for(study)):
+        return ""
+    sentences = Sentence.objects.filter(pk__in=study.items.values("sentence"))
+    absent = sentences.exclude(Exists(run.estimates.filter(sentence=OuterRef("pk")))).count()
+    if not absent:
+        return ""
+    return (
+        f"Run {run.pk} lacks {absent:,} of the study's sentences, so their answers have no "
+        f"sensitivity, and stay out of the regression until they are "
+        f"{'imported' if run.imported else 'estimated'}."
+    )
+
+
+def estimate_items(study: Study, user: access.Someone = None) -> list[str]:
+    """Queue those of the study's items that its run lacks. Returns what to tell the researcher."""
+    if not (run := run_for(study)):
+        raise FlipwiseError(
+            "The study has no run to extend. Start one on its items, as with "
+            f"`flipwise estimate {study.dataset} --study {study}`."
+        )
+    if not access.may_edit(user, run):
+        raise FlipwiseError(f"You may not change the data set “{study.dataset}”, or its runs.")
+    selection = runs.select(run, choice := Choice(study=study))
+    said = [runs.describe_extension(run, selection), *runs.notices(run, selection)]
+    if ahead := runs.work_ahead(run, selection):
+        runs.extend_run(run, choice)
+        said.append(f"The workers get {counted(len(ahead), 'sentence')} to estimate.")
+    return said

@@ -1,0 +1,57 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from annotate.design import files
+from annotate.design.extending import Extension, extend_study
+from annotate.models import Study
+from sensitivity.access import by_name
+from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_number
+from sensitivity.management.choices import SAMPLE_HELP
+from sensitivity.models import Sample
+
+_SETTINGS = ("per_item", "per_participant", "run", *Study.AUDIENCE)
+_OWN = ("add", "sample", "split", "retire", "restore", "estimate", "note")
+
+
+class Command(FlipwiseCommand):
+    help = "Change a study while it runs, and say how many more people and how much money it takes."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        number: dict[str, Any] = {"type": whole_number(1), "metavar": "N"}
+        items: dict[str, Any] = number | {"metavar": "ITEM", "nargs": "+", "action": "extend"}
+        add("study")
+        add("--add", **number, help="N more sentences")
+        add("--sample", choices=Sample.values, help=f"{SAMPLE_HELP}; default: as before")
+        add("--split", metavar="NAME", help="take them from this split of the imported file")
+        add("--per-item", **number, help="a higher quota")
+        add("--per-participant", **number, help="items for each newcomer")
+        add("--retire", **items, help="offer these items to nobody else")
+        add("--restore", **items, help="offer retired items again")
+        add(
+            "--file",
+            metavar="STUDY.toml",
+            help="new wording or pay: all or part of a study file",
+        )
+        add("--encoding", help=ENCODING_HELP)
+        add("--keep-out", action="append", metavar="STUDY", help="turn its people away")
+        add("--admit-only", action="append", metavar="STUDY", help="only those who finished it")
+        add("--run", type=whole_number(1), metavar="ID", help="take sensitivities from this run")
+        add("--estimate", action="store_true", help="queue the items that its run lacks")
+        add("--note", help="why, for the history")
+        add("--dry-run", action="store_true", help="say what it would take, and change nothing")
+
+    def handle(self, *, study: str, file: str | None, dry_run: bool, **options: Any) -> None:
+        chosen = by_name(Study, study)
+        settings = self.read_toml(file, files.MAX_STUDY_BYTES, options["encoding"]) if file else {}
+        settings |= {name: options[name] for name in _SETTINGS if options[name]}
+        for rule in (rule for rule in Study.AUDIENCE if options[rule]):
+            settings[rule] = [*map(str, getattr(chosen, rule).all()), *options[rule]]
+        given = {name: options[name] for name in _OWN if options[name]}
+        outcome = extend_study(chosen, Extension(settings=settings, **given), dry_run=dry_run)
+        if dry_run:
+            self.say("Dry run: nothing has changed. This is what would happen.")
+        elif not outcome.changed:
+            self.say("The study's items, wording and pay are as they were.")
+        for remark in outcome.remarks:
+            self.say(remark)

@@ -1,0 +1,27 @@
+"""Deleting a study. Rehearsals go with it, and real people's work never does."""
+
+from django.db import transaction
+
+from annotate.design.outlook import counted
+from annotate.models import Pool, Study
+from annotate.participation.assignment import lock_places
+from annotate.quality import erasure
+from sensitivity.errors import FlipwiseError
+
+
+def obstacles(study: Study) -> list[str]:
+    real = study.participants.filter(pool=Pool.REAL).count()
+    return [
+        *[f"“{study}” holds the work of {counted(real, 'real participant')}."] * bool(real),
+        *[f"“{study}” has payments in its ledger."] * study.payouts.exists(),
+        *(f"“{other}” labels the rewrites of “{study}”." for other in study.validations.all()),
+        *(f"“{other}” admits only the people of “{study}”." for other in study.follow_ups.all()),
+    ]
+
+
+@transaction.atomic
+def delete_study(study: Study) -> None:
+    erasure.discard_rehearsals(study, Pool.SIMULATED, Pool.PREVIEW)
+    if found := obstacles(lock_places(study)):
+        raise FlipwiseError(" ".join(found))
+    study.delete()

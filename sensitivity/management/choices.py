@@ -1,0 +1,23 @@
+"""The options that choose sentences, which `estimate` and `export` share."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from sensitivity.management.base import whole_number
+from sensitivity.models import Sample
+
+SAMPLE_HELP = "how to choose them; even, most and least go by a run's sensitivities"
+
+
+def add_choice_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--limit", type=whole_number(1), metavar="N", help="only N sentences")
+    add("--share", type=float, metavar="P", help="or only this share of them, such as 0.1")
+    add("--sample", choices=Sample.values, help=f"{SAMPLE_HELP}; default: first")
+    add("--split", default="", metavar="NAME", help="only this split of the imported file")
+
+
+def given_choices(options: dict[str, Any]) -> dict[str, Any]:
+    """As keywords for a `Choice`."""
+    names = ("limit", "share", "sample", "split")
+    return {name: options[name] for name in names if options.get(name) not in (None, "")}
