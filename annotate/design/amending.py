@@ -32,6 +32,9 @@ class Amendment:
 
     def set(self, **settings: Any) -> None:
         study, quota, run = self.study, self.study.per_item, self.study.run_id
+        if settings.get("full_sets", study.full_sets) != study.full_sets:
+            now = "no longer" if study.full_sets else "again"
+            self.what.append(f"The last sets are {now} filled up with surplus items.")
         for name, value in settings.items():
             setattr(study, name, value)
         study.run_was_found &= study.run_id == run
