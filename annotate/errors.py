@@ -13,3 +13,7 @@ class Refusal(FlipwiseError):
 
 class Conflict(Refusal):
     """The request may have been right for an earlier state, as in a second browser tab."""
+
+
+class Previewing(Exception):
+    """The link comes from a recruiter's own preview."""

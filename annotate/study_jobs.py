@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from functools import partial
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotate import simulation
 from annotate.models import Chore, Pool, Study
 from annotate.participation import assignment
 from annotate.pay import submissions
+from annotate.postings import following
 from annotate.quality import scoring
 from annotate.recruiters import prolific
 from sensitivity.errors import FlipwiseError
@@ -32,7 +33,9 @@ def sweep() -> None:
     for study in holding.distinct():
         assignment.expire_leases(study)
     _keep_going(SCORE, filter(scoring.has_unscored, Study.objects.all()))
-    recruiting = Study.objects.filter(state__in=(Study.State.OPEN, Study.State.PAUSED))
+    recruiting = Study.objects.filter(
+        Q(state__in=(Study.State.OPEN, Study.State.PAUSED)) | Q(posting__in=following.behind())
+    )
     _keep_going(SYNC, filter(prolific.can_be_asked_about, recruiting))
     dispatch.sweep(Chore.objects.all())
 
@@ -70,6 +73,7 @@ def _score(study: Study, claimed: QuerySet[Chore]) -> None:
 
 
 def _sync(study: Study, claimed: QuerySet[Chore]) -> None:
+    following.follow(study)
     submissions.sync(study)
     claims.finish(claimed, due_at=timezone.now() + _BETWEEN_READINGS)
 

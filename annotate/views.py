@@ -9,7 +9,7 @@ import secrets
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -108,6 +108,13 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
     participant = get_object_or_404(
         Participant.objects.select_related("study__dataset__task", "person", "version"), token=token
     )
+    try:
+        return _their_page(request, participant)
+    except Refusal as refusal:  # they were erased just now
+        raise Http404 from refusal
+
+
+def _their_page(request: HttpRequest, participant: Participant) -> HttpResponse:
     study, stage, terms = participant.study, participant.stage, participant.terms
     context: dict[str, Any] = {
         "terms": terms,
@@ -127,7 +134,7 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
         return _page(request, "instructions", study, participant.pool, **context)
     if stage == Stage.ITEMS:
         api = reverse("api-state").removesuffix("state/")
-        boot = {"api": api, "token": token, "state": full_state(participant)}
+        boot = {"api": api, "token": participant.token, "state": full_state(participant)}
         return _page(request, f"{study.kind}/item", study, participant.pool, boot=boot, **context)
 
     heading = _("Thank you!") if stage == Stage.FINISHED else _("The study ends here.")

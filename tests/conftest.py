@@ -29,6 +29,10 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_addoption(parser):
+    parser.addoption("--sequences", type=int, default=8, help="of events, in the test of pay")
+
+
 def pytest_report_header():
     return "database: " + ("PostgreSQL" if settings.POSTGRES_PORT else "SQLite (no PostgreSQL)")
 

@@ -4,6 +4,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotate import recruiters
+from annotate.costs import budget
 from annotate.models import Change, Pool, Study
 from annotate.participation import funnel
 from sensitivity.engine.settings import PRESETS
@@ -215,9 +216,13 @@ class FillSerializer(serializers.Serializer[Any]):
 
 class StudyDetailSerializer(StudySerializer):
     progress = serializers.SerializerMethodField(help_text="Of real participants.")
+    maximum_cost = serializers.SerializerMethodField(help_text="With fees.")
 
     class Meta(StudySerializer.Meta):
-        fields = [*StudySerializer.Meta.fields, "progress"]
+        fields = [*StudySerializer.Meta.fields, "progress", "maximum_cost"]
+
+    def get_maximum_cost(self, study: Study) -> str:
+        return f"{budget.maximum(study):.2f}"
 
     @extend_schema_field(FillSerializer)
     def get_progress(self, study: Study) -> Any:

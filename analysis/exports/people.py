@@ -19,6 +19,7 @@ _COLUMNS = {
     "simulated": "simulated",
     "excluded": "excluded",
     "version": "version__number",
+    "withdrew": "withdrew",
 }
 _CHANGE = {
     "study": "study__name",

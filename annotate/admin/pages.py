@@ -1,6 +1,6 @@
 """What the study's own admin pages share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from annotate.models import Study
+from annotate.pay.consequences import consequences
 from sensitivity.errors import FlipwiseError
 
 
@@ -21,6 +22,20 @@ def page(
 
 def chosen_ids(request: HttpRequest) -> list[int]:
     return [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
+
+
+def confirmation(
+    request: HttpRequest, title: str, study: Study, decision: Callable[[], object], back: str
+) -> HttpResponse:
+    """Says what the decision would do, and offers to post the same form again for good."""
+    repeated = [
+        (name, value)
+        for name, values in request.POST.lists()
+        if name not in ("preview", "csrfmiddlewaretoken")
+        for value in values
+    ]
+    found = consequences(study, decision)
+    return page(request, "confirm", title, study, consequences=found, repeated=repeated, back=back)
 
 
 @contextmanager

@@ -1,12 +1,16 @@
 """The page on which a researcher sees what is owed, and pays it."""
 
+from functools import partial
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 
-from annotate.admin.pages import errors_as_messages, page
+from annotate.admin.pages import confirmation, errors_as_messages, page
 from annotate.models import Payout, Study
 from annotate.pay import earnings, listing, payouts, submissions
+from annotate.postings import differences
 from annotate.recruiters import prolific
 from sensitivity.admin.files import attachment
 from sensitivity.files.csv_files import csv_lines
@@ -30,7 +34,9 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         by_api=by_api,
         totals=earnings.totals(study, found),
-        accounts=[(account, listing.attention(account)) for account in found],
+        accounts=found,
+        debts=earnings.debts(study).items(),
+        differences=differences.everything(study, found, request.build_absolute_uri("/")),
         plans={method.value: payouts.dry_run(study, found, method) for method in methods},
         payouts=[
             (payout, payouts.total_of(payout), payouts.can_be_settled(payout)) for payout in history
@@ -40,7 +46,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _act(request: HttpRequest, study: Study, action: str) -> None:
     if action not in Method.values:
-        submissions.sync(study)
+        payouts.read_from_prolific(study)
         messages.success(request, "The statuses are up to date.")
         return
     total = earnings.parse_amount(request.POST.get("total", ""))
@@ -57,9 +63,14 @@ def payout(request: HttpRequest, study: Study, pk: int) -> HttpResponseBase:
     chosen = get_object_or_404(study.payouts, pk=pk)
     if request.method != "POST":
         return attachment(f"{study}-payout-{pk}.csv", [payouts.bulk_list_of(chosen)])
+    paid, back = "paid" in request.POST, reverse("admin:annotate_study_payments", args=[study.pk])
+    settle = partial(payouts.settle, chosen, paid=paid, by=request.user.get_username())
     with errors_as_messages(request):
-        payouts.settle(chosen, paid="paid" in request.POST, by=request.user.get_username())
-    return redirect("admin:annotate_study_payments", study.pk)
+        if "preview" in request.POST:
+            title = f"Mark {chosen} as {'paid' if paid else 'not paid'}?"
+            return confirmation(request, title, study, settle, back)
+        settle()
+    return redirect(back)
 
 
 def payment_list(request: HttpRequest, study: Study) -> HttpResponseBase:

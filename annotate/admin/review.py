@@ -5,16 +5,21 @@ from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 
-from annotate.admin.pages import chosen_ids, errors_as_messages, page
+from annotate.admin.pages import chosen_ids, confirmation, errors_as_messages, page
+from annotate.costs.outlook import counted
 from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Participant, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
+from annotate.pay.consequences import consequences
 from annotate.pay.earnings import accounts
-from annotate.quality import erasure, review
+from annotate.privacy import erasure
+from annotate.quality import review
 from annotate.quality.verdicts import verdicts
 from annotate.quality.warning_signs import MARKS, signals
 from annotate.recruiters.addresses import absolute_url
+from sensitivity.access import visible
 from sensitivity.errors import FlipwiseError
 
 _PAGE = 50
@@ -23,8 +28,7 @@ _PAGE = 50
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     everyone = study.participants.exclude(pool=Pool.PREVIEW).select_related("person")
     if request.method == "POST":
-        _decide(request, list(everyone.filter(pk__in=chosen_ids(request))))
-        return redirect(request.get_full_path())
+        return _decide(request, study, list(everyone.filter(pk__in=chosen_ids(request))))
     if (only := request.GET.get("review")) in Review.values:
         everyone = everyone.filter(review=only)
     shown = Paginator(everyone.order_by("pool", "pk"), _PAGE).get_page(request.GET.get("page"))
@@ -39,8 +43,7 @@ def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         rewrites = Rewrite.objects.filter(assignment__participant=participant)
         chosen = rewrites.filter(pk__in=chosen_ids(request))
-        _decide(request, [participant] if "person" in request.POST else list(chosen))
-        return redirect(request.path)
+        return _decide(request, study, [participant] if "person" in request.POST else list(chosen))
     judged = verdicts(study)
     work = (
         participant.assignments.exclude(item__role__in=LESSONS)
@@ -70,24 +73,36 @@ def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         study,
         participant=participant,
         rows=rows,
+        account=next((one for one in accounts(study) if one.participant == participant), None),
         signals=signals(study, [participant])[participant.pk],
         following=study.participants.filter(pk__gt=pk, pool=participant.pool).first(),
         private_link=absolute_url(participant.get_absolute_url(), request.build_absolute_uri("/")),
     )
 
 
-def _decide(request: HttpRequest, subjects: list[Participant] | list[Rewrite]) -> None:
+def _decide(
+    request: HttpRequest, study: Study, subjects: list[Participant] | list[Rewrite]
+) -> HttpResponse:
     decision, reason = (
         request.POST.get(name, "").replace("\0", "") for name in ("review", "reason")
     )
+
+    def decide() -> None:
+        for subject in subjects:
+            review.decide(subject, decision, reason)
+
     with errors_as_messages(request):
         if not subjects:
             raise FlipwiseError("Tick at least one row first.")
-        for subject in subjects:
-            review.decide(subject, decision, reason)
+        if "preview" in request.POST and decision in Review.values:
+            what = counted(len(subjects), str(subjects[0]._meta.verbose_name))
+            title = f"Mark {what} as {Review(decision).label}?"
+            return confirmation(request, title, study, decide, request.get_full_path())
+        decide()
         note = f"{Review(decision).label.capitalize()}. {reason}".strip()
         LogEntry.objects.log_actions(request.user.pk, subjects, CHANGE, note)  # type: ignore[arg-type]
         messages.success(request, f"{len(subjects)} marked as {Review(decision).label}.")
+    return redirect(request.get_full_path())
 
 
 def erase(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
@@ -96,6 +111,15 @@ def erase(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         erasure.erase(participant)
         messages.success(request, "The participant is erased, and their places are open again.")
         return redirect("admin:annotate_study_review", study.pk)
-    due = next((one.due for one in accounts(study) if one.participant == participant), None)
-    context = {"participant": participant, "due": due and study.money(due)}
-    return page(request, "erase", f"Erase {participant}", study, **context)
+    theirs = visible(request.user, Participant).filter(person=participant.person_id)
+    return page(
+        request,
+        "erase",
+        f"Erase {participant}",
+        study,
+        participant=participant,
+        notices=list(erasure.notices(participant)),
+        elsewhere=theirs.exclude(pk=pk).select_related("study"),
+        consequences=consequences(study, lambda: erasure.erase(participant)),
+        back=reverse("admin:annotate_study_review_person", args=[study.pk, pk]),
+    )

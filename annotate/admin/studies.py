@@ -10,15 +10,15 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from annotate import recruiters
-from annotate.admin import growth, payments, review, study_actions, study_forms
+from annotate.admin import growth, payments, prolific, review, study_actions, study_forms
+from annotate.costs.outlook import describe_outlook
 from annotate.design import studies
 from annotate.design.amending import amending
-from annotate.design.outlook import describe_outlook
 from annotate.design.study_runs import lacking, run_for
 from annotate.models import Chore, Participant, Pool, Study
 from annotate.participation import funnel
 from annotate.pay import earnings
-from annotate.quality import deleting
+from annotate.privacy import deleting
 from sensitivity.admin.base import job_progress, progress_bar
 from sensitivity.admin.runs import run_progress
 from sensitivity.admin.scoping import SHARING, ScopedAdmin, sharing_is_fixed
@@ -34,8 +34,8 @@ _SECTIONS = {
     "Who may take part": list(Study.AUDIENCE),
     "Wording": ["title", "consent", "instructions", "tutorial"],
     "Attention": ["attention_checks", "screen_out_after"],
-    "Recruiter": ["recruiter", "prolific_study_id", "id_parameter"],
-    "Pay": ["currency", "reward", "bonus", "bonus_cap", "bonus_for"],
+    "Recruiter": ["recruiter", "prolific_study_id", "prolific_other_ids", "id_parameter"],
+    "Pay": ["currency", "reward", "bonus", "bonus_cap", "bonus_for", "fee", "max_cost"],
 }
 
 
@@ -63,6 +63,7 @@ class StudyAdmin(ScopedAdmin):
             self._route("review/", "review", review.people),
             self._route("review/<int:pk>/", "review_person", review.person),
             self._route("review/<int:pk>/erase/", "erase", review.erase, paying=True),
+            self._route("prolific/", "prolific", prolific.overview, paying=True),
             self._route("payments/", "payments", payments.overview, paying=True),
             self._route("payments/<int:pk>/", "payout", payments.payout, paying=True),
             self._route("payments.csv", "payment_list", payments.payment_list, paying=True),
@@ -128,7 +129,9 @@ class StudyAdmin(ScopedAdmin):
 
     def get_inlines(self, request: HttpRequest, obj: Study | None) -> Any:
         forms = study_forms
-        inlines = [forms.PromptInline, forms.ExampleInline, forms.QuestionInline, forms.ExitInline]
+        inlines: list[Any] = [forms.PromptInline, forms.ExampleInline, forms.QuestionInline]
+        if obj and self.has_change_permission(request, obj):
+            inlines.append(forms.ExitInline)  # its codes are worth money
         return inlines if obj and not obj.imported else []
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:

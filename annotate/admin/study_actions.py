@@ -10,7 +10,9 @@ from annotate import recruiters, study_jobs
 from annotate.admin.pages import errors_as_messages, page
 from annotate.design import files, studies
 from annotate.models import Pool, Study
-from annotate.quality import erasure, verdicts
+from annotate.postings import following
+from annotate.privacy import erasure
+from annotate.quality import verdicts
 from annotate.views import VISITOR_COOKIE
 from sensitivity import access
 from sensitivity.admin.files import attachment
@@ -58,7 +60,9 @@ def upload(request: HttpRequest) -> HttpResponse:
 
 
 def download(request: HttpRequest, study: Study) -> HttpResponseBase:
-    return attachment(f"{study}.toml", [files.as_toml(study)])
+    return attachment(
+        f"{study}.toml", [files.as_toml(study, with_exits=access.may_edit(request.user, study))]
+    )
 
 
 @require_POST
@@ -86,4 +90,6 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 messages.success(request, f"{number} simulated and preview participants are gone.")
             case "open" | "paused" | "closed" as state:
                 studies.set_state(study, state)
+                if said := following.follow_now(study):
+                    messages.info(request, said)
     return redirect(_PAGE, study.pk)

@@ -8,6 +8,7 @@ from django.contrib import admin
 from django.db import models, transaction
 from django.http import HttpRequest
 
+from annotate.costs import budget
 from annotate.design import examples, studies
 from annotate.models import Example, Exit, Item, Question, Study, StudyLabel
 from annotate.models.items import EXAMPLES
@@ -46,6 +47,10 @@ class StudyForm(forms.ModelForm[Study]):
         try:
             rules = (self.cleaned_data.get(rule, ()) for rule in Study.AUDIENCE)
             require_audience(self.instance, *rules)
+            if self.instance.pk and {"fee", "max_cost"}.intersection(self.changed_data):
+                limited = copy(self.instance)
+                limited.fee, limited.max_cost = map(self.cleaned_data.get, ("fee", "max_cost"))
+                budget.require_covered(limited)
         except FlipwiseError as error:
             raise forms.ValidationError(str(error)) from error
 

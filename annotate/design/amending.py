@@ -8,11 +8,13 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from annotate.costs import budget
+from annotate.costs.outlook import Outlook, counted
 from annotate.design import items
-from annotate.design.outlook import counted
 from annotate.design.study_runs import run_for
-from annotate.models import Change, Item, Pool, Study, Tally, Version
+from annotate.models import Change, Item, Pool, Study, Version
 from annotate.participation import assignment, versions
+from annotate.recruiters import prolific
 from sensitivity.access import Someone
 from sensitivity.datasets.choosing import Choice
 from sensitivity.errors import FlipwiseError
@@ -42,6 +44,8 @@ class Amendment:
             self._keep_quotas_exact()
         validate(study)
         study.save()
+        if settings.keys() & {"fee", "max_cost"}:
+            budget.require_covered(study)
 
     def add(self, number: int, *, sample: str = "", split: str = "") -> None:
         """So many more sentences, chosen as the first ones were unless this says otherwise."""
@@ -58,8 +62,8 @@ class Amendment:
     def retire(self, sentence_ids: Collection[int]) -> None:
         """Nobody else gets these sentences' items. Their answers stay, and go on counting."""
         chosen, named = self._items(sentence_ids, retired=False)
-        Tally.objects.filter(item__in=chosen).delete()
         Item.objects.filter(pk__in=chosen).update(retired_at=timezone.now())
+        self._offer()
         self._keep_quotas_exact()
         self.what.append(f"Retired {named}.")
         self.remarks.append(
@@ -71,7 +75,6 @@ class Amendment:
         chosen, named = self._items(sentence_ids, retired=True)
         Item.objects.filter(pk__in=chosen).update(retired_at=None)
         self._offer()
-        assignment.recount(self.study, chosen)
         self._keep_quotas_exact()
         self.what.append(f"Put {named} back on offer.")
 
@@ -106,11 +109,16 @@ def amending(study: Study, user: Someone = None, note: str = "") -> Iterator[Ame
         run_for(fresh)
         before = None if fresh.imported else versions.settle(fresh)
         run, last = fresh.run_id, fresh.changes.last()
+        cost, most = Outlook.of(fresh).cost, budget.maximum(fresh)
         yield amendment
+        budget.allow_for(fresh, Outlook.of(fresh).cost - cost)
         signed = {"author": user.get_username() if user else "", "note": note}
         after = before and versions.settle(fresh, amendment.what, **signed)
         if fresh.run_id != run:
             what = f"Its sensitivities now come from {fresh.run}."
+            Change.objects.create(study=fresh, what=[what], **signed)
+        if (now := budget.maximum(fresh)) != most and fresh.is_locked:
+            what = f"The maximum cost went from {fresh.money(most)} to {fresh.money(now)}."
             Change.objects.create(study=fresh, what=[what], **signed)
         new = [str(one) for one in fresh.changes.filter(pk__gt=last.pk if last else 0)]
         amendment.changed = bool(new)
@@ -128,6 +136,7 @@ def _consequences(study: Study, before: Version, after: Version) -> Iterator[str
             f"before {keep} the wording and pay that they agreed to."
         )
     if study.on_prolific and earlier and after.reward != before.reward:
-        yield "Prolific pays the reward that is set there, so change it there too."
+        rest = "is due as a bonus" if prolific.is_configured() else "is yours to send as a bonus"
+        yield f"Prolific still pays the reward that is set there. Any shortfall {rest}."
     if study.validates and earlier and after.per_item > before.per_item:
         yield "Rewrites have no verdict until they have the new quota of judges."

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
+from annotate.costs import budget
+from annotate.costs.outlook import Outlook, counted, describe_outlook
 from annotate.design import files, study_runs
 from annotate.design.amending import amending
-from annotate.design.outlook import Outlook, counted, describe_outlook
 from annotate.models import Study
 from sensitivity.access import Someone
 from sensitivity.errors import FlipwiseError
@@ -58,6 +59,7 @@ def extend_study(
             amendment.restore(extension.restore)
     after = Outlook.of(study)
     remarks = [*amendment.remarks, describe_outlook(study), *_difference(study, before, after)]
+    remarks += filter(None, [budget.describe(study), budget.warning(study)])
     if extension.estimate:
         remarks += study_runs.estimate_items(study, user)
     elif lacking := study_runs.lacking(study):

@@ -28,6 +28,7 @@ MAX_STUDY_BYTES = 2**20
 _OF_ITEMS = ("kind", "source", "limit", "sampling", "split", "per_block", "seed")
 _SETTINGS = (
     *("name", *_OF_ITEMS, "lease_minutes", "full_sets"),
+    *("max_cost", "fee", "prolific_other_ids"),
     *dict.fromkeys((*TERMS, *Study.LOCKABLE)),
 )
 _REFERENCES = {"dataset": str, "run": int, "validates": str, "clone_of": str}
@@ -184,8 +185,12 @@ def _values(instance: models.Model, names: Collection[str]) -> Document:
     return {name: getattr(instance, name) for name in names}
 
 
-def as_toml(study: Study) -> str:
-    body = tomli_w.dumps(as_document(study), multiline_strings=True)
+def as_toml(study: Study, *, with_exits: bool = True) -> str:
+    """The exits have the completion codes, which are worth money."""
+    document = {
+        name: one for name, one in as_document(study).items() if with_exits or name != "exits"
+    }
+    body = tomli_w.dumps(document, multiline_strings=True)
     return f"# {' '.join(describe_design(study).split())}\n{body}"
 
 
@@ -197,7 +202,7 @@ def clone(study: Study, user: Someone = None) -> Study:
     """
     study.refresh_from_db()
     document = as_document(study)
-    document["prolific_study_id"] = ""
+    document |= {"prolific_study_id": "", "prolific_other_ids": ""}
     audience = {rule: document.pop(rule) for rule in Study.AUDIENCE if rule in document}
     for given in document["exits"].values():
         if given["code"]:

@@ -8,14 +8,17 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F
 
+from annotate.costs import budget
+from annotate.costs.outlook import describe_outlook
+from annotate.costs.statement import at_best
 from annotate.design.examples import builtin_examples, set_examples
 from annotate.design.items import add_items
-from annotate.design.outlook import describe_outlook
 from annotate.design.study_runs import lacking, pin_fullest_run, scoring_source
 from annotate.models import Exit, Item, Pool, Rewrite, Study, StudyLabel
 from annotate.participation.assignment import REOFFERS, lock_places, main_items, offer_items
 from annotate.participation.eligibility import clones_of
 from annotate.participation.funnel import given_up
+from annotate.participation.validation_items import new_rewrites
 from sensitivity.backends.names import ModelName, Source
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Editable
@@ -100,7 +103,8 @@ def describe_design(study: Study) -> str:
     if study.validates:
         items = study.tallies.filter(pool=Pool.REAL).count()
     if not study.full_sets or study.versions.filter(number__gt=1).exists():
-        return f"{items} items with {study.per_item} annotators each. {describe_outlook(study)}"
+        design = f"{items} items with {study.per_item} annotators each. {describe_outlook(study)}"
+        return f"{design} {budget.describe(study)}".strip()
     places = items * study.per_item
     size = min(study.per_participant, items) or study.per_participant
     people = math.ceil(Fraction(places, size))
@@ -112,10 +116,9 @@ def describe_design(study: Study) -> str:
         design += f" The numbers do not divide: {surplus} answers will be surplus."
     if study.validates and study.validates.state != Study.State.CLOSED:
         design += f" More items arrive while “{study.validates}” is open."
-    if study.reward or study.bonus:
-        most = study.money(people * (study.reward + study.bonus_cap))
-        design += f" Without dropouts and fees, that costs at most {most}."
-    return design
+    elif each := at_best(study).earned:
+        design += f" They earn up to {study.money(people * each)}."
+    return f"{design} {budget.describe(study)}".strip()
 
 
 def warnings(study: Study) -> list[str]:
@@ -139,6 +142,9 @@ def warnings(study: Study) -> list[str]:
         "The bonus waits for confirmation, but no label study validates this one yet.": (
             study.bonus_for == Study.BonusFor.CONFIRMED and not study.validations.exists()
         ),
+        f"While “{source}” is open, a judge may get a short set for the whole reward.": (
+            source and study.reward and source.state != Study.State.CLOSED
+        ),
         "The flip study has another recruiter, so its authors cannot be recognised here.": (
             source and source.recruiter != study.recruiter
         ),
@@ -159,6 +165,9 @@ def _about_people(study: Study) -> Iterator[str]:
 
 def _about_items(study: Study) -> Iterator[str]:
     yield lacking(study)
+    yield budget.warning(
+        study, new_rewrites(study).filter(assignment__participant__pool=Pool.REAL).count()
+    )
     if abandoned := given_up(study):
         yield (
             f"Items that more than {REOFFERS} people reported, and that will miss their quota: "

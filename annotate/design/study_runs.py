@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from annotate.design.outlook import counted
+from annotate.costs.outlook import counted
 from annotate.models import Study
 from sensitivity import access, runs
 from sensitivity.datasets.choosing import Choice

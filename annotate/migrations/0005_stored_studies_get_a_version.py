@@ -38,6 +38,8 @@ def give_version(study: Any) -> None:
         audience={"keep_out": [], "admit_only": []},
     )
     study.participants.update(version=version)
+    most = study.reward + (study.bonus_cap if study.bonus else 0)
+    study.participants.filter(pool="real").update(reserved=most)
 
 
 def pin_run(study: Any, estimates: Any) -> None:

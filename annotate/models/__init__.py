@@ -2,8 +2,9 @@ from annotate.models.answers import Assignment, Judgement, LockedWord, Rewrite
 from annotate.models.items import Example, Item, Tally
 from annotate.models.jobs import Chore
 from annotate.models.pages import Consent, Exit, Question, StudyLabel
-from annotate.models.payments import Payment, Payout
+from annotate.models.payments import Erasure, Payment, Payout
 from annotate.models.people import Decline, Participant, Person, Review
+from annotate.models.postings import Posting
 from annotate.models.studies import Pool, Study
 from annotate.models.versions import Change, Version
 
@@ -13,6 +14,7 @@ __all__ = [
     "Chore",
     "Consent",
     "Decline",
+    "Erasure",
     "Example",
     "Exit",
     "Item",
@@ -23,6 +25,7 @@ __all__ = [
     "Payout",
     "Person",
     "Pool",
+    "Posting",
     "Question",
     "Review",
     "Rewrite",

@@ -1,5 +1,6 @@
 """The ledger: money that has left, or may have. What is earned is worked out from the answers."""
 
+import hashlib
 from datetime import timedelta
 
 from django.db import models
@@ -11,6 +12,33 @@ from annotate.models.terms import money_field
 
 IN_FLIGHT = timedelta(minutes=5)
 """Far longer than the requests of a payout can take. After this, its process has died."""
+
+
+class Erasure(models.Model):
+    """All that stays of someone who was erased: enough to pay them, and to do so only once."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="erasures", db_index=False)
+    digest = models.CharField(max_length=64, help_text="Of their recruiter id.")
+    external_id = models.CharField(
+        max_length=200, blank=True, help_text="Only while money is still to reach them."
+    )
+    submission_study = models.CharField(max_length=200, blank=True)
+    earned = money_field()
+    owed = money_field(help_text="In all, and apart from what Prolific pays on approval.")
+    approval_pay = money_field()
+    reserved = money_field(help_text="The most that they can come to cost.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(name="erased_once", fields=["study", "digest"])]
+
+    def __str__(self) -> str:
+        return f"Erased person {self.pk}"
+
+    @staticmethod
+    def digest_of(study: Study, external_id: str) -> str:
+        """Differs from study to study, so that it links nothing."""
+        return hashlib.sha256(f"{study.key} {external_id}".encode()).hexdigest()
 
 
 class Payout(models.Model):
@@ -32,6 +60,7 @@ class Payout(models.Model):
     state = models.CharField(max_length=10, choices=State)
     remote_id = models.CharField(max_length=200, blank=True)
     note = models.TextField(blank=True)
+    settled = models.BooleanField(default=False, help_text="A person has said what became of it.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -58,6 +87,7 @@ class Payment(models.Model):
     participant = models.ForeignKey(
         Participant, models.PROTECT, null=True, related_name="payments", help_text="Empty: erased."
     )
+    erasure = models.ForeignKey(Erasure, models.PROTECT, null=True, related_name="payments")
     amount = money_field()
 
     class Meta:

@@ -1,4 +1,5 @@
 import secrets
+from decimal import Decimal
 from functools import cached_property
 
 from django.db import models
@@ -91,10 +92,16 @@ class Participant(Reviewed):
     released = models.BooleanField(
         default=False, help_text="Their unfinished items are on offer to others."
     )
+    reserved = money_field(help_text="The most that they can come to earn.")
 
     # As Prolific last reported them.
     submission_id = models.CharField(max_length=200, blank=True)
     submission_status = models.CharField(max_length=50, blank=True)
+    submission_study = models.CharField(max_length=200, blank=True)
+    withdrew = models.BooleanField(default=False, help_text="They finished, and then returned it.")
+    approval_reward = models.DecimalField(
+        max_digits=10, decimal_places=2, null=True, blank=True, help_text="If empty: their terms'."
+    )
     bonus_received = money_field()
     approval_error = models.TextField(blank=True)
 
@@ -120,15 +127,20 @@ class Participant(Reviewed):
         """The wording, rules and pay that hold for this person, however the study has changed."""
         return self.version or Version.of(self.study)
 
+    @property
+    def approval_pay(self) -> Decimal:
+        """What Prolific pays them on approval."""
+        return self.terms.reward if self.approval_reward is None else self.approval_reward
+
 
 def counted(through: str = "") -> models.Q:
     """Participants whose answers fill quotas and enter analyses. `through` leads to them.
 
-    Someone who was screened out counts only if the researcher accepts them all the same.
+    Someone who was screened out or who withdrew counts only if the researcher accepts them.
     """
     sent_away = (Participant.Stage.SCREENED_OUT, Participant.Stage.UNQUALIFIED)
     return models.Q(**{f"{through}review": Review.ACCEPTED}) | (
-        models.Q(**{f"{through}review": Review.PENDING})
+        models.Q(**{f"{through}review": Review.PENDING, f"{through}withdrew": False})
         & ~models.Q(**{f"{through}stage__in": sent_away})
     )
 

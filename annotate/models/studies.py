@@ -2,7 +2,7 @@ import secrets
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils.module_loading import import_string
@@ -141,6 +141,43 @@ class Study(Shared, Terms):
     )
     prolific_study_id = models.SlugField("Prolific study id", blank=True, db_index=False)
 
+    prolific_other_ids = models.CharField(
+        "other Prolific study ids",
+        max_length=2000,
+        blank=True,
+        validators=[RegexValidator(r"\A[\w -]*\Z", "Separate the ids with spaces.")],
+        help_text="Of a test study or the parts of a quota sample, with spaces between them. With "
+        "a token they are found by themselves.",
+    )
+
+    fee = models.DecimalField(
+        "recruiter's fee",
+        max_digits=5,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="In per cent, with any tax. If empty: none, or on Prolific 52 until it quotes.",
+    )
+    max_cost = models.DecimalField(
+        "maximum cost",
+        max_digits=12,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="With fees. Nobody is admitted whose pay could pass it. If empty: what the "
+        "design needs, with room for half as many people again.",
+    )
+    planned_pay = models.DecimalField(
+        max_digits=24,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        editable=False,
+        help_text="The automatic maximum without fees, from the first real admission on.",
+    )
+
     keep_out = models.ManyToManyField(
         "self",
         symmetrical=False,
@@ -241,6 +278,11 @@ class Study(Shared, Terms):
     @property
     def on_prolific(self) -> bool:
         return self.recruiter == PROLIFIC
+
+    @property
+    def prolific_ids(self) -> list[str]:
+        """The one that recruits now comes first."""
+        return list(dict.fromkeys(f"{self.prolific_study_id} {self.prolific_other_ids}".split()))
 
     @property
     def is_locked(self) -> bool:

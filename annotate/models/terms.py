@@ -65,7 +65,8 @@ class Terms(models.Model):
         abstract = True
 
     def money(self, amount: Decimal) -> str:
-        return f"{_SYMBOLS.get(self.currency, self.currency + ' ')}{amount:.2f}"
+        symbol = _SYMBOLS.get(self.currency, f"{self.currency} ")
+        return f"{'−' * (amount < 0)}{symbol}{abs(amount):.2f}"
 
 
 TERMS = tuple(field.name for field in Terms._meta.fields)

@@ -3,16 +3,18 @@
 import hashlib
 import secrets
 from collections.abc import Mapping
+from decimal import Decimal
 
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
+from annotate.costs import budget
 from annotate.errors import Refusal
 from annotate.models import Consent, Decline, Exit, Participant, Person, Pool, Study
 from annotate.participation import assignment, versions
-from annotate.participation.eligibility import items_had, require_eligible
+from annotate.participation.eligibility import items_had, require_eligible, require_not_erased
 from annotate.participation.questionnaire import qualifies
 from annotate.participation.validation_items import add_new_rewrites
 from annotate.recruiters import Visitor
@@ -38,10 +40,16 @@ def require_room(study: Study, visitor: Visitor) -> None:
     """Say now if a newcomer would be turned away. Mostly that needs no lock, so nobody queues."""
     _require_open(study, visitor.pool)
     person = Person.objects.filter(recruiter=visitor.recruiter, external_id=visitor.id).first()
-    if person or study.validates_id or not assignment.has_free_place(study, visitor.pool):
+    is_real = visitor.pool == Pool.REAL
+    if is_real:
+        require_not_erased(study, visitor.id)
+    is_full = not assignment.has_free_place(study, visitor.pool) or (
+        is_real and not budget.room(study)
+    )
+    if person or study.validates_id or is_full:
         with transaction.atomic():
             _items_for(assignment.lock_places(study), visitor.pool, person)
-    elif visitor.pool == Pool.REAL:
+    elif is_real:
         require_eligible(study, None)
 
 
@@ -52,9 +60,10 @@ def _items_for(study: Study, pool: Pool, person: Person | None) -> list[int]:
         require_eligible(study, person)
     assignment.expire_leases(study)
     add_new_rewrites(study)
-    if item_ids := assignment.next_set(study, pool, person):
+    item_ids = assignment.next_set(study, pool, person)
+    if item_ids and (pool != Pool.REAL or budget.room(study)):
         return item_ids
-    if person and assignment.next_set(study, pool, None):
+    if person and not item_ids and assignment.next_set(study, pool, None):
         own, again = _("The texts that are left are your own."), _("You have seen these texts.")
         raise Refusal(Exit.Reason.INELIGIBLE, again if items_had(study, person) else own)
     if study.validates and study.validates.state != Study.State.CLOSED:
@@ -89,6 +98,8 @@ def admit(
     study = assignment.lock_places(study)
     if participant := returning(study, visitor):
         return participant
+    if is_real := visitor.pool == Pool.REAL:
+        require_not_erased(study, visitor.id)
     person, is_new = _person(visitor)
     item_ids = _items_for(study, visitor.pool, None if is_new else person)
     version, screening = versions.settle(study), dict(screening or {})
@@ -113,6 +124,7 @@ def admit(
         consent=consent,
         version=version,
         screening=screening,
+        reserved=budget.reserve(study) if is_real and qualified else Decimal(0),
         stage=Participant.Stage.INSTRUCTIONS if qualified else Participant.Stage.UNQUALIFIED,
         ended_at=None if qualified else timezone.now(),
     )

@@ -14,6 +14,7 @@ from django.db.models.functions import Least, RowNumber
 from django.utils import timezone
 
 from annotate.models import Assignment, Item, Participant, Person, Pool, Rewrite, Study, Tally
+from annotate.models.answers import counted_flips
 from annotate.models.people import counted
 from annotate.participation.eligibility import items_had
 from sensitivity.models.queries import count_of
@@ -38,15 +39,22 @@ def main_items(study: Study) -> int:
 
 
 def on_offer(study: Study) -> QuerySet[Item]:
-    return study.items.filter(role=Item.Role.MAIN, retired_at=None)
+    """A validation withdraws a rewrite for as long as that, or its author, is left out."""
+    items = study.items.filter(role=Item.Role.MAIN, retired_at=None)
+    counting = counted_flips("rewrite__") & counted("rewrite__assignment__participant__")
+    return items.filter(counting) if study.validates_id else items
 
 
 def offer_items(study: Study, pool: str) -> None:
-    """Give the pool a tally for each item that has none. Real people see no simulated rewrite."""
+    """Give the pool a tally for just the items on offer. Real people see no simulated rewrite."""
+    study.tallies.filter(pool=pool).exclude(item__in=on_offer(study)).delete()
     items = on_offer(study).exclude(tallies__pool=pool)
     if pool == Pool.REAL and study.validates_id:
         items = items.filter(rewrite__assignment__participant__pool=Pool.REAL)
     rng = random.Random(f"{study.seed} {study.tallies.filter(pool=pool).count()}")
+    returning = list(
+        items.filter(assignments__isnull=False).values_list("pk", flat=True).distinct()
+    )
     Tally.objects.bulk_create(
         (
             Tally(study=study, pool=pool, item_id=item_id, draw=rng.randrange(1, _MODULUS))
@@ -54,6 +62,8 @@ def offer_items(study: Study, pool: str) -> None:
         ),
         batch_size=2000,
     )
+    if returning:
+        recount(study, returning)
 
 
 def has_free_place(study: Study, pool: str) -> bool:
@@ -126,7 +136,18 @@ def recount(study: Study, item_ids: Iterable[int]) -> None:
 
 
 def recount_for(participant: Participant) -> None:
+    """After they came to count, or ceased to."""
     recount(participant.study, participant.assignments.values_list("item", flat=True))
+    update_validations(participant.study)
+
+
+@transaction.atomic
+def update_validations(study: Study) -> None:
+    for validation in study.validations.order_by("pk"):
+        lock_places(validation)
+        for pool in (Pool.REAL, Pool.SIMULATED):
+            if pool == Pool.REAL or validation.tallies.filter(pool=pool).exists():
+                offer_items(validation, pool)
 
 
 @transaction.atomic(savepoint=False)

@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.errors import Refusal
-from annotate.models import Assignment, Exit, Item, Participant, Person, Study
+from annotate.models import Assignment, Erasure, Exit, Item, Participant, Person, Study
 from annotate.models.people import counted
 from sensitivity.errors import FlipwiseError
 
@@ -21,6 +21,15 @@ def require_eligible(study: Study, person: Person | None) -> None:
         if not finished.exists():
             said = _("This study is only for people who finished an earlier one.")
             raise Refusal(Exit.Reason.INELIGIBLE, said)
+
+
+def require_not_erased(study: Study, external_id: str) -> None:
+    """Nothing says any more which items they had, or what they were paid for."""
+    related = Q(pk=study.pk) | Q(pk__in=clones_of(study)) | Q(pk__in=study.keep_out.all())
+    studies = Study.objects.filter(related, recruiter=study.recruiter, erasures__isnull=False)
+    digests = [Erasure.digest_of(one, external_id) for one in studies.only("key").distinct()]
+    if digests and Erasure.objects.filter(digest__in=digests).exists():
+        raise Refusal(Exit.Reason.INELIGIBLE, _("You have taken part before."))
 
 
 def require_audience(study: Study, keep_out: Iterable[Study], admit_only: Iterable[Study]) -> None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate.compiled import Compiled
+from annotate.costs.statement import at_best
 from annotate.errors import Conflict, Refusal
 from annotate.models import Assignment, Item, Participant, Rewrite
 from annotate.models.items import LESSONS
@@ -18,7 +19,10 @@ from annotate.participation import assignment as places
 from sensitivity.models.queries import count_of
 
 Stage = Participant.Stage
-_CHANGING = ("stage", "questionnaire", "last_seen_at", "item_shown_at", "ended_at", "released")
+_CHANGING = (
+    *("stage", "questionnaire", "last_seen_at", "item_shown_at", "ended_at"),
+    *("released", "reserved"),
+)
 
 
 @Compiled
@@ -107,10 +111,22 @@ def current(participant: Participant) -> Assignment | None:
 
 def find(participant: Participant, assignment_id: int) -> tuple[Assignment, bool]:
     """One of their assignments, and whether it is the one to work on now."""
-    now = current(participant)
+    now = _pass_erased(participant, assignment_id)
     if now and now.pk == assignment_id:
         return now, True
     return participant.assignments.get(pk=assignment_id), False
+
+
+def _pass_erased(participant: Participant, wanted: int = 0) -> Assignment | None:
+    """The current item, after any whose author was erased. Those count as done, and are paid.
+
+    Call within a turn. A page that was loaded earlier may still answer such an item.
+    """
+    while (now := current(participant)) and now.item.role == Item.Role.ERASED:
+        if now.pk == wanted or (wanted and now.pk > wanted):
+            break
+        Assignment.objects.filter(pk=now.pk).update(finished_at=participant.last_seen_at)
+    return now
 
 
 def not_current(assignment: Assignment) -> Conflict:
@@ -150,7 +166,7 @@ def move_on(participant: Participant) -> None:
 def hand_in(participant: Participant) -> None:
     """In a label study: they do not want to correct their last answer."""
     with turn(participant):
-        if current(participant):
+        if _pass_erased(participant):
             raise Conflict("unfinished", _("Some texts still need an answer."))
         if participant.stage == Stage.ITEMS:
             move_on(participant)
@@ -189,3 +205,7 @@ def _screen(participant: Participant, failed: set[int]) -> None:
 
 def _end(participant: Participant, stage: Participant.Stage) -> None:
     participant.stage, participant.ended_at = stage, participant.last_seen_at
+    if participant.reserved and participant.terms.bonus:  # no more rewrites can come
+        participant.reserved = at_best(
+            participant.terms, outline(participant).extra_rewrites
+        ).earned

@@ -3,28 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from annotate.models import Participant, Study
-from annotate.pay.earnings import Account, accounts
-from annotate.recruiters.prolific import Standing
+from annotate.models import Study
+from annotate.pay import differences
+from annotate.pay.earnings import Account, accounts, debts
 
 COLUMNS = (
     *("recruiter_id", "annotator", "stage", "review", "items_done", "items", "reward", "bonus"),
     *("earned", "paid", "due", "currency", "prolific_status", "attention"),
+    *("paid_on_approval", "paid_in_all", "version", "statement"),
 )
 
 
 def attention(account: Account) -> str:
     """Why the researcher should look at this person's pay, if they should."""
-    person = account.participant
-    if person.approval_error:
-        return f"Approval failed. {person.approval_error}"
-    if person.stage == Participant.Stage.FINISHED and account.standing is Standing.GAVE_UP:
-        return "Finished, but Prolific pays the reward only if you approve it there by hand."
-    if person.stage != Participant.Stage.FINISHED and account.standing is Standing.SUBMITTED:
-        return "Submitted without finishing. Unless you act, Prolific pays the whole reward."
-    if account.paid > (account.bonus if account.reward_on_approval else account.earned):
-        return "Has received more than is now owed outside the approval."
-    return ""
+    return " ".join(f"{one.what} {one.remedy}".strip() for one in differences.of_account(account))
 
 
 def payment_rows(study: Study) -> Iterator[dict[str, Any]]:
@@ -34,6 +26,12 @@ def payment_rows(study: Study) -> Iterator[dict[str, Any]]:
             *(person.person.external_id, person.person.pseudonym, person.stage, person.review),
             *(account.done, account.total, account.reward, account.bonus, account.earned),
             *(account.paid, account.due, study.currency, person.submission_status),
-            attention(account),
+            *(attention(account), account.paid_on_approval, account.paid_in_all),
+            person.version and person.version.number,
+            "; ".join(f"{line.what}: {line.amount:.2f}" for line in account.lines()),
         )
         yield dict(zip(COLUMNS, cells, strict=True))
+    for erased, due in debts(study).items():
+        known = {"recruiter_id": erased.external_id, "stage": "erased", "earned": erased.earned}
+        amounts = {"paid": erased.owed - due, "due": due, "currency": study.currency}
+        yield dict.fromkeys(COLUMNS) | known | amounts

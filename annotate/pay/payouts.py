@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
-from annotate.models import Participant, Payment, Payout, Study
+from annotate.models import Erasure, Participant, Payment, Payout, Study
 from annotate.participation.assignment import lock_places
 from annotate.pay import submissions
-from annotate.pay.earnings import ZERO, Account, accounts
+from annotate.pay.earnings import ZERO, Account, accounts, debts
 from annotate.recruiters import prolific
 from sensitivity.errors import FlipwiseError
 
@@ -23,9 +24,12 @@ MAX_PEOPLE = 200
 Method, State = Payout.Method, Payout.State
 
 
+Payee = Participant | Erasure
+
+
 @dataclass(frozen=True)
 class Plan:
-    amounts: list[tuple[Participant, Decimal]]
+    amounts: list[tuple[Payee, Decimal]]
 
     @property
     def total(self) -> Decimal:
@@ -35,33 +39,55 @@ class Plan:
 def dry_run(study: Study, found: Iterable[Account], method: str) -> Plan:
     if method == Method.APPROVAL:
         people = submissions.approvable(study).select_related("person")
-        return Plan([(person, person.terms.reward) for person in people])
-    due = [(account.participant, account.due) for account in found if account.due]
-    # Prolific refuses the whole list if it does not know one of the ids.
+        return Plan([(person, person.approval_pay) for person in people])
+    due: list[tuple[Payee, Decimal]] = [(one.participant, one.due) for one in found if one.due]
+    due += [(erased, amount) for erased, amount in debts(study).items() if erased.external_id]
     if method == Method.PROLIFIC:
-        due = [(person, amount) for person, amount in due if person.submission_status][:MAX_PEOPLE]
+        # Prolific refuses the whole list if one of the ids is not in the study that it names.
+        theirs = next(filter(None, (_study_of(study, payee) for payee, _ in due)), None)
+        due = [one for one in due if _study_of(study, one[0]) == theirs][:MAX_PEOPLE]
     return Plan(due)
+
+
+def _study_of(study: Study, payee: Payee) -> str:
+    """Its id on Prolific. Empty if Prolific has not reported them."""
+    reported = isinstance(payee, Participant) and payee.submission_status
+    return payee.submission_study or (study.prolific_study_id if reported else "")
 
 
 def bulk_list_of(payout: Payout) -> str:
     """In the form of Prolific's bulk bonus box. An id begins with a letter or digit."""
-    payments = payout.payments.exclude(participant=None)
-    lines = payments.values_list("participant__person__external_id", "amount")
-    return "".join(f"{person},{amount:.2f}\n" for person, amount in lines)
+    lines = payout.payments.values_list(
+        "participant__person__external_id", "erasure__external_id", "amount"
+    )
+    return "".join(f"{own or kept},{amount:.2f}\n" for own, kept, amount in lines if own or kept)
+
+
+def read_from_prolific(study: Study) -> None:
+    """All that the amounts depend on."""
+    submissions.sync(study)
+    submissions.read_bonuses(study)
 
 
 def pay(study: Study, method: str, confirmed_total: Decimal) -> Payout:
     """Pay by the API, or record a list that the researcher pays by hand."""
     if method == Method.PROLIFIC or (study.on_prolific and prolific.is_configured()):
-        submissions.sync(study)
-    payout = _record(study, method, confirmed_total)
+        try:
+            read_from_prolific(study)
+        except prolific.ProlificError as error:
+            raise FlipwiseError(
+                f"Nothing was paid or recorded. {error} Its statuses and bonuses are read first, "
+                "so that nobody is paid twice. Try again later."
+            ) from error
+    payout, remote_study = _record(study, method, confirmed_total)
     if method == Method.PROLIFIC:
-        _send(payout, confirmed_total)
+        _send(payout, remote_study, confirmed_total)
+        forget_settled(study)
     return payout
 
 
 @transaction.atomic(durable=True)
-def _record(study: Study, method: str, confirmed_total: Decimal) -> Payout:
+def _record(study: Study, method: str, confirmed_total: Decimal) -> tuple[Payout, str]:
     study = lock_places(study)
     if unsettled := study.payouts.filter(state__in=(State.SENDING, State.UNKNOWN)).first():
         raise FlipwiseError(f"Nothing more was paid: the outcome of {unsettled} is not known yet.")
@@ -76,14 +102,14 @@ def _record(study: Study, method: str, confirmed_total: Decimal) -> Payout:
     state = State.SENDING if method == Method.PROLIFIC else State.PAID
     payout = study.payouts.create(method=method, state=state)
     Payment.objects.bulk_create(
-        Payment(payout=payout, participant=person, amount=amount) for person, amount in plan.amounts
+        Payment(payout=payout, amount=amount, **{payee._meta.model_name or "": payee})
+        for payee, amount in plan.amounts
     )
-    return payout
+    return payout, _study_of(study, plan.amounts[0][0])
 
 
-def _send(payout: Payout, total: Decimal) -> None:
+def _send(payout: Payout, study_id: str, total: Decimal) -> None:
     sending = Payout.objects.filter(pk=payout.pk, state=State.SENDING)
-    study_id = payout.study.prolific_study_id
     try:
         remote_id = prolific.prepare_bonuses(study_id, bulk_list_of(payout), total)
     except prolific.ProlificError as error:
@@ -101,18 +127,42 @@ def _send(payout: Payout, total: Decimal) -> None:
 
 
 def can_be_settled(payout: Payout) -> bool:
-    return payout.needs_a_person or (payout.method, payout.state) == (Method.BY_HAND, State.PAID)
+    """What a person has said, they can take back. What Prolific has said stands."""
+    return payout.needs_a_person or payout.settled or payout.method == Method.BY_HAND
 
 
 @transaction.atomic
 def settle(payout: Payout, *, paid: bool, by: str) -> None:
     """Record what a person found out about a payout."""
+    study = lock_places(payout.study)
     payout = Payout.objects.select_for_update(no_key=True).get(pk=payout.pk)
     if not can_be_settled(payout):
         raise FlipwiseError(f"{payout} cannot be changed: it is {payout.get_state_display()}.")
-    payout.state = State.PAID if paid else State.FAILED
+    nameless = payout.payments.filter(erasure__external_id="")
+    if not paid and payout.state == State.PAID and nameless.exists():
+        raise FlipwiseError(
+            f"{payout} stays paid. It went in part to someone who was erased, and whose id is gone."
+        )
+    payout.state, payout.settled = State.PAID if paid else State.FAILED, True
     payout.note = f"{payout.note} Marked as {payout.get_state_display()} by {by}.".strip()
-    payout.save(update_fields=["state", "note"])
+    payout.save(update_fields=["state", "note", "settled"])
+    forget_settled(study)
+
+
+def unconfirmed(study: Study) -> QuerySet[Payout]:
+    """Those that count as paid, though nobody has said that the money arrived."""
+    listed = Q(method=Method.BY_HAND, state=State.PAID, settled=False)
+    return study.payouts.filter(listed | Q(state__in=(State.SENDING, State.UNKNOWN)))
+
+
+@transaction.atomic
+def forget_settled(study: Study) -> None:
+    """Drop the recruiter ids of erased people whom no more money has to reach."""
+    lock_places(study)
+    waiting = Q(pk__in=[one.pk for one in debts(study)]) | Q(
+        payments__payout__in=unconfirmed(study)
+    )
+    study.erasures.exclude(waiting).exclude(external_id="").update(external_id="")
 
 
 def total_of(payout: Payout) -> Decimal:

@@ -17,8 +17,14 @@ def decide(subject: Participant | Rewrite, review: str, reason: str = "") -> Non
     if review in LEFT_OUT and not reason.strip():
         raise FlipwiseError("Give a reason for rejecting or excluding.")
     subject.review, subject.reason = review, reason.strip()
-    subject.save(update_fields=["review", "reason"])
+    row = type(subject)._default_manager.filter(pk=subject.pk)
+    if isinstance(subject, Rewrite):  # their author first, as in a save and in an erasure
+        author = Participant.objects.filter(pk=subject.assignment.participant_id)
+        author.select_for_update(no_key=True).first()
+    if not row.update(review=review, reason=subject.reason):
+        raise FlipwiseError("That person has just been erased.")
     if isinstance(subject, Participant):
         assignment.recount_for(subject)
     else:
         recount_flips(Assignment.objects.filter(pk=subject.assignment_id))
+        assignment.update_validations(subject.assignment.participant.study)

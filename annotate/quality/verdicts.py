@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from django.db import models, transaction
-from django.db.models import F, Min
+from django.db.models import F
 
 from annotate import NONSENSE
 from annotate.models import Assignment, Pool, Study, StudyLabel
@@ -20,6 +20,11 @@ class Verdict(models.TextChoices):
     CONFIRMED = "confirmed"
     REFUTED = "refuted"
     UNDECIDED = "undecided"
+
+
+def has_quorum(votes: Collection[str], quota: int) -> bool:
+    """For verdicts and for majority labels. Reporting an item is no vote."""
+    return len(votes) >= quota
 
 
 def majority(votes: Collection[str]) -> str | None:
@@ -50,33 +55,37 @@ def verdicts(study: Study) -> dict[int, Verdict]:
 
 
 def ballots(study: Study) -> dict[int, Ballot]:
-    """By id, the rewrites that their quota of judges has seen. The others have no verdict yet.
+    """By id, the rewrites that have a quorum. The others have no verdict yet.
 
-    Simulated people judge simulated rewrites only. A judge counts once, across studies too.
+    Simulated people judge simulated rewrites only. A judge counts once, across studies too. The
+    quota is the lowest among the studies in which the rewrite got a vote.
     """
-    quota = study.validations.aggregate(quota=Min("per_item"))["quota"]
-    if quota is None:
+    if not study.validations.exists():
         return {}
     seen = Assignment.objects.filter(
         counted("participant__"),
         participant__study__validates=study,
         participant__pool=F("item__rewrite__assignment__participant__pool"),
-        finished_at__isnull=False,
+        judgement__isnull=False,
     ).values_list(
         "item__rewrite",
         "item__rewrite__assignment__item__label",
         "participant__person",
-        "problem",
+        "participant__study__per_item",
         "judgement__label__name",
     )
-    judges: defaultdict[tuple[int, int], dict[int, str | None]] = defaultdict(dict)
-    for rewrite, shown, person, problem, label in seen.iterator():
-        judges[rewrite, shown].setdefault(person, None if problem else label or NONSENSE)
+    judges: defaultdict[tuple[int, int], dict[int, str]] = defaultdict(dict)
+    quotas: dict[int, int] = {}
+    for rewrite, shown, person, quota, label in seen.order_by(
+        "participant__study", "pk"
+    ).iterator():
+        judges[rewrite, shown].setdefault(person, label or NONSENSE)
+        quotas[rewrite] = min(quota, quotas.get(rewrite, quota))
     labels = study.labels.in_bulk()
     return {
-        rewrite: Ballot(labels[shown], [vote for vote in votes.values() if vote])
+        rewrite: Ballot(labels[shown], list(votes.values()))
         for (rewrite, shown), votes in judges.items()
-        if len(votes) >= quota
+        if has_quorum(votes.values(), quotas[rewrite])
     }
 
 
@@ -93,7 +102,7 @@ def apply_labels(study: Study, user: Someone = None) -> str:
     winners = {
         pk: majority(votes[pk]) or NONSENSE
         for pk in unlabelled.values_list("pk", flat=True)
-        if len(votes[pk]) >= study.per_item
+        if has_quorum(votes[pk], study.per_item)
     }
     labels = {pk: name for pk, name in winners.items() if name != NONSENSE}
     labelled = relabel(study.dataset, labels, f"the majority in the study “{study}”", user)

@@ -10,7 +10,7 @@ from django.core import signing
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 
-from annotate.errors import Refusal
+from annotate.errors import Previewing, Refusal
 from annotate.models import Exit, Pool, Study
 from annotate.recruiters import plain_links
 from annotate.recruiters.addresses import absolute_url
@@ -32,7 +32,7 @@ class Links(Protocol):
     def person_id(self, study: Study, query: Mapping[str, str]) -> str: ...
 
     def submission_id(self, study: Study, query: Mapping[str, str]) -> str:
-        """Raises a Refusal if the link was made for another study."""
+        """Raises a Refusal if the link was made for another study, and `Previewing`."""
 
 
 def _links(study: Study) -> Links:
@@ -77,11 +77,15 @@ def identify(study: Study, query: Mapping[str, str], browser: str) -> Visitor:
         return Visitor(Pool.REAL, "browser", browser, browser)
 
     given = _links(study).person_id(study, query).strip()
+    previewing = Visitor(Pool.PREVIEW, Pool.PREVIEW, browser, browser)
     if _PLACEHOLDER.fullmatch(given):  # a recruiter's own preview
-        return Visitor(Pool.PREVIEW, Pool.PREVIEW, browser, browser)
+        return previewing
     if not _ID.fullmatch(given):
         raise Refusal("bad_link", _("This link does not say who you are."))
-    submission = _links(study).submission_id(study, query)
+    try:
+        submission = _links(study).submission_id(study, query)
+    except Previewing:
+        return previewing
     return Visitor(
         Pool.REAL, study.recruiter, given, browser, submission if _ID.fullmatch(submission) else ""
     )

@@ -33,13 +33,13 @@ def compare(name: str, texts: list[Text], task_model: str, presets: list[str]) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sentences", type=Path, help="a TSV file with a `sentence` column")
-    parser.add_argument("--pairs", type=Path, help="RTE as JSON Lines. The first four are timed")
+    parser.add_argument("--pairs", type=Path, help="RTE as JSON Lines. The first two are timed")
     parser.add_argument("--lengths", type=int, nargs="*", default=[20, 80, 200])
     parser.add_argument("--presets", nargs="+", default=["adaptive", "fast"])
     options = parser.parse_args()
     print(common.hardware(), flush=True)
     if options.pairs:
-        rows = map(json.loads, options.pairs.read_text().splitlines()[:4])
+        rows = map(json.loads, options.pairs.read_text().splitlines()[:2])
         pairs = [Text.split(row["premise"], row["hypothesis"]) for row in rows]
         name = f"Pairs of {np.mean(list(map(len, pairs))):.0f} words"
         compare(name, pairs, _PAIR_MODEL, options.presets)

@@ -6,12 +6,22 @@ from tests.release.recorded import FACTS, OUTPUTS, assert_kept, rows, table
 TABLES = [
     line for line in OUTPUTS if line.startswith(("export ", "pay ")) and "contrast" not in line
 ]
+CORRECTED = {
+    "pay pilot": {
+        ("attention", 4): "Rejected here, but awaiting review on Prolific, which pays after 21 "
+        "days. Reject them there too, or undo your decision."
+    }
+}
+"""The cells that the release got wrong, by column and row."""
 AUTHORISED = {"Authorization": f"Token {FACTS['api_token']}"}
 
 
 def assert_tables_are_the_releases(outputs):
     for line in TABLES:
-        assert_kept(table(outputs[line]), table(OUTPUTS[line]), line)
+        released = table(OUTPUTS[line])
+        for (column, row), value in CORRECTED.get(line, {}).items():
+            released[column][row] = value
+        assert_kept(table(outputs[line]), released, line)
 
 
 def assert_the_studies_go_on(http):

@@ -1,16 +1,10 @@
 """The bonus for further rewrites of a text."""
 
-from decimal import Decimal
-
 from django.utils.translation import gettext as _
 
+from annotate.costs.statement import at_best
 from annotate.models.terms import Terms
 from annotate.participation import progress
-
-
-def bonus_of(study: Terms, extra_rewrites: int) -> Decimal:
-    """Give it the terms of the person's own version."""
-    return min(study.bonus * extra_rewrites, study.bonus_cap)
 
 
 def bonus_line(study: Terms, so_far: progress.Outline) -> str:
@@ -19,4 +13,4 @@ def bonus_line(study: Terms, so_far: progress.Outline) -> str:
         return ""
     certain = study.bonus_for == Terms.BonusFor.ALL
     line = _("Bonus: %(amount)s") if certain else _("Bonus: up to %(amount)s")
-    return line % {"amount": study.money(bonus_of(study, so_far.extra_rewrites))}
+    return line % {"amount": study.money(at_best(study, so_far.extra_rewrites).bonus)}

@@ -49,4 +49,5 @@ def save_judgement(
 
 def _is_last(participant: Participant, assignment: Assignment) -> bool:
     later = participant.assignments.filter(pk__gt=assignment.pk).exclude(finished_at=None)
+    later = later.exclude(item__role=Item.Role.ERASED, judgement=None)
     return participant.stage == Participant.Stage.ITEMS and not later.exists()

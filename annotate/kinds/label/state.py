@@ -1,15 +1,14 @@
 """What the page of a label study is told: the whole set, so that nobody waits between items."""
 
-from annotate.models import Assignment, Participant, Study
+from annotate.models import Assignment, Item, Participant, Study
 from annotate.participation.state import State, segments
 
 
 def label_state(participant: Participant) -> State:
     """The items still to do, preceded by the last one that is done."""
     study = participant.study
-    whole_set = list(
-        participant.assignments.select_related("item__sentence", "item__label", "judgement__label")
-    )
+    shown = participant.assignments.exclude(item__role=Item.Role.ERASED)
+    whole_set = list(shown.select_related("item__sentence", "item__label", "judgement__label"))
     done = sum(one.finished_at is not None for one in whole_set)
     lessons = sum(one.item.is_lesson for one in whole_set)
     # Lessons come first and are numbered up to 0, so that the first real item is number 1.

@@ -4,12 +4,13 @@ from typing import Any
 from annotate.design import files
 from annotate.design.extending import Extension, extend_study
 from annotate.models import Study
+from annotate.pay.earnings import parse_amount
 from sensitivity.access import by_name
 from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_number
 from sensitivity.management.choices import SAMPLE_HELP
 from sensitivity.models import Sample
 
-_SETTINGS = ("per_item", "per_participant", "run", *Study.AUDIENCE)
+_SETTINGS = ("per_item", "per_participant", "run", "max_cost", *Study.AUDIENCE)
 _OWN = ("add", "sample", "split", "retire", "restore", "estimate", "note")
 
 
@@ -37,6 +38,7 @@ class Command(FlipwiseCommand):
         add("--keep-out", action="append", metavar="STUDY", help="turn its people away")
         add("--admit-only", action="append", metavar="STUDY", help="only those who finished it")
         add("--run", type=whole_number(1), metavar="ID", help="take sensitivities from this run")
+        add("--max-cost", metavar="AMOUNT", help="a new maximum, with fees")
         add("--estimate", action="store_true", help="queue the items that its run lacks")
         add("--note", help="why, for the history")
         add("--dry-run", action="store_true", help="say what it would take, and change nothing")
@@ -45,6 +47,8 @@ class Command(FlipwiseCommand):
         chosen = by_name(Study, study)
         settings = self.read_toml(file, files.MAX_STUDY_BYTES, options["encoding"]) if file else {}
         settings |= {name: options[name] for name in _SETTINGS if options[name]}
+        if "max_cost" in settings:
+            settings["max_cost"] = parse_amount(settings["max_cost"])
         for rule in (rule for rule in Study.AUDIENCE if options[rule]):
             settings[rule] = [*map(str, getattr(chosen, rule).all()), *options[rule]]
         given = {name: options[name] for name in _OWN if options[name]}

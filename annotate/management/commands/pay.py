@@ -38,7 +38,7 @@ class Command(FlipwiseCommand):
             return
         by_api = method in (Payout.Method.APPROVAL, Payout.Method.PROLIFIC)
         if by_api or (chosen.on_prolific and prolific.is_configured()):
-            submissions.sync(chosen)
+            payouts.read_from_prolific(chosen)
         if not method:
             for line in csv_lines(listing.COLUMNS, listing.payment_rows(chosen)):
                 self.stdout.write(line)

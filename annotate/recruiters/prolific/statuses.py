@@ -11,24 +11,35 @@ class Standing(Enum):
     SUBMITTED = auto()
     """Unless somebody acts, the reward will be paid."""
     GAVE_UP = auto()
-    """The reward is paid only if somebody approves it there by hand."""
+    """Timed out. The reward is paid only if somebody approves it there by hand."""
+    RETURNED = auto()
+    """Likewise, but by their own choice."""
     APPROVED = auto()
+    REJECTED = auto()
     OTHERWISE_DECIDED = auto()
 
 
 GAVE_UP = ("RETURNED", "TIMED-OUT")
-APPROVED = "APPROVED"
+APPROVED, _PARTLY = "APPROVED", "PARTIALLY APPROVED"
 _STATUSES: dict[Standing, tuple[str, ...]] = {
     Standing.UNREPORTED: ("",),
     Standing.SUBMITTED: ("AWAITING REVIEW",),
-    Standing.GAVE_UP: GAVE_UP,
+    Standing.GAVE_UP: ("TIMED-OUT",),
+    Standing.RETURNED: ("RETURNED",),
+    Standing.REJECTED: ("REJECTED",),
     Standing.APPROVED: (APPROVED,),
-    Standing.OTHERWISE_DECIDED: ("PARTIALLY APPROVED", "REJECTED", "SCREENED OUT"),
+    Standing.OTHERWISE_DECIDED: (_PARTLY, "SCREENED OUT"),
 }
 
 
 def standing(status: str) -> Standing:
     return next((one for one, statuses in _STATUSES.items() if status in statuses), Standing.OPEN)
+
+
+def holds_a_place(status: str, *, while_open: bool = True) -> bool:
+    """Whether Prolific counts the submission against the study's places."""
+    paid = standing(status) in (Standing.SUBMITTED, Standing.APPROVED) or status == _PARTLY
+    return paid or (while_open and standing(status) is Standing.OPEN)
 
 
 def statuses_of(*standings: Standing) -> list[str]:

@@ -88,14 +88,15 @@ def test_each_version_has_its_own_rule_for_the_bonus_and_for_screening_out(amend
     assert work(afresh(early), answer=None).stage == "finished"
 
 
-def test_approvals_are_recorded_at_each_persons_own_reward(amend, fake_prolific):
+def test_what_prolific_does_not_pay_of_a_raised_reward_is_due_as_a_bonus(amend, fake_prolific):
     study = make_study(**PAY | {"recruiter": "prolific", "prolific_study_id": "s1"})
     work(make_participant(study, id="a"))
-    assert "change it there too" in amend(study, "reward = 3")
+    assert "shortfall is due as a bonus" in amend(study, "reward = 3")
     work(make_participant(study, id="b"))
     fake_prolific.statuses.update(a="AWAITING REVIEW", b="AWAITING REVIEW")
-    submissions.approve(study, Decimal(5))
-    assert [one.amount for one in Payment.objects.all()] == [2, 3]
+    submissions.approve(study, Decimal(4))
+    assert [one.amount for one in Payment.objects.all()] == [2, 2]
+    assert [one.due for one in earnings.accounts(study)] == [0, 1]
 
 
 def test_changes_that_nobody_met_share_a_version_and_no_change_makes_none(amend, flipwise):

@@ -7,9 +7,9 @@ from decimal import Decimal
 import pytest
 from django.core.management import CommandError
 
+from annotate.costs.outlook import Outlook
 from annotate.design import items, studies
 from annotate.design.extending import Extension, extend_study
-from annotate.design.outlook import Outlook
 from annotate.errors import Refusal
 from annotate.models import Pool, Study
 from annotate.participation import assignment, funnel, progress

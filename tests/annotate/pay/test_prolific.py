@@ -9,12 +9,16 @@ from django.db import connection
 from django.utils import timezone
 
 from annotate import study_jobs
-from annotate.models import Payout
+from annotate.models import Payout, Review
 from annotate.models.payments import IN_FLIGHT
+from annotate.participation import progress
 from annotate.pay import earnings, listing, payouts, submissions
+from annotate.postings.differences import everything
+from annotate.quality import review
 from annotate.recruiters import prolific
 from sensitivity.errors import FlipwiseError
-from tests.factories import fall_silent, make_participant, make_study, reviews, work
+from tests.factories import fall_silent, make_participant, make_study, reviews, table, work
+from tests.fake_prolific import a_study
 
 pytestmark = pytest.mark.django_db
 TOTAL = Decimal("0.90")
@@ -147,3 +151,117 @@ def test_a_share_is_held_back_while_prolific_may_still_pay_the_whole_reward(stud
     pay(study)
     assert fake_prolific.cents == ONCE
     assert "without finishing" in listing.attention(earnings.accounts(study)[-1])
+
+
+def differences(study):
+    return {str(one.about): one.what for one in everything(study, earnings.accounts(study))}
+
+
+def named(study, person):
+    return study.participants.get(person__external_id=person)
+
+
+def test_returning_after_finishing_is_a_withdrawal(study, fake_prolific, flipwise):
+    fake_prolific.statuses["b"] = "RETURNED"
+    assert "2 approvals and refused 0" in submissions.approve(study, Decimal(4))
+    assert "how one withdraws" in differences(study)[str(named(study, "b"))]
+    people = table(flipwise("export", "participants", "--study", study))
+    assert [(row["withdrew"], row["excluded"]) for row in people][1] == ("1", "1")
+    assert set(study.tallies.values_list("held", flat=True)) == {2}
+    review.decide(named(study, "b"), Review.ACCEPTED)
+    assert list(submissions.approvable(study)) == [named(study, "b")]
+
+
+def test_every_difference_is_listed_and_doubtful_money_is_held_back(study, fake_prolific):
+    work(make_participant(study, id="mock"), rewrites=2)
+    fake_prolific.statuses |= {"a": "REJECTED", "stranger": "AWAITING REVIEW", "left": "RETURNED"}
+    review.decide(named(study, "b"), Review.REJECTED, "bot")
+    assert payouts.bulk_list_of(payouts.pay(study, "by_hand", Decimal("0.30"))) == "c,0.30\n"
+    found = differences(study)
+    assert "never got a place" in found.pop("Submission of-stranger")
+    assert [what[:20] for what in found.values()] == [
+        "Rejected on Prolific",
+        "Rejected here, but a",
+        "Prolific has no subm",
+    ]
+    review.decide(named(study, "a"), Review.ACCEPTED)
+    pay(study, Decimal("0.30"))
+    assert fake_prolific.cents == {"a": 30}
+
+
+def test_a_bonus_that_was_paid_on_prolifics_site_is_not_paid_again(study, fake_prolific):
+    fake_prolific.cents["a"], fake_prolific.reports_bonuses = 30, True
+    pay(study, Decimal("0.60"))
+    assert fake_prolific.cents == ONCE
+
+
+def test_a_hang_among_the_approvals_says_who_was_approved(study, fake_prolific):
+    fake_prolific.faults["of-b/transition"] = True, None
+    with pytest.raises(
+        FlipwiseError, match=r"accepted 1 .* may have gone through, and the other 1"
+    ):
+        submissions.approve(study, Decimal(6))
+    assert submissions.approvable(study).count() == 2
+    assert "accepted 1 approvals" in submissions.approve(study, Decimal(2))
+    rows = list(listing.payment_rows(study))
+    assert {(row["paid_on_approval"], row["paid_in_all"]) for row in rows} == {(2, 2)}
+
+
+def test_paying_by_hand_while_prolific_is_down_says_so(study, fake_prolific):
+    fake_prolific.faults[""] = False, 503
+    with pytest.raises(FlipwiseError, match=r"Nothing was paid or recorded\. Prolific is out of"):
+        payouts.pay(study, "by_hand", TOTAL)
+
+
+def test_only_the_environment_names_a_proxy(study, fake_prolific, monkeypatch):
+    def crash():
+        raise AssertionError("the system was asked for its proxies")
+
+    monkeypatch.setattr("httpx._utils.getproxies", crash)
+    submissions.sync(study)
+    assert named(study, "a").submission_status
+
+
+def arrive(client, study, person, study_id="s1", submission=None):
+    query = f"PROLIFIC_PID={person}&STUDY_ID={study_id}&SESSION_ID={submission or f'of-{person}'}"
+    response = client.post(f"{study.get_absolute_url()}?{query}")
+    return response.get("Flipwise-Exit") or study.participants.last().pool
+
+
+def test_an_arrival_is_checked_against_its_submission(study, fake_prolific, client):
+    fake_prolific.statuses |= dict.fromkeys(["real", "other"], "ACTIVE")
+    fake_prolific.homes["other"] = "s9", None
+    fake_prolific.studies["s9"] = a_study("s9", external_study_url="https://elsewhere.test/")
+    assert arrive(client, study, "made-up") == "bad_link"
+    assert arrive(client, study, "borrowed", submission="of-real") == "bad_link"
+    assert arrive(client, study, "other") == "bad_link"
+    assert arrive(client, study, "mock", submission="035orbpf1pk3") == "preview"
+    assert arrive(client, study, "real") == "real"
+
+
+@pytest.mark.parametrize("parent", ["s1", None])
+def test_people_of_a_part_or_a_test_study_are_admitted_and_paid(
+    study, fake_prolific, client, parent
+):
+    fake_prolific.statuses["d"] = "ACTIVE"
+    fake_prolific.homes = dict.fromkeys("abc", ("s1", None)) | {"d": ("s2", parent)}
+    link = "" if parent else study.get_absolute_url()
+    fake_prolific.studies["s2"] = a_study("s2", external_study_url=link)
+    assert arrive(client, study, "d", "s2") == "real"
+    progress.begin(person := named(study, "d"))
+    work(person, rewrites=2)
+    for total in (TOTAL, Decimal("0.30")):
+        assert pay(study, total).state == "paid"
+    assert fake_prolific.cents == ONCE | {"d": 30}
+
+
+def test_without_a_token_further_ids_are_named_by_hand(client):
+    study = make_study(recruiter="prolific", prolific_study_id="s1", prolific_other_ids="s2 s3")
+    assert [arrive(client, study, "a", one) for one in ("s4", "s3")] == ["bad_link", "real"]
+
+
+def test_nobody_waits_for_prolific_while_it_is_down(fake_prolific, client):
+    study = make_study(recruiter="prolific", prolific_study_id="s1")
+    fake_prolific.faults[""] = False, None
+    assert [arrive(client, study, person) for person in "ab"] == ["real", "real"]
+    assert len(fake_prolific.requests) == 1

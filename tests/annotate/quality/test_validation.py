@@ -9,7 +9,8 @@ from annotate.design.files import create_from
 from annotate.errors import Refusal
 from annotate.models import Payout, Person, Pool, Rewrite, StudyLabel
 from annotate.pay import earnings, payouts
-from annotate.quality import erasure, verdicts
+from annotate.privacy import erasure
+from annotate.quality import verdicts
 from tests.factories import make_participant, make_study, reviews, work
 
 pytestmark = pytest.mark.django_db

@@ -51,6 +51,7 @@ ADMIN = """
     annotate/study/{study}/review/{participant}/ annotate/study/{study}/review/{participant}/erase/
     annotate/study/{study}/payments/ annotate/study/{study}/payments/{payout}/
     annotate/study/{study}/payments.csv annotate/study/{study}/grow/ annotate/study/{study}/items/
+    annotate/study/{study}/prolific/
     annotate/study/{study}/versions/ sensitivity/run/{run}/extend/
     sensitivity/sentence/{sentence}/label/ analysis/dataset/{dataset}/choose/
 """

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from django.db.models import Count
 
+from annotate.costs.statement import at_best
 from annotate.models import Pool, Study
 
 
@@ -31,7 +32,7 @@ class Outlook:
         size = min(study.per_participant, offered)
         # Nobody gets an item twice, so the emptiest item alone takes a person for each place.
         people = max(math.ceil(Fraction(places, size)), max(free)) if places else 0
-        return cls(places, people, size, people * (study.reward + study.bonus_cap))
+        return cls(places, people, size, people * at_best(study).earned)
 
 
 def describe_outlook(study: Study) -> str:

@@ -1,0 +1,86 @@
+"""The page from which a study is drafted, published and topped up on Prolific."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+
+from annotate.admin.pages import errors_as_messages, page
+from annotate.models import Study
+from annotate.pay import earnings
+from annotate.postings import buying, differences, drafting
+from annotate.recruiters import addresses, prolific
+from annotate.recruiters.prolific import drafts, studies
+from sensitivity.errors import FlipwiseError
+
+
+class DraftForm(forms.Form):
+    project = forms.ChoiceField(help_text="On Prolific. Its workspace pays.")
+    description = forms.CharField(
+        widget=forms.Textarea({"rows": 4, "class": "wide-field"}),
+        help_text="What people read on Prolific before they decide. Plain text.",
+    )
+    minutes = forms.IntegerField(label="Minutes that it takes", min_value=1, max_value=600)
+    devices = forms.MultipleChoiceField(
+        choices=[(one, one) for one in drafts.DEVICES], widget=forms.CheckboxSelectMultiple
+    )
+    language = forms.CharField(
+        label="Fluent in", required=False, help_text="In English, such as German. If empty: any."
+    )
+    approval_rate = forms.IntegerField(
+        label="Least approval rate", min_value=0, max_value=100, help_text="In per cent."
+    )
+
+    def __init__(self, study: Study, data: Any) -> None:
+        summary = render_to_string(f"annotate/{study.kind}/summary.html").strip()
+        initial = {"description": summary, "devices": drafts.DEVICES, "approval_rate": 95}
+        super().__init__(data, initial=initial | drafting.posting_of(study).wishes)
+        self.projects = {one.id: one for one in studies.projects()}
+        self.fields["project"].choices = [(key, one.title) for key, one in self.projects.items()]  # type: ignore[attr-defined]
+
+    def wishes(self) -> drafts.Wishes:
+        workspace = self.projects[self.cleaned_data["project"]].workspace
+        return drafts.Wishes(workspace=workspace, **self.cleaned_data)
+
+
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    site, context = request.build_absolute_uri("/"), dict[str, Any]()
+    if "total" in request.POST:
+        with errors_as_messages(request):
+            total = earnings.parse_amount(request.POST["total"])
+            messages.success(request, buying.buy(study, total, site))
+        return redirect(request.path)
+    if study.on_prolific and prolific.is_configured():
+        try:
+            if _ask(request, study, site, context):
+                messages.success(request, "The draft is on Prolific. Nothing is published yet.")
+                return redirect(request.path)
+        except FlipwiseError as error:
+            context["problem"] = str(error)
+    study.refresh_from_db()
+    found = earnings.accounts(study)
+    context |= {
+        "has_token": prolific.is_configured(),
+        "posting": drafting.posting_of(study),
+        "is_local": addresses.is_local(site),
+        "totals": earnings.totals(study, found),
+        "differences": differences.everything(study, found, site),
+    }
+    return page(request, "prolific", "Prolific", study, **context)
+
+
+def _ask(request: HttpRequest, study: Study, site: str, context: dict[str, Any]) -> bool:
+    """Fills in all that needs Prolific's answer. Returns whether a draft was sent."""
+    remote = drafting.read(study)
+    if drafting.takes_a_draft(study, remote):
+        form = context["form"] = DraftForm(
+            study, request.POST if request.method == "POST" else None
+        )
+        if form.is_valid():
+            drafting.send_draft(study, form.wishes(), site)
+            return True
+    context["offer"] = buying.offer(study, site)
+    return False

@@ -1,0 +1,1 @@
+"""What work earns, and what a study can come to cost."""

@@ -1,0 +1,112 @@
+"""The one statement of what a person earns: a pure function of terms, work and decisions.
+
+The participant's page, the payments page, the forecasts and the exports all come from it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import ROUND_UP, Decimal
+from typing import NamedTuple
+
+from annotate.models import Review
+from annotate.models.terms import Terms
+
+ZERO = Decimal("0.00")
+_ENDLESS = 10**12
+_WHICH = {
+    Terms.BonusFor.ALL: "rewrites",
+    Terms.BonusFor.ACCEPTED: "accepted rewrites",
+    Terms.BonusFor.CONFIRMED: "confirmed rewrites",
+}
+
+
+class Claim(NamedTuple):
+    """So many alike rewrites of one item, which were not withdrawn."""
+
+    number: int = 1
+    review: str = Review.PENDING
+    confirmed: bool = False
+    judgeable: bool = True
+    """Of a finished item that is no attention item, and so one that a validation would show."""
+
+
+class Work(NamedTuple):
+    done: int
+    total: int
+    rewrites: Sequence[Sequence[Claim]] = ()
+    """Item by item. Attention items count like any other, or the bonus would give them away."""
+    review: str = Review.PENDING
+
+
+class Line(NamedTuple):
+    what: str
+    amount: Decimal
+
+
+@dataclass(frozen=True)
+class Statement:
+    terms: Terms
+    work: Work
+    share: Decimal
+    """Of the reward, before a rejection."""
+    extra: int
+    """The rewrites that earn the bonus."""
+
+    @property
+    def reward(self) -> Decimal:
+        return ZERO if self.work.review == Review.REJECTED else self.share
+
+    @property
+    def bonus(self) -> Decimal:
+        return ZERO if self.work.review == Review.REJECTED else bonus_of(self.terms, self.extra)
+
+    @property
+    def earned(self) -> Decimal:
+        return self.reward + self.bonus
+
+    def lines(self) -> list[Line]:
+        """They add up to what is earned."""
+        terms, work, money = self.terms, self.work, self.terms.money
+        lines = [Line(f"{work.done} of {work.total} items, of {money(terms.reward)}", self.share)]
+        uncapped, capped = terms.bonus * self.extra, bonus_of(terms, self.extra)
+        if terms.bonus:
+            which = _WHICH[Terms.BonusFor(terms.bonus_for)]
+            said = f"{self.extra} × {money(terms.bonus)} for {which} after an item's first"
+            lines.append(Line(said, uncapped))
+        if capped < uncapped:
+            lines.append(Line(f"Above the cap of {money(terms.bonus_cap)}", capped - uncapped))
+        if work.review == Review.REJECTED:
+            lines.append(Line("Rejected", -self.share - capped))
+        return lines
+
+
+def statement(terms: Terms, work: Work) -> Statement:
+    share = (Decimal(terms.reward) * work.done / max(work.total, 1)).quantize(ZERO, ROUND_UP)
+    earning = (
+        sum(claim.number for claim in item if _earns(terms, claim, work.review))
+        for item in work.rewrites
+    )
+    return Statement(terms, work, share, sum(max(number - 1, 0) for number in earning))
+
+
+def _earns(terms: Terms, claim: Claim, authors_review: str) -> bool:
+    reviews = {claim.review, authors_review}
+    if terms.bonus_for == Terms.BonusFor.ALL:
+        return True  # as promised, whatever the researcher thinks of a single rewrite
+    if claim.review == Review.REJECTED:
+        return False
+    if terms.bonus_for == Terms.BonusFor.ACCEPTED:
+        return bool(reviews & {Review.ACCEPTED, Review.EXCLUDED})
+    # Excluded work goes to no more judges, so its pay must not depend on whether they came first.
+    return claim.confirmed or (claim.judgeable and Review.EXCLUDED in reviews)
+
+
+def bonus_of(study: Terms, extra_rewrites: int) -> Decimal:
+    """Give it the terms of the person's own version."""
+    return min(study.bonus * extra_rewrites, study.bonus_cap)
+
+
+def at_best(terms: Terms, extra_rewrites: int = _ENDLESS) -> Statement:
+    """For a whole set with so many further rewrites, if every decision goes the person's way."""
+    claims = [Claim(1 + extra_rewrites, Review.ACCEPTED, confirmed=True)]
+    return statement(terms, Work(1, 1, [claims]))

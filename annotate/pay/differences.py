@@ -1,0 +1,94 @@
+"""Where a person's record here and their submission on Prolific disagree, and what to do."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from annotate.models import Participant, Posting, Review, Study
+from annotate.pay.earnings import Account
+from annotate.recruiters.prolific import Standing, standing
+
+
+class Difference(NamedTuple):
+    about: object
+    what: str
+    remedy: str
+
+
+def of_account(account: Account) -> Iterator[Difference]:
+    person, there = account.participant, account.standing
+    finished = person.stage == Participant.Stage.FINISHED
+    undecided, rejected = person.review == Review.PENDING, person.review == Review.REJECTED
+    found = [
+        (person.approval_error, f"Approval failed. {person.approval_error}", ""),
+        (
+            person.withdrew and undecided,
+            "Finished, and then returned the submission, which is how one withdraws.",
+            "Their answers are left out. Erase them, or accept them if it was a slip.",
+        ),
+        (
+            finished and there is Standing.GAVE_UP and not rejected,
+            "Finished, but timed out on Prolific.",
+            "Prolific pays the reward only if you approve it there by hand.",
+        ),
+        (
+            finished and there is Standing.OPEN,
+            "Finished, but Prolific has no code from them yet.",
+            "Wait, or ask them to enter it.",
+        ),
+        (
+            not finished and there is Standing.SUBMITTED and not rejected,
+            "Submitted without finishing.",
+            "Unless you act, Prolific pays the whole reward. Ask them there to return it.",
+        ),
+        (
+            rejected and there is Standing.SUBMITTED,
+            "Rejected here, but awaiting review on Prolific, which pays after 21 days.",
+            "Reject them there too, or undo your decision.",
+        ),
+        (
+            rejected and there is Standing.APPROVED,
+            "Rejected here, but approved and paid on Prolific.",
+            "That cannot be taken back. Exclude them instead, if they should get their bonus too.",
+        ),
+        (
+            there is Standing.REJECTED and undecided,
+            "Rejected on Prolific, but not here, so their answers count. Their bonus is held back.",
+            "Reject them here too, or accept them to pay it.",
+        ),
+        (
+            there in (Standing.REJECTED, Standing.OTHERWISE_DECIDED)
+            and account.reward
+            and not (there is Standing.REJECTED and undecided),
+            "Has earned a reward here, which Prolific has not paid in full.",
+            "Approve them there, or send them the rest as a bonus there.",
+        ),
+        (
+            account.is_unknown_there and undecided,
+            "Prolific has no submission of theirs, as after a preview. Their pay is held back.",
+            "Erase or reject them, which frees their places. If they are real, accept them.",
+        ),
+        (
+            account.paid > account.owed,
+            "Has received more than is now owed outside the approval.",
+            "",
+        ),
+    ]
+    return (Difference(person, what, remedy) for applies, what, remedy in found if applies)
+
+
+def of_strangers(study: Study) -> Iterator[Difference]:
+    """Submissions that belong to no participant."""
+    for posting in Posting.objects.filter(study=study):
+        for one in posting.submissions:
+            about, there = f"Submission {one['id']}", standing(one["status"])
+            if there is Standing.SUBMITTED and one["erased"]:
+                what = "Awaiting review, from someone whom you erased."
+                yield Difference(about, what, "Approve it there, if they had finished.")
+            elif there is Standing.SUBMITTED:
+                what = "Awaiting review, from someone who never got a place here."
+                yield Difference(about, what, "Ask them to return it. Prolific pays after 21 days.")
+            elif there is Standing.APPROVED and not one["erased"]:
+                what = "Approved and paid, for someone who never got a place here."
+                yield Difference(
+                    about, what, "That cannot be taken back, and is not in the ledger."
+                )

@@ -1,0 +1,1 @@
+"""Running a study's counterpart on Prolific from here."""

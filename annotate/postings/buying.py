@@ -1,0 +1,112 @@
+"""Publishing a draft and topping a study up. Both take money, so the total must be confirmed."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from annotate.costs import budget
+from annotate.costs.outlook import Outlook
+from annotate.design.studies import set_state
+from annotate.models import Pool, Posting, Study
+from annotate.pay import submissions
+from annotate.postings import drafting
+from annotate.postings.differences import of_set_up
+from annotate.recruiters.prolific import ProlificError, ProlificRefusal, holds_a_place, studies
+from annotate.recruiters.prolific.studies import Phase, RemoteStudy
+from sensitivity.errors import FlipwiseError
+
+
+@dataclass(frozen=True)
+class Offer:
+    remote: RemoteStudy
+    places: int
+    """To buy now."""
+    total: Decimal
+    """Prolific's quote for them: with fees and VAT, and without bonuses."""
+    balance: Decimal | None
+    obstacles: list[str]
+
+    @property
+    def publishes(self) -> bool:
+        return self.remote.phase == Phase.DRAFT
+
+
+def offer(study: Study, site: str = "") -> Offer | None:
+    """What there is to buy, going by what Prolific says now."""
+    if not (remote := drafting.read(study)):
+        return None
+    is_draft = remote.phase == Phase.DRAFT
+    if not is_draft or len(study.prolific_ids) > 1:
+        submissions.sync(study)
+    posting = drafting.posting_of(study)
+    unused = 0 if is_draft else remote.places - _used(study, remote)
+    affordable = int(min(Outlook.of(study).people, budget.room(study)))
+    if (places := remote.places if is_draft else affordable - unused) <= 0:
+        return None
+    total, workspace = studies.quote(remote.reward, places), posting.wishes.get("workspace")
+    balance = studies.balance(workspace)[1] if workspace else None
+    promised = budget.with_fees(study, budget.committed(study) + unused * remote.reward)
+    problems = {
+        f"The study has room for only {affordable} people. Send the draft again.": (
+            is_draft and places > affordable
+        ),
+        f"That would pass the maximum cost of {study.money(budget.maximum(study))}.": (
+            promised + total > budget.maximum(study)
+        ),
+        "The workspace's balance is too low. Add money on Prolific.": (
+            balance is not None and balance < total
+        ),
+        "More places would make Prolific recruit, so open the study here first.": (
+            not is_draft and study.state != Study.State.OPEN
+        ),
+    }
+    obstacles = [f"{one.what} {one.remedy}" for one in of_set_up(study, remote, site)]
+    obstacles += [problem for problem, applies in problems.items() if applies]
+    return Offer(remote, places, total, balance, obstacles)
+
+
+def _used(study: Study, remote: RemoteStudy) -> int:
+    """Its places that can bring us nobody new. Someone who is on their way here still can."""
+    ours = study.participants.filter(pool=Pool.REAL, submission_study=remote.id)
+    others = drafting.posting_of(study).submissions
+    statuses = ours.values_list("submission_status", flat=True)
+    return sum(map(holds_a_place, statuses)) + sum(
+        holds_a_place(one["status"], while_open=False)
+        for one in others
+        if one["study"] == remote.id
+    )
+
+
+def buy(study: Study, confirmed_total: Decimal, site: str = "") -> str:
+    """Publishing works on a draft only, and a top-up names the new total. Neither can repeat."""
+    if not (found := offer(study, site)):
+        raise FlipwiseError(
+            "Nothing was bought: Prolific has all the places that the study can use."
+        )
+    if found.obstacles:
+        raise FlipwiseError(" ".join(["Nothing was bought.", *found.obstacles]))
+    if confirmed_total != found.total:
+        raise FlipwiseError(
+            f"Nothing was bought: the total is {study.money(found.total)}, and you confirmed "
+            f"{confirmed_total}."
+        )
+    was = study.state
+    try:
+        if found.publishes:
+            set_state(study, Study.State.OPEN)  # first, or the first people would be turned away
+            Posting.objects.filter(study=study).update(followed=Study.State.OPEN)
+            studies.move(found.remote, Phase.RECRUITING)
+        else:
+            studies.set_places(found.remote.id, found.remote.places + found.places)
+    except ProlificRefusal as refusal:
+        if found.publishes and studies.fetch(found.remote.id).phase == Phase.DRAFT:
+            set_state(study, was)  # otherwise another click has published it
+        raise FlipwiseError(f"Nothing was bought. {refusal}") from refusal
+    except ProlificError as error:
+        raise FlipwiseError(
+            f"{error} The places may have been bought. Look again later: Prolific is asked first, "
+            "so they are never bought twice."
+        ) from error
+    done = "The study is open and published with" if found.publishes else "Prolific got another"
+    return (
+        f"{done} {found.places} place{'s' * (found.places != 1)}, for {study.money(found.total)}."
+    )

@@ -1,0 +1,125 @@
+"""The only code that deletes people's work."""
+
+from collections.abc import Iterator
+
+from django.contrib.admin.models import LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.db import transaction
+
+from annotate.models import (
+    Erasure,
+    Item,
+    Judgement,
+    Participant,
+    Payout,
+    Person,
+    Pool,
+    Rewrite,
+    Study,
+    Tally,
+)
+from annotate.participation import assignment
+from annotate.pay import earnings, payouts
+from annotate.pay.earnings import ZERO, Account
+from annotate.recruiters.prolific import Standing
+
+
+@transaction.atomic
+def erase(participant: Participant) -> None:
+    """Remove someone from a study for good, with all they wrote. Their places reopen.
+
+    What they are owed stays owed, and whoever was given their rewrites to label is still paid.
+    """
+    # Not the full lock, which would stop a payout that holds the places from naming them.
+    locked = Participant.objects.select_for_update(no_key=True).filter(pk=participant.pk).first()
+    if not locked:
+        return
+    study = assignment.lock_places(locked.study)
+    rewrites = Rewrite.objects.filter(assignment__participant=locked)
+    for validation in study.validations.order_by("pk"):
+        assignment.lock_places(validation)
+    erasure = _keep_account(study, locked)
+    copies = Item.objects.filter(rewrite__in=rewrites)
+    Tally.objects.filter(item__in=copies).delete()
+    copies.update(role=Item.Role.ERASED, text="", text_pair="", rewrite=None, sentence=None)
+
+    for model, ids in ((Participant, [locked.pk]), (Rewrite, [one.pk for one in rewrites])):
+        kind = ContentType.objects.get_for_model(model)
+        LogEntry.objects.filter(content_type=kind, object_id__in=map(str, ids)).delete()
+    item_ids = list(locked.assignments.values_list("item", flat=True))
+    rewrites.delete()
+    Judgement.objects.filter(assignment__participant=locked).delete()
+    locked.assignments.all().delete()
+    locked.payments.update(participant=None, erasure=erasure)
+    person = Person.objects.select_for_update().get(pk=locked.person_id)  # or they enter elsewhere
+    locked.delete()
+    if not person.participations.exists():
+        person.delete()
+    assignment.recount(study, item_ids)
+    payouts.forget_settled(study)
+
+
+def _account_of(study: Study, participant: Participant) -> Account | None:
+    return next((one for one in earnings.accounts(study) if one.participant == participant), None)
+
+
+def _keep_account(study: Study, participant: Participant) -> Erasure | None:
+    if participant.pool != Pool.REAL or not study.recruiter:
+        return None
+    if not (account := _account_of(study, participant)):
+        return None
+    sent = earnings.ledger(study).filter(participant=participant)
+    paid = sum((one.amount for one in sent.exclude(payout__method=Payout.Method.APPROVAL)), ZERO)
+    # What Prolific showed beyond the ledger is paid for good. The ledger's part can be reversed.
+    owed = ZERO if _is_forfeit(account) else max(account.owed - (account.paid - paid), ZERO)
+    approval = participant.approval_pay * account.reward_on_approval
+    return Erasure.objects.create(
+        study=study,
+        digest=Erasure.digest_of(study, participant.person.external_id),
+        external_id=participant.person.external_id,
+        submission_study=participant.submission_study,
+        earned=ZERO if _is_forfeit(account) else account.earned,
+        owed=owed,
+        approval_pay=approval,
+        reserved=max(owed, paid) + account.paid - paid + approval,
+    )
+
+
+def _is_forfeit(account: Account) -> bool:
+    """Prolific does not know them or has rejected them, and nobody here has said otherwise."""
+    return bool(account.hold) and not account.is_working
+
+
+def notices(participant: Participant) -> Iterator[str]:
+    """What erasing them means for their pay, and where else they are known."""
+    study = participant.study
+    if account := _account_of(study, participant):
+        money = participant.terms.money
+        if account.unpaid and _is_forfeit(account):
+            yield f"They are {account.hold}, so {money(account.unpaid)} is held back, and lapses."
+        elif account.unpaid:
+            yield (
+                f"They are still owed {money(account.unpaid)}. That stays due, and their "
+                "recruiter id is kept until it is paid."
+            )
+        if account.left_to_prolific and not account.paid_on_approval:
+            submitted = account.standing is Standing.SUBMITTED
+            then = "Prolific pays it after 21 days" if submitted else "only Prolific can pay it"
+            yield (
+                f"Their reward of {money(account.left_to_prolific)} is not approved yet. Approve "
+                f"it first: afterwards {then}, or you approve it there."
+            )
+        for payout in payouts.unconfirmed(study).filter(payments__participant=participant):
+            yield f"They are on the list of {payout}, which keeps their id until you mark it paid."
+        if study.recruiter:
+            yield "A hash of their id is kept, so that they cannot enter and be paid again."
+    others = Study.objects.filter(participants__person=participant.person).exclude(pk=study.pk)
+    if count := others.count():
+        yield f"Other studies that they are in, and stay in until you erase them there: {count}."
+
+
+def discard_rehearsals(study: Study, *pools: Pool) -> int:
+    rehearsals = list(study.participants.filter(pool__in=pools).exclude(pool=Pool.REAL))
+    for participant in rehearsals:
+        erase(participant)
+    return len(rehearsals)
