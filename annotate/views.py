@@ -88,7 +88,9 @@ def _receive(request: HttpRequest, study: Study, visitor: Visitor) -> HttpRespon
 def _admit(request: HttpRequest, study: Study, visitor: Visitor) -> HttpResponse:
     """Any screening questions come between consent and a place. Nothing is stored before that."""
     given, answers = request.POST, {}
+    consent, offered = given.get("consent", ""), given.get("offered")
     if questions := [one for one in study.questions.all() if one.screens]:
+        arrival.require_unchanged(study, consent, offered)
         form = QuestionnaireForm(study, given if "screened" in given else None, questions)
         if not form.is_valid():
             arrival.require_room(study, visitor)
@@ -96,7 +98,6 @@ def _admit(request: HttpRequest, study: Study, visitor: Visitor) -> HttpResponse
             agreed["visitor"] = visitor.browser
             return _page(request, "screening", study, visitor.pool, form=form, agreed=agreed)
         answers = form.answers()
-    consent, offered = given.get("consent", ""), given.get("offered")
     return redirect(arrival.admit(study, visitor, consent, offered=offered, screening=answers))
 
 

@@ -21,6 +21,15 @@ def _number(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=1, max_value=2**31 - 1, required=False, **options)
 
 
+class _Strict(serializers.Serializer[Any]):
+    """Or a mistyped `dry_run` would spend money. The released routes ignore unknown fields."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
+            raise serializers.ValidationError({unknown[0]: "There is no such field."})
+        return super().to_internal_value(data)
+
+
 class ErrorSerializer(serializers.Serializer[Any]):
     detail = serializers.CharField()
 
@@ -75,7 +84,7 @@ class LabelSerializer(serializers.Serializer[Any]):
     label = serializers.CharField()  # type: ignore[assignment]
 
 
-class LabelsSerializer(serializers.Serializer[Any]):
+class LabelsSerializer(_Strict):
     labels = LabelSerializer(many=True)
     reason = serializers.CharField(help_text="For the record.")
 
@@ -152,7 +161,7 @@ class ChoiceSerializer(serializers.Serializer[Any]):
     run = _number(help_text="Whose sensitivities even, most and least go by.")
 
 
-class RunExtensionSerializer(ChoiceSerializer, CapSerializer):
+class RunExtensionSerializer(_Strict, ChoiceSerializer, CapSerializer):
     """The limit counts the sentences that the run has."""
 
     dry_run = serializers.BooleanField(default=False)
@@ -238,7 +247,7 @@ class StateSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(Study.State.choices)
 
 
-class StudyExtensionSerializer(serializers.Serializer[Any]):
+class StudyExtensionSerializer(_Strict):
     add = _number(help_text="So many more sentences.")
     sample = serializers.ChoiceField(Sample.values, required=False, help_text="Default: as before.")
     split = serializers.CharField(required=False)
@@ -252,7 +261,7 @@ class StudyExtensionSerializer(serializers.Serializer[Any]):
 
 
 class StudyExtendedSerializer(serializers.Serializer[Any]):
-    changed = serializers.BooleanField()
+    changed = serializers.BooleanField(help_text="In a dry run: whether it would.")
     version = serializers.IntegerField(help_text="That newcomers get.")
     free_places = serializers.IntegerField(source="outlook.places")
     participants = serializers.IntegerField(source="outlook.people", help_text="Still needed.")

@@ -115,6 +115,7 @@ def flip_rows(study: Study, run: Run | None) -> Iterator[Row]:
         yield rows[0] | {
             "task": study.dataset.name,
             "run": run_id,
+            "wave": " v".join(map(str, filter(None, [study.name, rows[0]["version"]]))),
             "flips": _most_disjoint(kept),
             "forced": not study.imported and len(kept) == len(saved),
             "model_flips": _most_disjoint(flipping) if all_scored else None,
@@ -189,7 +190,7 @@ FLIPS = ExportTable(
     (
         *("annotator", "item", "task", "sensitivity", "length", "flips", "model_flips"),
         *("confirmed_flips", "forced", "confirmed", "run", "seconds", "pooled", *_FLAGS),
-        *_WAVE,
+        *(*_WAVE, "wave"),
     ),
     lambda scope: (
         row for study in scope.studies for row in flip_rows(study, run_among(study, scope.runs))

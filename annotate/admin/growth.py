@@ -1,5 +1,6 @@
 """The pages on which a study grows, has items retired, and shows its history."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -13,8 +14,9 @@ from annotate.admin.pages import chosen_ids, errors_as_messages, page
 from annotate.design.extending import Extension, extend_study
 from annotate.design.study_runs import run_for
 from annotate.models import Assignment, Item, Pool, Study
-from annotate.models.people import counted
+from annotate.models.people import ADMITTED, counted
 from annotate.participation.assignment import main_items
+from sensitivity.access import Someone, may_edit
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Sample
 from sensitivity.models.queries import count_of
@@ -31,7 +33,7 @@ class ExtensionForm(forms.Form):
     estimate = forms.BooleanField(label="Estimate the items that its run lacks", required=False)
     note = forms.CharField(label="Why", required=False, help_text="For the study's history.")
 
-    def __init__(self, study: Study, data: Any) -> None:
+    def __init__(self, study: Study, user: Someone, data: Any) -> None:
         run = run_for(study)
         initial = {
             "sample": study.sampling,
@@ -42,7 +44,7 @@ class ExtensionForm(forms.Form):
         }
         super().__init__(data, initial=initial)
         unused = ["add", "sample", "split"] if study.validates_id else []
-        for name in unused + ["estimate"] * (not run or run.imported):
+        for name in unused + ["estimate"] * (not run or run.imported or not may_edit(user, run)):
             del self.fields[name]
 
     def extension(self) -> Extension:
@@ -55,11 +57,11 @@ class ExtensionForm(forms.Form):
 
 def grow(request: HttpRequest, study: Study) -> HttpResponse:
     """Nothing changes until the researcher has seen what these very choices take."""
-    form = ExtensionForm(study, request.POST if request.method == "POST" else None)
+    form = ExtensionForm(study, request.user, request.POST if request.method == "POST" else None)
     context: dict[str, Any] = {"form": form, "items": main_items(study)}
     if form.is_valid():
-        extension = form.extension()
-        shown = f"{extension} after {study.changes.count()} changes"
+        extension = replace(form.extension(), after_changes=study.changes.count())
+        shown = str(extension)
         confirmed = "confirm" in request.POST and request.POST.get("shown") == shown
         try:
             outcome = extend_study(study, extension, request.user, dry_run=not confirmed)
@@ -104,8 +106,8 @@ def history(request: HttpRequest, study: Study) -> HttpResponse:
     versions = [
         {
             "terms": version,
-            "people": version.participants.filter(pool=Pool.REAL).count(),
-            "simulated": version.participants.filter(pool=Pool.SIMULATED).count(),
+            "people": version.participants.filter(ADMITTED, pool=Pool.REAL).count(),
+            "simulated": version.participants.filter(ADMITTED, pool=Pool.SIMULATED).count(),
             "examples": study.items.filter(pk__in=version.examples),
         }
         for version in study.versions.order_by("-number")

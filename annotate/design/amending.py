@@ -13,6 +13,7 @@ from annotate.costs.outlook import Outlook, counted
 from annotate.design import items
 from annotate.design.study_runs import run_for
 from annotate.models import Change, Item, Pool, Study, Version
+from annotate.models.people import ADMITTED
 from annotate.participation import assignment, versions
 from annotate.recruiters import prolific
 from sensitivity.access import Someone
@@ -34,9 +35,6 @@ class Amendment:
 
     def set(self, **settings: Any) -> None:
         study, quota, run = self.study, self.study.per_item, self.study.run_id
-        if settings.get("full_sets", study.full_sets) != study.full_sets:
-            now = "no longer" if study.full_sets else "again"
-            self.what.append(f"The last sets are {now} filled up with surplus items.")
         for name, value in settings.items():
             setattr(study, name, value)
         study.run_was_found &= study.run_id == run
@@ -103,23 +101,24 @@ class Amendment:
 
 @contextmanager
 def amending(study: Study, user: Someone = None, note: str = "") -> Iterator[Amendment]:
-    """All that is done inside is one entry in the history, and happens whole or not at all."""
+    """All that is done inside goes into the history, and happens whole or not at all."""
     with transaction.atomic():
         amendment = Amendment(fresh := assignment.lock_places(study))
         run_for(fresh)
         before = None if fresh.imported else versions.settle(fresh)
-        run, last = fresh.run_id, fresh.changes.last()
-        cost, most = Outlook.of(fresh).cost, budget.maximum(fresh)
+        last, cost, earlier = fresh.changes.last(), Outlook.of(fresh).cost, _for_everyone(fresh)
         yield amendment
         budget.allow_for(fresh, Outlook.of(fresh).cost - cost)
         signed = {"author": user.get_username() if user else "", "note": note}
         after = before and versions.settle(fresh, amendment.what, **signed)
-        if fresh.run_id != run:
-            what = f"Its sensitivities now come from {fresh.run}."
-            Change.objects.create(study=fresh, what=[what], **signed)
-        if (now := budget.maximum(fresh)) != most and fresh.is_locked:
-            what = f"The maximum cost went from {fresh.money(most)} to {fresh.money(now)}."
-            Change.objects.create(study=fresh, what=[what], **signed)
+        if what := [
+            f"{name} changed."
+            if name.startswith("The exit")
+            else f"{name} went from {earlier[name]} to {now}."
+            for name, now in _for_everyone(fresh).items()
+            if now != earlier[name]
+        ]:
+            Change.objects.create(study=fresh, what=what, **signed)
         new = [str(one) for one in fresh.changes.filter(pk__gt=last.pk if last else 0)]
         amendment.changed = bool(new)
         amendment.remarks[:0] = new
@@ -127,8 +126,20 @@ def amending(study: Study, user: Someone = None, note: str = "") -> Iterator[Ame
             amendment.remarks += _consequences(fresh, before, after)
 
 
+def _for_everyone(study: Study) -> dict[str, object]:
+    """What belongs to no version. An exit's code is never written out."""
+    return {
+        "Its run": study.run_id or "none",
+        "The lease in minutes": study.lease_minutes,
+        "Filling up the last sets with surplus items": "on" if study.full_sets else "off",
+        "The maximum cost": study.is_locked and study.money(budget.maximum(study)),
+        "Prolific's other ids": study.prolific_other_ids or "none",
+        **{f"The exit “{one.reason}”": (one.code, one.url) for one in study.exits.all()},
+    }
+
+
 def _consequences(study: Study, before: Version, after: Version) -> Iterator[str]:
-    earlier = study.participants.filter(pool=Pool.REAL).exclude(version=after).count()
+    earlier = study.participants.filter(ADMITTED, pool=Pool.REAL).exclude(version=after).count()
     if earlier and (after.number != before.number or after.content != before.content):
         keep = "keeps" if earlier == 1 else "keep"
         yield (

@@ -10,9 +10,10 @@ from annotate.costs.outlook import Outlook, counted, describe_outlook
 from annotate.design import files, study_runs
 from annotate.design.amending import amending
 from annotate.models import Study
-from sensitivity.access import Someone
+from sensitivity.access import Someone, visible
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.toml_files import Document
+from sensitivity.models import Dataset
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +29,8 @@ class Extension:
     estimate: bool = False
     """Queue the items that the study's run lacks."""
     note: str = ""
+    after_changes: int | None = None
+    """The length of the history when the researcher decided. A repeated click finds it longer."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ def extend_study(
         raise FlipwiseError("A sample or a split chooses new sentences. Say how many to add.")
     with amending(study, user, extension.note) as amendment:
         study = amendment.study
+        if extension.after_changes not in (None, study.changes.count()):
+            raise FlipwiseError("The study has just changed, perhaps by your own first click.")
+        if extension.add and not visible(user, Dataset).filter(pk=study.dataset_id).exists():
+            raise FlipwiseError("Only someone who can see the study's data set can add sentences.")
         before = Outlook.of(study)
         files.amend_from(amendment, extension.settings, user)
         if extension.add:
@@ -66,6 +73,8 @@ def extend_study(
         remarks.append(lacking)
     if study.state == Study.State.CLOSED and after.places:
         remarks.append("The study is closed, and admits nobody until you open it.")
+    if dry_run:
+        remarks.insert(0, "Nothing has changed yet. This is what you would be told:")
     version = study.versions.latest("number").number
     transaction.set_rollback(dry_run)
     return Extended(remarks, after, version, amendment.changed)

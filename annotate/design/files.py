@@ -14,11 +14,12 @@ from annotate.design.studies import (
     label_named,
     warnings,
 )
+from annotate.design.study_runs import run_for
 from annotate.models import Exit, Item, Question, Study, StudyLabel
 from annotate.models.studies import locked
 from annotate.models.terms import TERMS
 from annotate.participation.eligibility import require_audience
-from sensitivity.access import Someone, by_name, run_by_id
+from sensitivity.access import Someone, by_name, may_edit, run_by_id
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.toml_files import Document, checked
 from sensitivity.models import Dataset
@@ -36,6 +37,7 @@ _SECTIONS = {"labels": dict, "exits": dict} | dict.fromkeys(
     ("screening", "questions", "examples", *Study.AUDIENCE), list
 )
 _FIXED = ("name", "dataset", "validates", "clone_of", "editable", *_OF_ITEMS)
+_ABOUT_LIMIT = "Add sentences or retire items, and leave it out of the file"
 _LABEL = ("target", "statement", "request")
 _EXIT = ("code", "url")
 _QUESTION = ("name", "prompt", "required")
@@ -71,10 +73,11 @@ def create_from(
     fields["dataset"] = by_name(Dataset, fields["dataset"], user)
     if "run" in fields:
         fields["run"] = run_by_id(fields["run"], user)
-    if like and like.run_was_found:
-        fields |= {"run": like.run, "run_was_found": True}
     if parent := by_name(Study, fields.pop("clone_of"), user) if "clone_of" in fields else like:
         fields["origin"] = parent.origin or parent.key
+    kin = parent or fields.get("validates")
+    if kin and "run" not in fields and fields["dataset"] == kin.dataset and run_for(kin):
+        fields |= {"run": kin.run, "run_was_found": True}
     study = Study(state=state, owner_id=user.pk if user else None, **fields)
     remarks = create_study(study, sections.pop("examples", None), like)
     _fill_in(study, sections, user)
@@ -87,7 +90,7 @@ def amend_from(amendment: Amendment, document: Document, user: Someone = None) -
     (fields, sections), now = _read(document), as_document(study)
     for name in _FIXED:
         if name in fields and fields.pop(name) != now.get(name):
-            advice = "Add sentences or retire items" if name == "limit" else "Make a new study"
+            advice = _ABOUT_LIMIT if name == "limit" else "Make a new study"
             has = f"is {now[name]!r}" if name in now else "is not set"
             raise FlipwiseError(f"“{name}” {has} in “{study}”, and cannot change. {advice}.")
     if "run" in fields:
@@ -201,6 +204,8 @@ def clone(study: Study, user: Someone = None) -> Study:
     Its codes are new, as its recruitment will be.
     """
     study.refresh_from_db()
+    if not may_edit(user, study.dataset):
+        raise FlipwiseError("Only someone who may change the study's data set can clone it.")
     document = as_document(study)
     document |= {"prolific_study_id": "", "prolific_other_ids": ""}
     audience = {rule: document.pop(rule) for rule in Study.AUDIENCE if rule in document}

@@ -133,6 +133,9 @@ class Participant(Reviewed):
         return self.terms.reward if self.approval_reward is None else self.approval_reward
 
 
+ADMITTED = ~models.Q(stage=Participant.Stage.UNQUALIFIED)
+
+
 def counted(through: str = "") -> models.Q:
     """Participants whose answers fill quotas and enter analyses. `through` leads to them.
 

@@ -92,7 +92,7 @@ def admit(
 ) -> Participant:
     """Give a newcomer a set of items. Someone who was admitted before gets their place back.
 
-    `offered` is the fingerprint of the pay that they were shown. Someone whose `screening` answers
+    `offered` is the fingerprint of the terms that they were shown. Someone whose `screening` answers
     do not qualify takes no place, and is remembered so that they cannot try other answers.
     """
     study = assignment.lock_places(study)
@@ -103,12 +103,9 @@ def admit(
     person, is_new = _person(visitor)
     item_ids = _items_for(study, visitor.pool, None if is_new else person)
     version, screening = versions.settle(study), dict(screening or {})
-    if (
-        consented_to != consent_version(study)
-        or offered not in (None, versions.fingerprint(version))
-        or screening.keys() != {one.name for one in version.asked(screening=True)}
-    ):
-        raise Refusal("consent_changed", _("This text has just changed. Please read it again."))
+    require_unchanged(study, consented_to, offered)
+    if screening.keys() != {one.name for one in version.asked(screening=True)}:
+        raise _changed()
     consent = None
     if study.consent:
         consent, _new = Consent.objects.get_or_create(
@@ -131,6 +128,16 @@ def admit(
     if qualified:
         assignment.assign(participant, item_ids)
     return participant
+
+
+def require_unchanged(study: Study, consented_to: str, offered: str | None) -> None:
+    is_same_offer = offered is None or offered == versions.fingerprint(study)
+    if consented_to != consent_version(study) or not is_same_offer:
+        raise _changed()
+
+
+def _changed() -> Refusal:
+    return Refusal("consent_changed", _("This text has just changed. Please read it again."))
 
 
 def _person(visitor: Visitor) -> tuple[Person, bool]:

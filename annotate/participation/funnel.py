@@ -6,7 +6,7 @@ from django.db.models import Count, Q, Sum
 from django.db.models.functions import Least
 
 from annotate.models import Assignment, Item, Participant, Pool, Study
-from annotate.models.people import LEFT_OUT, counted
+from annotate.models.people import ADMITTED, LEFT_OUT, counted
 from annotate.participation.assignment import REOFFERS, answers, main_items
 
 Stage = Participant.Stage
@@ -49,7 +49,7 @@ def funnel(study: Study, pool: str) -> dict[str, int]:
     left, here = Q(released=True, ended_at=None), Q(released=False)
     rows = {
         "Did not qualify": Q(stage=Stage.UNQUALIFIED),
-        "Admitted": ~Q(stage=Stage.UNQUALIFIED),
+        "Admitted": ADMITTED,
         "Working now": here & Q(ended_at=None),
         "Dropped out at the instructions": left & Q(stage=Stage.INSTRUCTIONS),
         "Dropped out during the items": left & Q(stage=Stage.ITEMS),

@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 
 from annotate.models import Change, Pool, Study, Version
-from annotate.models.terms import Terms
 from annotate.participation.differences import differences
 
 
@@ -28,8 +27,9 @@ def settle(study: Study, also: Sequence[str] = (), *, author: str = "", note: st
     return now
 
 
-def fingerprint(terms: Terms) -> str:
-    """Of the pay and the work that someone agrees to, which must not change as they do so."""
-    said = [f"{getattr(terms, name):.2f}" for name in ("reward", "bonus", "bonus_cap")]
-    said += [str(getattr(terms, name)) for name in ("currency", "bonus_for", "per_participant")]
+def fingerprint(study: Study) -> str:
+    """Of the pay, the work and the screening, which must not change as someone agrees to them."""
+    said = [f"{getattr(study, name):.2f}" for name in ("reward", "bonus", "bonus_cap")]
+    said += [str(getattr(study, name)) for name in ("currency", "bonus_for", "per_participant")]
+    said += [f"{one.prompt} {one.options}" for one in study.questions.all() if one.screens]
     return hashlib.sha256(json.dumps(said).encode()).hexdigest()[:12]

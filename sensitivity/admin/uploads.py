@@ -133,7 +133,8 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
         dataset = (
             mine.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
         )
-        return _page(request, form_class(user, initial=dataset and form_class.initial_for(dataset)))
+        initial = request.GET.dict() | form_class.initial_for(dataset) if dataset else None
+        return _page(request, form_class(user, initial=initial))
 
     form = form_class(user, request.POST, request.FILES)
     form.full_clean()

@@ -120,10 +120,18 @@ def plan_import(dataset: Dataset, reading: Reading, *, correct: bool = False) ->
     A row fills in a missing label. It replaces another one only with `correct`.
     """
     stored: defaultdict[tuple[object, ...], dict[int, str | None]] = defaultdict(dict)
+    # A file of corrections may be no more than texts and labels.
+    by_id, by_split = (
+        not correct or any(getattr(one, name) for one in reading.records)
+        for name in ("source_id", "split")
+    )
     if dataset.pk:
         columns = ("pk", "label__name", "marks", "source_id", "split", "text", "text_pair")
-        for pk, label, marks, *key in dataset.sentences.values_list(*columns).iterator(_CHUNK):
-            stored[tuple(map(tuple, marks)), *key][pk] = label
+        rows = dataset.sentences.values_list(*columns).iterator(_CHUNK)
+        for pk, label, marks, source_id, split, *texts in rows:
+            stored[tuple(map(tuple, marks)), source_id * by_id, split * by_split, *texts][pk] = (
+                label
+            )
 
     def equals(record: Record) -> dict[int, str | None]:
         key = (record.text.marks, record.source_id, record.split, *record.text.strings, "")[:5]
@@ -145,7 +153,8 @@ def plan_import(dataset: Dataset, reading: Reading, *, correct: bool = False) ->
         if record.label and (correct or not old):
             plan.relabelled[take(labels, old) or 0] = record
         else:
-            advice = " To replace it, choose to correct labels." * bool(record.label)
+            how = "choose to correct labels" if record.label else "give one: none is ever removed"
+            advice = f" To replace it, {how}."
             message = f"The data set already has this text, with the label “{old}”.{advice}"
             plan.problems.append(Problem(record.line, message))
     plan.problems.sort()

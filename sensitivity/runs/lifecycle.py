@@ -128,7 +128,7 @@ def describe_extension(run: Run, selection: Selection) -> str:
     added, had = len(selection.ids), run.estimates.count()
     unfinished = len(work_ahead(run, None))
     more = f"gains {added:,} more" if added else "lacks none of those chosen"
-    return f"Run {run.pk} has {had:,} sentences, and {more}." + (
+    return f"Run {run.pk} has {had:,} sentence{'s' * (had != 1)}, and {more}." + (
         f" Those that it has not finished or that failed are estimated too: {unfinished:,}."
         * bool(unfinished)
     )

@@ -96,7 +96,8 @@ def warnings(setup: SetUp, tally: FillCounts | None = None) -> list[str]:
     """At most one. The tally is by default that of the fills that the set-up's workers drew."""
     source = ModelName.of(setup.sampler).source
     tally = tally or FillCounts(**setup.neighbour_findings)
-    faults = tally.faults(may_restore=source != Source.FUNCTION)
+    hurried = source == Source.CHECKPOINT and bool(setup.settings.get("reuse_context"))
+    faults = tally.faults(may_restore=source != Source.FUNCTION, hurried=hurried)
     advice = "Read some, and name a sampler that knows the texts' language."
     if ModelName.of(setup.sampler).is_prompted:
         advice = "Name a larger instruction-tuned model as the sampler, or a masked language model."
@@ -104,7 +105,10 @@ def warnings(setup: SetUp, tally: FillCounts | None = None) -> list[str]:
         faults.insert(0, "the sampler knows only English, which these texts do not seem to be")
         advice = f"Name a sampler that knows their language, such as {MULTILINGUAL_SAMPLER}."
     if setup.sampler == DEFAULT_SAMPLER and not setup.dataset.language:
-        advice = "Set the data set's language, so that the default sampler follows it, and rerun."
+        advice = (
+            "Read some. Set the data set's language if it is not English, so that the default "
+            "sampler follows it, and rerun."
+        )
     if not faults:
         return []
     return [f"Warning: the neighbours are unusable: {'; '.join(faults)}. {advice}"]

@@ -9,7 +9,8 @@ from analysis.exports import TABLES, Scope, challenge_set
 from analysis.exports.archive import archive
 from analysis.exports.chosen import chosen_table
 from analysis.exports.contrast_set import contrast_set
-from annotate.design.study_runs import require_runs
+from analysis.results.regression import mismatches
+from annotate.design.study_runs import require_runs, run_among
 from annotate.models import Study
 from sensitivity.access import by_name, run_by_id
 from sensitivity.datasets.choosing import Choice
@@ -53,6 +54,10 @@ class Command(FlipwiseCommand):
             )
             for remark in remarks:
                 self.say(remark)
+        if table == "flips":
+            used = {run_among(study, scope.runs) for study in scope.studies}
+            for warning in mismatches([run for run in used if run]):
+                self.say(warning)
         if chosen:
             written = 0
             for line in csv_lines(chosen.columns, scope.rows(chosen), excel=excel):

@@ -49,7 +49,7 @@ def section(evidence: Evidence) -> Section | None:
     )
     counts = dict.fromkeys(("Version", "Annotators", "Sentences", "Answers"), "0")
     blocks: list[Block] = [
-        *said,
+        *said[1:],
         ReportTable(
             "The answers to each version.",
             {"Study": "text", **counts, f"Mean of {evidence.outcome_name}": "2"},
@@ -66,7 +66,7 @@ def section(evidence: Evidence) -> Section | None:
             Caution(
                 "Versions have different people, and may have different sentences, so a gap "
                 "between their means need not come from the change. To allow for it, add "
-                "“version” to the formula."
+                "“wave” to the formula."
             )
         )
     answer = said[0] if said else "The study changed after these answers were given."

@@ -53,9 +53,7 @@ class Command(FlipwiseCommand):
             settings[rule] = [*map(str, getattr(chosen, rule).all()), *options[rule]]
         given = {name: options[name] for name in _OWN if options[name]}
         outcome = extend_study(chosen, Extension(settings=settings, **given), dry_run=dry_run)
-        if dry_run:
-            self.say("Dry run: nothing has changed. This is what would happen.")
-        elif not outcome.changed:
+        if not (dry_run or outcome.changed):
             self.say("The study's items, wording and pay are as they were.")
         for remark in outcome.remarks:
             self.say(remark)

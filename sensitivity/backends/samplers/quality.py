@@ -38,14 +38,17 @@ class FillCounts:
     def __add__(self, other: Self) -> Self:
         return type(self)(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
-    def faults(self, *, may_restore: bool = True) -> list[str]:
-        """Clauses that say what is wrong. Some samplers avoid the original words by design."""
+    def faults(self, *, may_restore: bool = True, hurried: bool = False) -> list[str]:
+        """Clauses that say what is wrong. Some samplers avoid the original words by design.
+
+        A `hurried` one reuses its context, and then even a good one stutters more.
+        """
         asked, written, found = self.asked, self.written, []
         if _is_high(asked - written, asked, usual=0.2, least=0.5):
             found.append(f"{1 - written / asked:.0%} of the sampler's replies hold no fill")
         if _is_high(self.foreign, written, usual=0.1, least=0.3):
             found.append(f"{self.foreign / written:.0%} are in the wrong script")
-        if _is_high(self.stuttering, written, usual=0.04, least=0.08):
+        if _is_high(self.stuttering, written, usual=0.04, least=0.14 if hurried else 0.08):
             found.append(f"{self.stuttering / written:.0%} stutter, as in “the the”")
         if may_restore and _is_high(written - self.restoring, written, usual=0.9, least=0.96):
             found.append(

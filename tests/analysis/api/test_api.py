@@ -87,6 +87,8 @@ def test_a_script_can_do_the_whole_job_and_every_route_keeps_to_the_schema():
         assert (extended["free_places"], extended["participants"]) == (12, 6)
         growth = {"study": "s", "dry_run": dry_run}
         assert api("post", f"runs/{run}/extend/", growth)["added"] == (not dry_run)
+    typo = api("post", f"studies/{study}/extend/", {"add": 1, "dryrun": True}, 400)
+    assert "dryrun: There is no such field" in typo["detail"]
     assert len(api("get", f"studies/{study}/history/")["results"][0]["what"]) == 3
     assert b"bad" not in api("get", f"datasets/{dataset}/tables/sentences/?limit=1")
     for kind, pk in {"datasets": dataset, "runs": run, "studies": study}.items():

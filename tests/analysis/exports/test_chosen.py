@@ -125,6 +125,8 @@ def test_an_analysis_takes_a_run_by_id_and_leaves_the_studys_own(two_waves, flip
 
     assert slope("--run", doubled.pk) == pytest.approx(slope() / 2, rel=1e-3)
     assert slope("--run", own.pk) == slope()
+    by_wave = flipwise("analyze", "--study", study, "--formula", "flips ~ sensitivity + wave").out
+    assert f"{study} v2" in by_wave
     for runs, cause in [
         ((own, doubled), "Choose one for each"),
         ([make_run(make_dataset(), [1])], "another"),

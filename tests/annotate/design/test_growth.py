@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from contextlib import suppress
 from decimal import Decimal
 
 import pytest
@@ -23,6 +24,7 @@ from tests.factories import (
     make_participant,
     make_run,
     make_study,
+    make_user,
     reviews,
     sorted_dataset,
     table,
@@ -80,6 +82,25 @@ def test_a_study_grows_while_people_arrive(postgres):
     assert answers_per_item(study) == [2] * 12
 
 
+def test_a_double_click_adds_once(postgres):
+    study = make_study(reviews(9), limit=2)
+
+    def click(_):
+        with suppress(FlipwiseError):
+            extend_study(study, Extension(add=2, after_changes=0))
+
+    race(click, 3)
+    assert len(sentences(study)) == 4
+
+
+def test_only_someone_who_sees_the_data_set_adds_from_it():
+    study, editor = make_study(reviews(3), limit=1), make_user()
+    with pytest.raises(FlipwiseError, match="can see the study's data set"):
+        extend_study(study, Extension(add=2), editor)
+    study.dataset.viewers.add(editor)
+    assert extend_study(study, Extension(add=2), editor).changed
+
+
 def test_a_dry_run_says_what_it_takes_and_changes_nothing(flipwise):
     pay = {"recruiter": "lab", "reward": 2, "bonus": 1, "bonus_cap": 1}
     study = make_study(reviews(9), limit=4, per_item=1, per_participant=2, **pay)
@@ -94,6 +115,7 @@ def test_a_dry_run_says_what_it_takes_and_changes_nothing(flipwise):
         1,
         1,
     )
+    assert dry.startswith("Nothing has changed yet")
     assert dry.endswith(flipwise(*command).err)
 
 
@@ -203,4 +225,5 @@ def test_a_result_keeps_its_run_until_someone_chooses(flipwise):
     flipwise("extend_study", study, "--run", second.pk)
     make_run(dataset, [5, 6])
     assert runs_in_flips() == {second.pk}
-    assert (str(study.changes.get())[:17], study.versions.count()) == ("Its sensitivities", 1)
+    assert str(study.changes.get()) == f"Its run went from {first.pk} to {second.pk}."
+    assert study.versions.count() == 1

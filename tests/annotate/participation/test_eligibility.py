@@ -131,3 +131,14 @@ def test_simulated_people_answer_the_screening_and_the_questionnaire(transaction
 def test_a_screening_that_nobody_could_pass_is_refused(question, cause):
     with pytest.raises(FlipwiseError, match=cause):
         create("s", screening=[ENGLISH | question])
+
+
+def test_no_answer_is_judged_by_a_question_that_the_person_did_not_see(client):
+    study = create("s", screening=[ENGLISH])
+    link = f"{study.get_absolute_url()}?id=a"
+    agreed = client.get(link).context["agreed"]
+    other = ENGLISH | {"prompt": "Under 18?", "qualify": ["No"]}
+    extend_study(study, Extension(settings={"screening": [other]}))
+    for answer in ({}, {"screened": "", "q-english": "Yes"}):
+        assert "has just changed" in client.post(link, agreed | answer).text
+    assert not Participant.objects.exists()

@@ -83,3 +83,9 @@ def test_a_label_is_corrected_on_its_page_by_those_who_may(load, client):
     page = client.post(url, {"label": "positive", "reason": "<b>misread"}, follow=True).text
     assert "From negative to positive: <bdi>&lt;b&gt;misread" in page
     assert (stored(), Relabelling.objects.get().author) == (["positive"], owner.username)
+
+
+def test_corrections_need_not_repeat_the_ids_and_splits(load):
+    load("id,split,text,label\n7,dev,a warm film,0\n8,test,a dull film,0\n")
+    load("text,label\na warm film,1\n", "--correct-labels")
+    assert stored() == ["positive", "negative"]
