@@ -92,8 +92,8 @@ def admit(
 ) -> Participant:
     """Give a newcomer a set of items. Someone who was admitted before gets their place back.
 
-    `offered` is the fingerprint of the terms that they were shown. Someone whose `screening` answers
-    do not qualify takes no place, and is remembered so that they cannot try other answers.
+    `offered` is the fingerprint of the terms that they were shown. Someone whose `screening`
+    answers do not qualify takes no place, and is remembered so that they cannot try other answers.
     """
     study = assignment.lock_places(study)
     if participant := returning(study, visitor):
