@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint constraints
+.PHONY: install demo test lint strings constraints
 
 install: .venv/installed
 
@@ -27,6 +27,10 @@ lint: install
 	$(BIN)/ruff format --check .
 	FLIPWISE_DATA_DIR=.mypy_cache/flipwise $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+# After changing anything that participants read.
+strings: install
+	$(BIN)/python -m testbed.strings
 
 # Pin what is installed now. A local label such as +cpu names a build, not a version.
 constraints:

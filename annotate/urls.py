@@ -9,7 +9,9 @@ participant_api = [
     path("assignments/<int:assignment_id>/finish/", api.FinishView.as_view()),
     path("assignments/<int:assignment_id>/judgement/", api.JudgementView.as_view()),
     path("assignments/<int:assignment_id>/report/", api.ReportView.as_view()),
+    path("assignments/<int:assignment_id>/report/<uuid:key>/", api.UndoReportView.as_view()),
     path("hand-in/", api.HandInView.as_view()),
+    path("questionnaire/", api.QuestionnaireView.as_view()),
 ]
 
 urlpatterns = [

@@ -12,14 +12,15 @@ from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from annotate import recruiters
-from annotate.errors import Refusal
+from annotate.errors import Conflict, Refusal
 from annotate.kinds.flip.bonus import bonus_line
+from annotate.languages import gettext as _
+from annotate.languages import speaking, spoken
 from annotate.models import Exit, Participant, Pool, Study
 from annotate.participation import arrival, progress, versions
 from annotate.participation.questionnaire import QuestionnaireForm
@@ -28,6 +29,8 @@ from annotate.recruiters import Visitor
 from annotate.recruiters.addresses import absolute_url
 
 VISITOR_COOKIE = "flipwise_visitor"
+LANGUAGE_COOKIE = "flipwise_language"
+"""For an error page that cannot ask the database."""
 Stage = Participant.Stage
 
 
@@ -38,19 +41,19 @@ def arrive(request: HttpRequest, key: str) -> HttpResponse:
     """Only the POST takes a place, so a link preview or a crawler never does."""
     study = get_object_or_404(Study, key=key)
     browser = _browser(request)
-    try:
-        response = _receive(request, study, recruiters.identify(study, request.GET.dict(), browser))
-    except Refusal as refusal:
-        response = _leave(request, study, Pool.REAL, "", refusal.code, str(refusal))
-    response.set_cookie(
-        VISITOR_COOKIE,
-        browser,
-        max_age=365 * 86400,
-        httponly=True,
-        samesite="Lax",
-        secure=settings.SESSION_COOKIE_SECURE,
-    )
+    with speaking(study.speech):
+        try:
+            visitor = recruiters.identify(study, request.GET.dict(), browser)
+            response = _receive(request, study, visitor)
+        except Refusal as refusal:
+            response = _leave(request, study, Pool.REAL, "", refusal.code, str(refusal))
+    _remember(response, VISITOR_COOKIE, browser)
     return response
+
+
+def _remember(response: HttpResponse, name: str, value: str) -> None:
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_cookie(name, value, 365 * 86400, httponly=True, samesite="Lax", secure=secure)
 
 
 def _browser(request: HttpRequest) -> str:
@@ -64,7 +67,10 @@ def _browser(request: HttpRequest) -> str:
 def _receive(request: HttpRequest, study: Study, visitor: Visitor) -> HttpResponse:
     notice = ""
     try:
-        if participant := arrival.returning(study, visitor):
+        participant = arrival.returning(study, visitor)
+        if participant and "decline" in request.POST and not participant.ended_at:
+            return _page(request, "agreed", study, visitor.pool, participant=participant)
+        if participant:
             return redirect(participant)
         if "decline" in request.POST:
             arrival.decline(study, visitor)
@@ -110,38 +116,46 @@ def participate(request: HttpRequest, token: str) -> HttpResponse:
         Participant.objects.select_related("study__dataset__task", "person", "version"), token=token
     )
     try:
-        return _their_page(request, participant)
+        with speaking(participant.terms.speech):
+            return _their_page(request, participant)
     except Refusal as refusal:  # they were erased just now
         raise Http404 from refusal
 
 
 def _their_page(request: HttpRequest, participant: Participant) -> HttpResponse:
     study, stage, terms = participant.study, participant.stage, participant.terms
-    context: dict[str, Any] = {
-        "terms": terms,
-        "private_link": absolute_url(request.path, request.build_absolute_uri("/")),
-    }
-    if stage == Stage.QUESTIONNAIRE:
-        answers = request.POST if "answered" in request.POST else None
-        form = QuestionnaireForm(study, answers, terms.asked(screening=False))
-        if form.is_valid():
+    api = reverse("api-state").removesuffix("state/")
+    boot: dict[str, Any] = {"api": api, "token": participant.token, "state": {"stage": stage}}
+    context: dict[str, Any] = {"terms": terms, "boot": boot}
+    posted = request.POST if "answered" in request.POST else None
+    form = QuestionnaireForm(study, posted, terms.asked(screening=False))
+    if form.is_valid():  # without the outbox: from a rehearsal, or a page of release 0.1.0
+        try:
             progress.answer_questionnaire(participant, form.answers())
+        except Conflict as conflict:
+            context["not_kept"] = conflict
+        else:
             return redirect(participant)
-        return _page(request, "questionnaire", study, participant.pool, form=form, **context)
-    if request.method == "POST":
+    elif request.method == "POST" and stage != Stage.QUESTIONNAIRE:
         progress.begin(participant)
         return redirect(participant)
-    if stage == Stage.INSTRUCTIONS:
-        return _page(request, "instructions", study, participant.pool, **context)
-    if stage == Stage.ITEMS:
-        api = reverse("api-state").removesuffix("state/")
-        boot = {"api": api, "token": participant.token, "state": full_state(participant)}
-        return _page(request, f"{study.kind}/item", study, participant.pool, boot=boot, **context)
+
+    pages = {
+        Stage.INSTRUCTIONS: "instructions",
+        Stage.ITEMS: f"{study.kind}/item",
+        Stage.QUESTIONNAIRE: "questionnaire",
+    }
+    if name := pages.get(Stage(stage)):
+        if stage == Stage.ITEMS:
+            boot["state"] = full_state(participant)
+        link = absolute_url(request.path, request.build_absolute_uri("/"))
+        return _page(request, name, study, participant.pool, form=form, link=link, **context)
 
     heading = _("Thank you!") if stage == Stage.FINISHED else _("The study ends here.")
+    if stage != Stage.UNQUALIFIED:
+        context["bonus"] = bonus_line(terms, progress.outline(participant))
     person_id = participant.person.external_id
-    bonus = "" if stage == Stage.UNQUALIFIED else bonus_line(terms, progress.outline(participant))
-    return _leave(request, study, participant.pool, person_id, stage, heading, bonus)
+    return _leave(request, study, participant.pool, person_id, stage, heading, **context)
 
 
 def _leave(
@@ -151,7 +165,7 @@ def _leave(
     person_id: str,
     reason: str,
     heading: str,
-    bonus: str = "",
+    **context: Any,
 ) -> HttpResponse:
     """Only real people with a recruiter get its codes. Anyone can reach a preview."""
     code = url = ""
@@ -159,7 +173,7 @@ def _leave(
     if exit and pool == Pool.REAL:
         url = recruiters.return_url(exit, person_id if study.recruiter else "")
         code = exit.code if study.recruiter or reason == Exit.Reason.FINISHED else ""
-    context = {"reason": reason, "heading": heading, "code": code, "url": url, "bonus": bonus}
+    context |= {"reason": reason, "heading": heading, "code": code, "url": url}
     if url and not code:
         response: HttpResponse = HttpResponseRedirect(url)
     else:
@@ -174,4 +188,6 @@ def _page(request: HttpRequest, name: str, study: Study, pool: str, **context: A
         Pool.PREVIEW: _("Preview: these answers are not counted, and no code is shown."),
     }
     context = {"study": study, "terms": study, "banner": banners.get(pool, "")} | context
-    return render(request, f"annotate/{name}.html", context)
+    response = render(request, f"annotate/{name}.html", context)
+    _remember(response, LANGUAGE_COOKIE, spoken().code)
+    return response

@@ -5,6 +5,7 @@ from rest_framework import serializers
 
 from annotate import recruiters
 from annotate.costs import budget
+from annotate.design.studies import warnings
 from annotate.models import Change, Pool, Study
 from annotate.participation import funnel
 from sensitivity.engine.settings import PRESETS
@@ -226,9 +227,13 @@ class FillSerializer(serializers.Serializer[Any]):
 class StudyDetailSerializer(StudySerializer):
     progress = serializers.SerializerMethodField(help_text="Of real participants.")
     maximum_cost = serializers.SerializerMethodField(help_text="With fees.")
+    warnings = serializers.SerializerMethodField(help_text="As on the study's page.")
 
     class Meta(StudySerializer.Meta):
-        fields = [*StudySerializer.Meta.fields, "progress", "maximum_cost"]
+        fields = [*StudySerializer.Meta.fields, "language", "progress", "maximum_cost", "warnings"]
+
+    def get_warnings(self, study: Study) -> list[str]:
+        return warnings(study)
 
     def get_maximum_cost(self, study: Study) -> str:
         return f"{budget.maximum(study):.2f}"

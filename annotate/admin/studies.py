@@ -10,7 +10,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from annotate import recruiters
-from annotate.admin import growth, payments, prolific, review, study_actions, study_forms
+from annotate.admin import growth, language, payments, prolific, review, study_actions, study_forms
 from annotate.costs.outlook import describe_outlook
 from annotate.design import studies
 from annotate.design.amending import amending
@@ -32,7 +32,7 @@ _SECTIONS = {
     "Items": _ITEMS,
     "Who does what": ["per_item", "per_participant", "full_sets", "editable", "lease_minutes"],
     "Who may take part": list(Study.AUDIENCE),
-    "Wording": ["title", "consent", "instructions", "tutorial"],
+    "Wording": ["language", "title", "consent", "instructions", "markdown", "tutorial"],
     "Attention": ["attention_checks", "screen_out_after"],
     "Recruiter": ["recruiter", "prolific_study_id", "prolific_other_ids", "id_parameter"],
     "Pay": ["currency", "reward", "bonus", "bonus_cap", "bonus_for", "fee", "max_cost"],
@@ -59,6 +59,8 @@ class StudyAdmin(ScopedAdmin):
             self._route("study.toml", "file", study_actions.download),
             self._route("grow/", "grow", growth.grow),
             self._route("items/", "items", growth.items),
+            self._route("language/", "language", language.strings),
+            self._route("strings.po", "strings", language.download),
             self._route("versions/", "versions", growth.history),
             self._route("review/", "review", review.people),
             self._route("review/<int:pk>/", "review_person", review.person),
@@ -102,7 +104,7 @@ class StudyAdmin(ScopedAdmin):
         return study_actions.upload(request)
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        defaults = {"state": Study.State.DRAFT, "sampling": Sample.STRATIFIED}
+        defaults = {"state": Study.State.DRAFT, "sampling": Sample.STRATIFIED, "markdown": True}
         return {**defaults, **super().get_changeform_initial_data(request)}
 
     def get_fieldsets(self, request: HttpRequest, obj: Study | None = None) -> Any:
@@ -191,10 +193,12 @@ class StudyAdmin(ScopedAdmin):
         study, given = form.instance, form.cleaned_data
         plain = {field.name for field in Study._meta.fields}.intersection(form.changed_data)
         with amending(study, request.user, given.get("note", "")) as amendment:
-            amendment.set(**{name: given[name] for name in plain})
+            amendment.set(**{name: given[name] for name in plain - {"language"}})
             form.save_m2m()
             for formset in formsets:
                 study_forms.save_part(amendment.study, formset)
+            if "language" in plain:  # last, or the form's rows would bring the former one back
+                amendment.set(language=given["language"])
         if amendment.changed and study.is_locked:
             outlook = [] if study.imported else [describe_outlook(amendment.study)]
             self.message_user(request, " ".join([*amendment.remarks, *outlook]))

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from annotate import recruiters, study_jobs
 from annotate.admin.pages import errors_as_messages, page
 from annotate.design import files, studies
+from annotate.design.wording import language_warnings
 from annotate.models import Pool, Study
 from annotate.postings import following
 from annotate.privacy import erasure
@@ -25,6 +26,7 @@ _CLONED = (
     "This copy is a draft with the same sentences. You can change its wording, rules and pay, add "
     "sentences and retire items. Nobody gets an item that they had in the original."
 )
+_OPEN_IN_PART = "The study is open, but not all of it is in one language. The notes below say what."
 
 
 class StudyFileForm(forms.Form):
@@ -90,6 +92,8 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 messages.success(request, f"{number} simulated and preview participants are gone.")
             case "open" | "paused" | "closed" as state:
                 studies.set_state(study, state)
+                if state == Study.State.OPEN and any(language_warnings(study)):
+                    messages.warning(request, _OPEN_IN_PART)
                 if said := following.follow_now(study):
                     messages.info(request, said)
     return redirect(_PAGE, study.pk)

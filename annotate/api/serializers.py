@@ -14,7 +14,18 @@ class EditSerializer(serializers.Serializer[Any]):
     text = serializers.CharField(allow_blank=True)
 
 
-class RewriteSerializer(serializers.Serializer[Any]):
+class TimedSerializer(serializers.Serializer[Any]):
+    """The browser times an item, since requests that waited out an outage all arrive at once."""
+
+    milliseconds = serializers.IntegerField(min_value=0, max_value=10**12, required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "milliseconds" in attrs:
+            attrs["seconds"] = attrs.pop("milliseconds") / 1000
+        return attrs
+
+
+class RewriteSerializer(TimedSerializer):
     edits = serializers.ListSerializer[Any](child=EditSerializer(), max_length=200)
     finish = serializers.BooleanField(default=False)
     pasted = serializers.BooleanField(default=False)
@@ -23,12 +34,17 @@ class RewriteSerializer(serializers.Serializer[Any]):
         return [Edit(**edit) for edit in edits]
 
 
-class JudgementSerializer(serializers.Serializer[Any]):
+class JudgementSerializer(TimedSerializer):
     answer = serializers.CharField(allow_null=True, trim_whitespace=False, max_length=100)
     revision = serializers.IntegerField(min_value=0, max_value=1000, default=0)
-    milliseconds = serializers.IntegerField(min_value=0, max_value=10**12, required=False)
 
 
-class ReportSerializer(serializers.Serializer[Any]):
+class ReportSerializer(TimedSerializer):
     problem = serializers.ChoiceField(Assignment.Problem.choices)
     comment = serializers.CharField(allow_blank=True, max_length=1000, default="")
+    key = serializers.UUIDField(required=False)
+
+
+class QuestionnaireSerializer(serializers.Serializer[Any]):
+    answers = serializers.DictField(child=serializers.CharField(allow_blank=True))
+    """By the names of the form's fields."""

@@ -1,21 +1,26 @@
 from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
+from django.http import HttpRequest, HttpResponseBase
 from rest_framework.exceptions import APIException, NotFound, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotate.api import serializers
 from annotate.api.bodies import messages_in, validated
-from annotate.api.serializers import JudgementSerializer, ReportSerializer, RewriteSerializer
 from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
 from annotate.kinds.flip import rewriting
 from annotate.kinds.label import judging
+from annotate.languages import gettext as _
+from annotate.languages import speaking
 from annotate.models import Assignment, Participant, Study
 from annotate.participation import progress
+from annotate.participation.questionnaire import QuestionnaireForm
 from annotate.participation.state import State, full_state, state_after_save
 
 
@@ -32,13 +37,18 @@ class ParticipantView(APIView):
     participant: Participant
     schema = None  # it serves the page alone, and is no part of the documented API
 
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with ExitStack() as self._request_scope:
+            return super().dispatch(request, *args, **kwargs)
+
     def check_permissions(self, request: Request) -> None:
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         if "\0" in token or not (participant := _bearer_of.first(token)):
             raise PermissionDenied(_("This link is not valid."))
         self.participant = participant
+        self._request_scope.enter_context(speaking(participant.terms.speech))
         if self.kind not in (None, self.participant.study.kind):
-            raise NotFound(_("This kind of study has no such action."))
+            raise NotFound("This kind of study has no such action.")
 
     def state(self, build: Callable[[Participant], State] = state_after_save) -> Response:
         return Response(build(self.participant), headers={"Cache-Control": "no-store"})
@@ -64,7 +74,7 @@ class RewriteView(ParticipantView):
     kind = Study.Kind.FLIP
 
     def put(self, request: Request, assignment_id: int, key: UUID) -> Response:
-        body = validated(RewriteSerializer, request)
+        body = validated(serializers.RewriteSerializer, request)
         rewriting.save_rewrite(self.participant, assignment_id, key, **body)
         return self.state()
 
@@ -77,7 +87,8 @@ class FinishView(ParticipantView):
     kind = Study.Kind.FLIP
 
     def post(self, request: Request, assignment_id: int) -> Response:
-        rewriting.finish_item(self.participant, assignment_id)
+        body = validated(serializers.TimedSerializer, request)
+        rewriting.finish_item(self.participant, assignment_id, **body)
         return self.state()
 
 
@@ -85,21 +96,12 @@ class JudgementView(ParticipantView):
     kind = Study.Kind.LABEL
 
     def put(self, request: Request, assignment_id: int) -> Response:
-        body = validated(JudgementSerializer, request)
-        seconds = body["milliseconds"] / 1000 if "milliseconds" in body else None
-        judging.save_judgement(
-            self.participant,
-            assignment_id,
-            body["answer"],
-            revision=body["revision"],
-            seconds=seconds,
-        )
+        body = validated(serializers.JudgementSerializer, request)
+        judging.save_judgement(self.participant, assignment_id, body.pop("answer"), **body)
         return self.state()
 
 
 class HandInView(ParticipantView):
-    kind = Study.Kind.LABEL
-
     def post(self, request: Request) -> Response:
         progress.hand_in(self.participant)
         return self.state()
@@ -107,5 +109,27 @@ class HandInView(ParticipantView):
 
 class ReportView(ParticipantView):
     def put(self, request: Request, assignment_id: int) -> Response:
-        progress.report(self.participant, assignment_id, **validated(ReportSerializer, request))
+        body = validated(serializers.ReportSerializer, request)
+        progress.report(self.participant, assignment_id, **body)
+        return self.state()
+
+
+class UndoReportView(ParticipantView):
+    def delete(self, request: Request, assignment_id: int, key: UUID) -> Response:
+        progress.undo_report(self.participant, assignment_id, key)
+        return self.state()
+
+
+class QuestionnaireView(ParticipantView):
+    def put(self, request: Request) -> Response:
+        participant, body = (
+            self.participant,
+            validated(serializers.QuestionnaireSerializer, request),
+        )
+        questions = participant.terms.asked(screening=False)
+        form = QuestionnaireForm(participant.study, body["answers"], questions)
+        if not form.is_valid():
+            wrong = (f"{field.label} {error}" for field in form for error in field.errors)
+            raise Refusal("bad_answers", " ".join(wrong))
+        progress.answer_questionnaire(participant, form.answers())
         return self.state()

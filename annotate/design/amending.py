@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from annotate.costs import budget
 from annotate.costs.outlook import Outlook, counted
-from annotate.design import items
+from annotate.design import items, wording
 from annotate.design.study_runs import run_for
+from annotate.languages.catalogues import Strings
 from annotate.models import Change, Item, Pool, Study, Version
 from annotate.models.people import ADMITTED
 from annotate.participation import assignment, versions
@@ -35,15 +36,30 @@ class Amendment:
 
     def set(self, **settings: Any) -> None:
         study, quota, run = self.study, self.study.per_item, self.study.run_id
+        speech = study.speech
         for name, value in settings.items():
             setattr(study, name, value)
+        study.language = study.language or wording.default_language(study)
+        if wording.name_of(study.language) != wording.name_of(speech.code):
+            self._refuse_strings(speech.own)
         study.run_was_found &= study.run_id == run
         if study.per_item != quota:
             self._keep_quotas_exact()
         validate(study)
+        study.strings = wording.own_strings(study, study.strings)
         study.save()
+        if study.speech != speech:
+            wording.reword_builtins(study, speech)
         if settings.keys() & {"fee", "max_cost"}:
             budget.require_covered(study)
+
+    def _refuse_strings(self, old: Strings) -> None:
+        """Those of the former language, unless others are given with the new one."""
+        if old and self.study.strings == old:
+            raise FlipwiseError(
+                "The study has strings of its own in its present language. Empty them on its "
+                "Language page, or give other [strings] in its file, to change the language."
+            )
 
     def add(self, number: int, *, sample: str = "", split: str = "") -> None:
         """So many more sentences, chosen as the first ones were unless this says otherwise."""

@@ -1,13 +1,14 @@
 """Tutorial, practice and attention items: what makes one valid, and the built-in ones."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from django.utils import timezone
 
-from annotate.models import Item, Study
+from annotate.models import Item, Study, StudyLabel
 from sensitivity.errors import FlipwiseError
 from sensitivity.validation import validate
 
@@ -20,17 +21,27 @@ def roles_for(study: Study) -> tuple[Item.Role, ...]:
     return (study.rules.lesson, Role.ATTENTION)
 
 
-def builtin_examples(study: Study) -> list[dict[str, Any]]:
-    """As a study file would give them. Flip studies of any task share what its file lacks."""
-    own = _read(study.dataset.task.name).get(study.kind, [])
+def builtin_examples(study: Study, language: str = "") -> list[dict[str, Any]]:
+    """As a study file would give them. Flip studies of any task share what its file lacks.
+
+    They are in the study's language, or in English if Flipwise has none in that.
+    """
+    folder = _BUILTIN.joinpath((language or study.speech.code).partition("-")[0])
+    folder = folder if folder.is_dir() else _BUILTIN.joinpath("en")
+    own = _read(folder, study.dataset.task.name).get(study.kind, [])
     roles = {example["role"] for example in own}
-    shared = _read("_any").get(study.kind, [])
+    shared = _read(folder, "_any").get(study.kind, [])
     examples = [*own, *(example for example in shared if example["role"] not in roles)]
     return [example for example in examples if _fits(study, example)]
 
 
-def _read(name: str) -> dict[str, Any]:
-    path = _BUILTIN.joinpath(f"{name}.toml")
+def has_builtin_examples(study: Study, language: str) -> bool:
+    builtin = examples_from(study, builtin_examples(study, language))
+    return list(map(_content, builtin)) == list(map(_content, study.examples()))
+
+
+def _read(folder: Traversable, name: str) -> dict[str, Any]:
+    path = folder.joinpath(f"{name}.toml")
     return tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
 
 
@@ -42,6 +53,25 @@ def _fits(study: Study, fields: dict[str, Any]) -> bool:
     except FlipwiseError:
         return False
     return True
+
+
+def label_named(study: Study, name: str) -> StudyLabel:
+    if label := study.labels.filter(name=name).first():
+        return label
+    known = ", ".join(study.labels.values_list("name", flat=True))
+    raise FlipwiseError(f"There is no label “{name}”. Choose from: {known}.")
+
+
+def examples_from(study: Study, examples: Iterable[Mapping[str, Any]]) -> list[Item]:
+    """Unsaved, from their fields with each label by name."""
+    items = []
+    for number, fields in enumerate(examples, 1):
+        try:
+            label = label_named(study, fields["label"]) if fields.get("label") else None
+        except FlipwiseError as error:
+            raise FlipwiseError(f"Example {number}: {error}") from error
+        items.append(Item(**{**fields, "study": study, "label": label}))
+    return items
 
 
 def check_example(study: Study, item: Item) -> None:

@@ -9,6 +9,7 @@ from annotate.costs import budget
 from annotate.costs.outlook import Outlook, counted, describe_outlook
 from annotate.design import files, study_runs
 from annotate.design.amending import amending
+from annotate.design.wording import language_warnings
 from annotate.models import Study
 from sensitivity.access import Someone, visible
 from sensitivity.errors import FlipwiseError
@@ -67,6 +68,7 @@ def extend_study(
     after = Outlook.of(study)
     remarks = [*amendment.remarks, describe_outlook(study), *_difference(study, before, after)]
     remarks += filter(None, [budget.describe(study), budget.warning(study)])
+    remarks += language_warnings(study)
     if extension.estimate:
         remarks += study_runs.estimate_items(study, user)
     elif lacking := study_runs.lacking(study):

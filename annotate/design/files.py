@@ -7,11 +7,10 @@ from django.db import models, transaction
 
 from annotate.design import examples
 from annotate.design.amending import Amendment
+from annotate.design.examples import examples_from, label_named
 from annotate.design.studies import (
     create_study,
     describe_design,
-    examples_from,
-    label_named,
     warnings,
 )
 from annotate.design.study_runs import run_for
@@ -45,7 +44,8 @@ _QUESTION = ("name", "prompt", "required")
 
 def _read(document: Document) -> tuple[Document, Document]:
     """Its plain settings, and its sections."""
-    fields = checked(document, "the study", Study, _SETTINGS, _REFERENCES | _SECTIONS)
+    others = _REFERENCES | _SECTIONS | {"strings": dict}
+    fields = checked(document, "the study", Study, _SETTINGS, others)
     sections = {name: fields.pop(name) for name in _SECTIONS if name in fields}
     if "examples" in sections:
         sections["examples"] = [
@@ -154,6 +154,8 @@ def _save(instance: models.Model, fields: Document) -> None:
 def as_document(study: Study) -> Document:
     document = {name: value for name in _SETTINGS if (value := getattr(study, name)) is not None}
     document["dataset"] = study.dataset.name
+    if not study.strings:
+        del document["strings"]
     if study.run_id and not study.run_was_found:
         document["run"] = study.run_id
     if study.validates:

@@ -11,16 +11,16 @@ from django.db.models import F
 from annotate.costs import budget
 from annotate.costs.outlook import describe_outlook
 from annotate.costs.statement import at_best
-from annotate.design.examples import builtin_examples, set_examples
+from annotate.design.examples import builtin_examples, examples_from, set_examples
 from annotate.design.items import add_items
 from annotate.design.study_runs import lacking, pin_fullest_run, scoring_source
-from annotate.models import Exit, Item, Pool, Rewrite, Study, StudyLabel
+from annotate.design.wording import default_language, language_warnings, own_strings
+from annotate.models import Exit, Item, Pool, Rewrite, Study
 from annotate.participation.assignment import REOFFERS, lock_places, main_items, offer_items
 from annotate.participation.eligibility import clones_of
 from annotate.participation.funnel import given_up
 from annotate.participation.validation_items import new_rewrites
 from sensitivity.backends.names import ModelName, Source
-from sensitivity.errors import FlipwiseError
 from sensitivity.models import Editable
 from sensitivity.validation import validate
 
@@ -35,8 +35,10 @@ def create_study(
     """
     task = study.dataset.task
     study.editable = (study.editable or task.editable) if task.is_pair else Editable.ALL
+    study.language = study.language or default_language(study)
     validate(study)
-    study.title = study.title or study.rules.title
+    study.strings = own_strings(study, study.strings)
+    study.title = study.title or study.speech.gettext(study.rules.title)[:200]
     study.rules.check_task(study)
     study.save()
     copy_wording(study)
@@ -65,26 +67,9 @@ def create_study(
 def copy_wording(study: Study) -> None:
     labels = list(study.dataset.task.labels.all())
     for label in labels:
-        study.rules.wording(study, label, [other for other in labels if other != label]).save()
-
-
-def label_named(study: Study, name: str) -> StudyLabel:
-    if label := study.labels.filter(name=name).first():
-        return label
-    known = ", ".join(study.labels.values_list("name", flat=True))
-    raise FlipwiseError(f"There is no label “{name}”. Choose from: {known}.")
-
-
-def examples_from(study: Study, examples: Iterable[Mapping[str, Any]]) -> list[Item]:
-    """Unsaved, from their fields with each label by name."""
-    items = []
-    for number, fields in enumerate(examples, 1):
-        try:
-            label = label_named(study, fields["label"]) if fields.get("label") else None
-        except FlipwiseError as error:
-            raise FlipwiseError(f"Example {number}: {error}") from error
-        items.append(Item(**{**fields, "study": study, "label": label}))
-    return items
+        copy = study.rules.wording(study, label, [other for other in labels if other != label])
+        copy.statement, copy.request = map(study.speech.gettext, (copy.statement, copy.request))
+        copy.save()
 
 
 @transaction.atomic
@@ -150,7 +135,8 @@ def warnings(study: Study) -> list[str]:
         ),
     }
     general = [warning for warning, applies in found.items() if applies]
-    return [*general, *_about_people(study), *filter(None, _about_items(study))]
+    about_items = filter(None, _about_items(study))
+    return [*general, *language_warnings(study), *_about_people(study), *about_items]
 
 
 def _about_people(study: Study) -> Iterator[str]:

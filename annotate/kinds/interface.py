@@ -81,8 +81,9 @@ class Rules(ABC):
     def state(self, participant: Participant) -> State:
         """All that the participant's page is told."""
 
+    @abstractmethod
     def state_after_save(self, participant: Participant) -> State:
-        return self.state(participant)
+        """The page has all its items already, so this is little more than when to leave."""
 
     @abstractmethod
     def simulated_requests(self, person: SimulatedPerson, item: Item) -> Iterator[Request]:

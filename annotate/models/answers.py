@@ -29,8 +29,13 @@ class Assignment(models.Model):
         max_length=10, choices=Problem, blank=True, help_text="Reported in place of an answer."
     )
     comment = models.TextField(blank=True)
+    reports = models.JSONField(
+        default=list,
+        blank=True,
+        help_text="The browser's key of each report that was made, so that a late copy is known.",
+    )
 
-    is_last: bool
+    is_last = False
     """Whether all their others are finished. Only `progress.current` sets this."""
 
     class Meta:

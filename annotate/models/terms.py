@@ -9,6 +9,9 @@ from django.core.validators import (
 )
 from django.db import models
 
+from annotate.languages import Language
+from sensitivity.engine.languages import LANGUAGE_CODE
+
 _SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
@@ -28,11 +31,23 @@ class Terms(models.Model):
         ACCEPTED = "accepted", "rewrites that you accept"
         CONFIRMED = "confirmed", "rewrites that other people confirm"
 
-    title = models.CharField(max_length=200, blank=True, help_text="For participants.")
-    consent = models.TextField(
-        blank=True, help_text="Plain text. If empty, people are not asked for consent."
+    language = models.CharField(
+        max_length=35,
+        blank=True,
+        validators=[RegexValidator(LANGUAGE_CODE, "Use a code such as de, pt-BR or zh.")],
+        help_text="Of the participant's pages: a code such as en or de. If empty: the data set's.",
     )
-    instructions = models.TextField(blank=True, help_text="Plain text. If empty: built-in ones.")
+    strings = models.JSONField(
+        default=dict, blank=True, editable=False, help_text="Its own wording of the pages' strings."
+    )
+    title = models.CharField(max_length=200, blank=True, help_text="For participants.")
+    consent = models.TextField(blank=True, help_text="If empty, people are not asked for consent.")
+    instructions = models.TextField(blank=True, help_text="If empty: built-in ones.")
+    markdown = models.BooleanField(
+        "read consent and instructions as Markdown",
+        default=False,
+        help_text="With # headings, - lists, **bold**, *italics* and [links](https://example.org).",
+    )
     tutorial = models.BooleanField("show the tutorial or practice items", default=True)
 
     per_item = models.PositiveIntegerField(
@@ -64,7 +79,12 @@ class Terms(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def speech(self) -> Language:
+        return Language(self.language or "en", self.strings)
+
     def money(self, amount: Decimal) -> str:
+        """For researchers. Participants read amounts in their own language."""
         symbol = _SYMBOLS.get(self.currency, f"{self.currency} ")
         return f"{'−' * (amount < 0)}{symbol}{abs(amount):.2f}"
 

@@ -8,10 +8,10 @@ from decimal import Decimal
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
-from django.utils.translation import gettext as _
 
 from annotate.costs import budget
 from annotate.errors import Refusal
+from annotate.languages import gettext as _
 from annotate.models import Consent, Decline, Exit, Participant, Person, Pool, Study
 from annotate.participation import assignment, versions
 from annotate.participation.eligibility import items_had, require_eligible, require_not_erased

@@ -17,6 +17,7 @@ _NAMES = {
     "attention_checks": "The number of attention items in a set",
     "screen_out_after": "The number of failures that end a set",
     "tutorial": "Showing the tutorial or practice items",
+    "markdown": "Reading consent and instructions as Markdown",
     "bonus_for": "What earns the bonus",
 }
 _AUDIENCES = {"keep_out": "are kept out", "admit_only": "are the only ones admitted"}
@@ -29,6 +30,9 @@ def differences(old: Version, new: Version) -> Iterator[str]:
             continue
         if name in _TEXTS:
             yield _reworded(_TEXTS[name], before, after)
+        elif name == "strings":
+            changed = [key for key in before | after if before.get(key) != after.get(key)]
+            yield f"The pages have new wording for {listing([_quoted([key]) for key in changed])}."
         else:
             what = _NAMES.get(name, f"The {name.replace('_', ' ')}")
             yield f"{what} went from {_shown(old, name)} to {_shown(new, name)}."

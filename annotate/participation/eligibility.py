@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext as _
 
 from annotate.errors import Refusal
+from annotate.languages import gettext as _
 from annotate.models import Assignment, Erasure, Exit, Item, Participant, Person, Study
 from annotate.models.people import counted
 from sensitivity.errors import FlipwiseError

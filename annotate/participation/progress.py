@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from annotate.compiled import Compiled
 from annotate.costs.statement import at_best
 from annotate.errors import Conflict, Refusal
+from annotate.languages import gettext as _
 from annotate.models import Assignment, Item, Participant, Rewrite
 from annotate.models.items import LESSONS
 from annotate.participation import assignment as places
@@ -23,6 +24,7 @@ _CHANGING = (
     *("stage", "questionnaire", "last_seen_at", "item_shown_at", "ended_at"),
     *("released", "reserved"),
 )
+_ANSWER = ("finished_at", "seconds", "flips", "failed", "problem", "comment", "reports")
 
 
 @Compiled
@@ -110,11 +112,15 @@ def current(participant: Participant) -> Assignment | None:
 
 
 def find(participant: Participant, assignment_id: int) -> tuple[Assignment, bool]:
-    """One of their assignments, and whether it is the one to work on now."""
+    """One of their assignments, and whether it is open to an answer.
+
+    It need not be the next. Someone who works offline goes on past an answer that is refused later.
+    """
     now = _pass_erased(participant, assignment_id)
     if now and now.pk == assignment_id:
         return now, True
-    return participant.assignments.get(pk=assignment_id), False
+    assignment = participant.assignments.get(pk=assignment_id)
+    return assignment, bool(now) and not assignment.finished_at
 
 
 def _pass_erased(participant: Participant, wanted: int = 0) -> Assignment | None:
@@ -132,23 +138,31 @@ def _pass_erased(participant: Participant, wanted: int = 0) -> Assignment | None
 def not_current(assignment: Assignment) -> Conflict:
     if assignment.finished_at:
         return Conflict("finished", _("You have already finished this text."))
-    return Conflict("out_of_turn", _("This is not the text that comes next."))
+    return Conflict("ended", _("The study had already ended for you."))
+
+
+def last_done(participant: Participant) -> Assignment | None:
+    """The only one whose label or report can still be taken back."""
+    if participant.stage != Stage.ITEMS:
+        return None
+    done = participant.assignments.exclude(finished_at=None)
+    answered = done.exclude(item__role=Item.Role.ERASED, judgement=None, problem="")
+    return answered.order_by("finished_at", "pk").last()
 
 
 def close_item(
     participant: Participant, assignment: Assignment, seconds: float | None = None
 ) -> None:
-    """Mark the current item as done. Call within a turn."""
+    """Mark an open item as done. Call within a turn."""
     now = participant.last_seen_at
     if seconds is None and participant.item_shown_at:
         seconds = (now - participant.item_shown_at).total_seconds()
     assignment.finished_at, assignment.seconds, participant.item_shown_at = now, seconds, now
-    assignment.save(
-        update_fields=["finished_at", "seconds", "flips", "failed", "problem", "comment"]
-    )
-    if participant.study.rules.last_answer_can_change:
+    assignment.save(update_fields=_ANSWER)
+    can_be_undone = assignment.problem and assignment.reports
+    if can_be_undone or participant.study.rules.last_answer_can_change:
         _screen(participant, outline(participant).failed - {assignment.pk})
-    elif assignment.failed or assignment.is_last:
+    elif assignment.is_last or participant.terms.attention_checks:
         move_on(participant)
 
 
@@ -164,7 +178,7 @@ def move_on(participant: Participant) -> None:
 
 
 def hand_in(participant: Participant) -> None:
-    """In a label study: they do not want to correct their last answer."""
+    """They do not want to take back their last label or report."""
     with turn(participant):
         if _pass_erased(participant):
             raise Conflict("unfinished", _("Some texts still need an answer."))
@@ -172,21 +186,48 @@ def hand_in(participant: Participant) -> None:
             move_on(participant)
 
 
-def report(participant: Participant, assignment_id: int, problem: str, comment: str) -> None:
-    """Pass over an item that is broken or impossible. Its place goes to someone else."""
+def report(
+    participant: Participant,
+    assignment_id: int,
+    problem: str,
+    comment: str,
+    *,
+    key: UUID | None = None,
+    seconds: float | None = None,
+) -> None:
+    """Pass over an item that is broken or impossible. Its place goes to someone else.
+
+    With a `key` it can be undone until the next item is done.
+    """
     with turn(participant):
-        assignment, is_current = find(participant, assignment_id)
-        if assignment.problem:
+        assignment, is_open = find(participant, assignment_id)
+        stands = (assignment.problem, assignment.comment) == (problem, comment)
+        if stands or str(key) in assignment.reports:
             return
-        if not is_current:
+        if not is_open:
             raise not_current(assignment)
         if assignment.item.is_lesson:
             raise Refusal("lesson", _("This is practice, so it cannot be reported."))
         if assignment.rewrites.filter(withdrawn_at=None).exists():
             raise Refusal("answered", _("Withdraw your rewrites of this text before reporting it."))
         assignment.problem, assignment.comment = problem, comment
+        assignment.reports += [str(key)] if key else []
         assignment.failed = assignment.item.role == Item.Role.ATTENTION
-        close_item(participant, assignment)
+        close_item(participant, assignment, seconds)
+        places.recount(participant.study, [assignment.item_id])
+
+
+def undo_report(participant: Participant, assignment_id: int, key: UUID) -> None:
+    """They take the item's place back, even if it has gone to someone else meanwhile."""
+    with turn(participant):
+        assignment = participant.assignments.get(pk=assignment_id)
+        if not assignment.problem or str(key) in assignment.reports[:-1]:
+            return
+        if assignment.reports[-1:] != [str(key)] or assignment != last_done(participant):
+            raise Conflict("final", _("This report can no longer be undone."))
+        assignment.finished_at = assignment.seconds = None
+        assignment.problem, assignment.comment, assignment.failed = "", "", False
+        assignment.save(update_fields=_ANSWER)
         places.recount(participant.study, [assignment.item_id])
 
 
@@ -195,6 +236,11 @@ def answer_questionnaire(participant: Participant, answers: Mapping[str, str]) -
         if participant.stage == Stage.QUESTIONNAIRE:
             participant.questionnaire = dict(answers)
             _end(participant, Stage.FINISHED)
+        elif participant.stage != Stage.FINISHED:
+            raise Conflict("unfinished", _("Some texts still need an answer."))
+        elif participant.questionnaire != answers:
+            said = _("You had already sent other answers to these questions, and those are kept.")
+            raise Conflict("answered", said)
 
 
 def _screen(participant: Participant, failed: set[int]) -> None:

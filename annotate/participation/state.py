@@ -3,9 +3,14 @@
 No model score and no other person appears here, and an attention item looks like any other.
 """
 
+from collections.abc import Callable
 from typing import Any
 
-from annotate.models import Item, Participant, Study
+from django.db.models import QuerySet
+
+from annotate.languages import gettext
+from annotate.models import Assignment, Item, Participant, Study
+from annotate.participation import progress
 
 State = dict[str, Any]
 
@@ -18,11 +23,36 @@ def state_after_save(participant: Participant) -> State:
     return participant.study.rules.state_after_save(participant)
 
 
+def sheet(
+    participant: Participant,
+    assignments: QuerySet[Assignment],
+    details: Callable[[Assignment], State],
+) -> State:
+    """The items still to do and the last one that is done, so that a page can work offline."""
+    shown = assignments.exclude(item__role=Item.Role.ERASED)
+    whole_set = list(shown.select_related("item__sentence", "item__label"))
+    lessons, last = sum(one.item.is_lesson for one in whole_set), progress.last_done(participant)
+    # Lessons come first and are numbered up to 0, so that the first real item is number 1.
+    items = [
+        {
+            "id": one.pk,
+            "number": number,
+            "segments": segments(participant.study, one.item),
+            "done": one.finished_at is not None,
+            **({"report": one.reports[-1]} if one.problem and one.reports else {}),
+            **details(one),
+        }
+        for number, one in enumerate(whole_set, 1 - lessons)
+        if participant.stage == Participant.Stage.ITEMS and (one == last or not one.finished_at)
+    ]
+    return {"stage": participant.stage, "total": len(whole_set) - lessons, "items": items}
+
+
 def segments(study: Study, item: Item) -> list[State]:
     text = item.as_text
     names = study.dataset.task.segment_names if len(text.segments) > 1 else [""]
     return [
-        {"name": name, "words": segment.words, "gaps": segment.gaps}
+        {"name": gettext(name), "words": segment.words, "gaps": segment.gaps}
         | (
             {"marked": [n for n, word in enumerate(words) if word in text.marked]}
             if text.marks

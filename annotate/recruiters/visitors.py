@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from django.core import signing
 from django.utils.crypto import constant_time_compare
-from django.utils.translation import gettext as _
 
 from annotate.errors import Previewing, Refusal
+from annotate.languages import gettext as _
 from annotate.models import Exit, Pool, Study
 from annotate.recruiters import plain_links
 from annotate.recruiters.addresses import absolute_url

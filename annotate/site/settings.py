@@ -69,7 +69,7 @@ MIDDLEWARE = [
     "annotate.site.guards.content_policy.PolicyMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.locale.LocaleMiddleware",
+    "annotate.site.guards.participants.ParticipantMiddleware",
     "django.middleware.common.CommonMiddleware",
     "annotate.site.guards.throttling.ThrottleMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

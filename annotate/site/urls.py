@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("annotate.urls")),
     path("health/", health.health, name="health"),
     path("ready/", health.ready, name="ready"),
+    # Only a page from release 0.1.0 asks for this.
     path("jsi18n/", JavaScriptCatalog.as_view(packages=["annotate"]), name="javascript-catalog"),
     path("api/v1/", include("analysis.api.urls")),
     path("admin/analysis/", include("analysis.urls")),

@@ -1,10 +1,11 @@
 // The editor's state: a rewrite in the making. No DOM here.
 
+import { Punctuated } from "./punctuation.js";
 import { original, segmentOf, tidy } from "./text.js";
 
 /**
  * A field stands over a run of words. Its text replaces them, or goes "before" or "after" a
- * single word. An empty replacement deletes, just as "delete" does.
+ * single word. Only "delete" needs no text.
  * @typedef {"replace" | "delete" | "before" | "after"} Mode
  * @typedef {{start: number, end: number, mode: Mode, text: string}} Field
  */
@@ -28,6 +29,8 @@ export class Draft {
   /** Whether any of the text was pasted rather than typed. */
   pasted;
   #free;
+  /** @type {Map<number, string>} What was typed for a word before Undo or Delete. */
+  #aside = new Map();
 
   /**
    * @param {Item} item
@@ -48,6 +51,11 @@ export class Draft {
   /** Whether every editable word belongs to a saved rewrite. */
   get exhausted() {
     return this.#free.size === 0;
+  }
+
+  /** A field that has neither text nor the order to delete. */
+  get blank() {
+    return this.fields.find(({ mode, text }) => mode !== "delete" && !tidy(text));
   }
 
   /**
@@ -71,19 +79,21 @@ export class Draft {
   strike(from, to) {
     for (const word of range(Math.min(from, to), Math.max(from, to) + 1)) {
       if (this.isFree(word) && !this.fieldAt(word)) {
-        this.fields.push({ start: word, end: word + 1, mode: "replace", text: "" });
+        this.fields.push({ start: word, end: word + 1, mode: "replace", text: this.#recall(word) });
       }
     }
     this.#merge();
   }
 
   /**
-   * Strike a word out, or bring it back. If that splits a run, the first part keeps the text.
+   * Strike a word out, or bring it back. If that splits a run, the first part keeps the text. The
+   * last word under a typed text stays, since a stray tap must not throw that text away.
    * @param {number} word
    */
   toggle(word) {
     const field = this.fieldAt(word);
     if (!field) return this.strike(word, word);
+    if (field.text && field.end - field.start === 1) return;
     const parts = [
       { ...field, end: word },
       { ...field, start: word + 1, text: word === field.start ? field.text : "" },
@@ -93,6 +103,7 @@ export class Draft {
 
   /** @param {Field} field */
   remove(field) {
+    this.#setAside(field);
     this.#exchange(field, []);
   }
 
@@ -111,32 +122,53 @@ export class Draft {
    * @param {Mode} mode
    */
   setMode(field, mode) {
+    if (mode === "delete") this.#setAside(field);
+    else field.text ||= this.#recall(field.start);
     field.mode = mode;
     if (mode === "before") field.end = field.start + 1;
     if (mode === "after") field.start = field.end - 1;
-    if (mode === "delete") field.text = "";
     this.#merge();
   }
 
   /**
-   * What the server is sent. An insertion with nothing typed is no edit.
+   * What the server is sent. A blank field is no edit.
    * @returns {Edit[]}
    */
   get edits() {
     return this.fields.flatMap((field) => {
       const { start, end, mode } = field;
-      const text = tidy(field.text);
-      if (!inserts(field)) return [{ start, end, text }];
-      if (!text) return [];
-      const word = original(this.item.segments, field);
-      const parts = mode === "before" ? [text, word] : [word, text];
-      const space = this.#spaceAt(mode === "before" ? start : end, start);
-      return [{ start, end, text: parts.join(space) }];
+      if (mode === "delete") return [{ start, end, text: "" }];
+      return tidy(field.text) ? [{ start, end, text: this.#written(field) }] : [];
     });
   }
 
   toJSON() {
     return { fields: this.fields, pasted: this.pasted };
+  }
+
+  /** @param {Field} field */
+  #written(field) {
+    const { start, end, mode } = field;
+    const { segments } = this.item;
+    const { words, start: first } = segmentOf(segments, start);
+    const old = new Punctuated(original(segments, field), words, start - first, end - first);
+    const text = tidy(field.text);
+    if (mode === "before") return old.insertBefore(text, this.#spaceAt(start, start));
+    if (mode === "after") return old.insertAfter(text, this.#spaceAt(end, start));
+    return old.replace(text);
+  }
+
+  /** @param {Field} field */
+  #setAside(field) {
+    if (field.text) this.#aside.set(field.start, field.text);
+    field.text = "";
+  }
+
+  /** @param {number} word */
+  #recall(word) {
+    const text = this.#aside.get(word) ?? "";
+    this.#aside.delete(word);
+    return text;
   }
 
   /**
@@ -158,7 +190,7 @@ export class Draft {
    */
   #exchange(field, others) {
     this.fields = this.fields.flatMap((each) => (each === field ? others : [each]));
-    if (this.fields.length === 0) this.pasted = false;
+    if (this.fields.length === 0 && this.#aside.size === 0) this.pasted = false;
   }
 
   /** Adjacent struck words of one segment share a field. */

@@ -2,7 +2,7 @@
 // the page around it. Text is only ever read from its own inputs.
 
 import { element, onPress } from "./dom.js";
-import { inserts } from "./draft.js";
+import { gettext } from "./language.js";
 import { placeFields } from "./layout.js";
 import { direction, original, segmentOf } from "./text.js";
 import { Words } from "./words.js";
@@ -11,7 +11,7 @@ import { Words } from "./words.js";
  * @typedef {import("./draft.js").Draft} Draft
  * @typedef {import("./draft.js").Field} Field
  * @typedef {import("./draft.js").Mode} Mode
- * @typedef {{field: Field, input: HTMLInputElement, group: HTMLElement,
+ * @typedef {{field: Field, input: HTMLTextAreaElement, group: HTMLElement,
  *   buttons: Map<string, HTMLElement>}} Control
  */
 
@@ -22,7 +22,6 @@ export class Editor {
   #root;
   #draft;
   #onChange;
-  #frozen = false;
   #width = 0;
   /** @type {Control[]} */
   #controls = [];
@@ -64,11 +63,9 @@ export class Editor {
     this.#words.focus();
   }
 
-  /** @param {boolean} frozen Whether to ignore the person, as while a save is under way. */
-  freeze(frozen) {
-    this.#frozen = frozen;
-    this.#root.classList.toggle("frozen", frozen);
-    for (const { input } of this.#controls) input.readOnly = frozen;
+  /** @param {Field} field */
+  focusField(field) {
+    this.#edit(() => {}, field.start);
   }
 
   /**
@@ -77,7 +74,6 @@ export class Editor {
    * @param {number} word
    */
   #edit(change, word) {
-    if (this.#frozen) return;
     change();
     this.#render();
     const field = this.#draft.fieldAt(word);
@@ -116,8 +112,7 @@ export class Editor {
       const { field, input, group, buttons } = control;
       group.classList.toggle("active", control === active);
       group.dataset.mode = field.mode;
-      const deletes = field.mode === "delete" || (!inserts(field) && control !== active);
-      input.placeholder = deletes ? gettext("deleted") : gettext("new words");
+      input.placeholder = field.mode === "delete" ? gettext("deleted") : gettext("new words");
       for (const [mode, button] of buttons) {
         button.setAttribute("aria-pressed", String(mode === field.mode));
       }
@@ -148,18 +143,17 @@ export class Editor {
   #control(field) {
     const { segments } = this.#draft.item;
     const words = original(segments, field);
-    const input = element("input", {
-      type: "text",
+    const input = element("textarea", {
+      rows: "1",
       dir: direction(segmentOf(segments, field.start)),
       translate: "no",
       autocomplete: "off",
       autocapitalize: "none",
       enterkeyhint: "done",
-      "aria-label": interpolate(inputLabel(field.mode), { words }, true),
+      "aria-label": inputLabel(field.mode, words),
     });
     input.value = field.text;
-    input.readOnly = this.#frozen;
-    const label = interpolate(gettext("What to do with “%(words)s”"), { words }, true);
+    const label = gettext("What to do with “%(words)s”", { words });
     const tools = element("div", { class: "tools", role: "group", "aria-label": label });
     const buttons = new Map();
     for (const [mode, name] of modes()) {
@@ -178,6 +172,12 @@ export class Editor {
     const control = { field, input, buttons, group };
     input.addEventListener("focus", () => this.#update(control));
     input.addEventListener("input", (event) => this.#input(control, event));
+    // A phone's keyboard reports its Enter key only in this way.
+    input.addEventListener("beforeinput", (event) => {
+      if (event.inputType !== "insertLineBreak") return;
+      event.preventDefault();
+      this.#words.focus(field.end - 1);
+    });
     input.addEventListener("keydown", (event) => this.#key(field, event));
     return control;
   }
@@ -189,6 +189,7 @@ export class Editor {
   #update(active) {
     this.#activate(active);
     this.#fit();
+    active.input.scrollIntoView({ block: "nearest" });
   }
 
   /**
@@ -240,11 +241,14 @@ function modes() {
   ];
 }
 
-/** @param {Mode} mode */
-function inputLabel(mode) {
-  if (mode === "before") return gettext("Insert before “%(words)s”");
-  if (mode === "after") return gettext("Insert after “%(words)s”");
-  return gettext("Replace “%(words)s” with");
+/**
+ * @param {Mode} mode
+ * @param {string} words
+ */
+function inputLabel(mode, words) {
+  if (mode === "before") return gettext("Insert before “%(words)s”", { words });
+  if (mode === "after") return gettext("Insert after “%(words)s”", { words });
+  return gettext("Replace “%(words)s” with", { words });
 }
 
 /** @param {Draft} draft */

@@ -1,34 +1,29 @@
-// The flip study's page: joins the editor to the server.
+// The flip study's page: joins the editor to the outbox.
 
+import { objection, stepsLeft } from "./checks.js";
 import { byId, onPress, stressCapitals } from "./dom.js";
 import { Draft } from "./draft.js";
 import { Editor, isComposing } from "./editor.js";
-import { Outbox, uuid } from "./outbox.js";
-import { ReportForm } from "./report.js";
+import { currentSheet, send, showFrame, timeTaken } from "./items.js";
+import { gettext, ngettext } from "./language.js";
+import { keepInReach } from "./reach.js";
+import * as requests from "./requests.js";
 import { rewritten, savedRewrites } from "./rewrites.js";
-import { StatusLine } from "./status.js";
-import { Store } from "./store.js";
+import { start, status, store } from "./visit.js";
 
-/** @type {{api: string, token: string, state: State & {assignment: Assignment}}} */
-const boot = JSON.parse(byId("boot").textContent ?? "");
-const store = new Store(boot.token);
+const NO_ITEM = { segments: [], editable: [], rewrites: [] };
 const another = byId("another");
 const next = byId("next");
 
-let assignment = boot.state.assignment;
-let draft = new Draft(assignment, store.get(draftKey()));
-let leaving = false;
+/** @type {SheetItem | undefined} */
+let item;
+let draft = new Draft(NO_ITEM);
+/** @type {number | undefined} The item whose report could be undone when the page was drawn. */
+let skipped;
+/** Whether the change that is being drawn is the person's own, here. */
+let acting = false;
+let [drawn, listed] = ["", ""];
 
-/** @type {Outbox<State>} */
-const outbox = new Outbox(boot, store, {
-  onState: receive,
-  onRefusal: (refusal) => status.refused(refusal),
-  onStatus(phase) {
-    status.report(phase);
-    freeze();
-  },
-});
-const status = new StatusLine(outbox);
 const editor = new Editor(byId("editor"), draft, () => {
   if (draft.fields.length) store.set(draftKey(), draft);
   else store.remove(draftKey());
@@ -36,153 +31,142 @@ const editor = new Editor(byId("editor"), draft, () => {
   showDraft();
 });
 
-const report = new ReportForm((body) => {
-  if (isFrozen()) return;
-  outbox.send({ method: "PUT", path: `assignments/${assignment.id}/report/`, body });
-});
-
 onPress(another, () => save({ finish: false }));
 onPress(next, () => save({ finish: true }));
 addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  if (event.target instanceof Element && event.target.closest("form")) return;
   event.preventDefault();
   if (!event.repeat && !isComposing(event)) save({ finish: event.shiftKey });
 });
-forgetSpentDraft();
-showAssignment(boot.state);
-outbox.flush();
-// The back button may have brought this page from the browser's cache, with an old state in it.
-const [arrival] = /** @type {PerformanceNavigationTiming[]} */ (
-  performance.getEntriesByType("navigation")
-);
-if (arrival?.type === "back_forward") outbox.refresh();
+keepInReach(byId("prompt"), byId("dock"));
+start(show);
 
 function draftKey() {
-  return `draft:${assignment.id}`;
-}
-
-/** The stored draft may be another tab's, so it goes only once its words are all locked. */
-function forgetSpentDraft() {
-  if (new Draft(assignment, store.get(draftKey())).fields.length === 0) store.remove(draftKey());
-}
-
-function isFrozen() {
-  return outbox.busy || leaving;
-}
-
-function freeze() {
-  editor.freeze(isFrozen());
-  // Not `disabled`, which would take the focus away from the button just pressed.
-  for (const button of [another, next]) button.setAttribute("aria-disabled", String(isFrozen()));
+  return `draft:${item?.id}`;
 }
 
 /** @param {{finish: boolean}} options */
 function save({ finish }) {
-  if (isFrozen()) return;
-  const { edits, pasted } = draft;
-  const path = `assignments/${assignment.id}/`;
-  if (edits.length) {
-    const body = { edits, finish, pasted };
-    outbox.send({ method: "PUT", path: `${path}rewrites/${uuid()}/`, body });
-  } else if (draft.fields.length) {
-    status.say("problem", gettext("Type the words to insert, or choose Undo."));
-  } else if (finish && assignment.rewrites.length) {
-    outbox.send({ method: "POST", path: `${path}finish/` });
-  } else if (draft.exhausted) {
-    status.say("problem", gettext("No words are left to change. Go to the next sentence."));
-  } else {
-    status.say("problem", gettext("Change at least one word first."));
+  if (!item) return;
+  const { edits, pasted, blank } = draft;
+  if (blank) editor.focusField(blank);
+  const onlyFinishes = finish && !draft.fields.length && item.rewrites.length > 0;
+  const problem = onlyFinishes ? undefined : draftProblem(item);
+  const stepsAfter = stepsLeft({ ...item, rewrites: [...item.rewrites, { id: "", edits }] });
+  if (problem) return status.say("problem", problem);
+  if (finish && stepsAfter.length) {
+    const more = gettext("There is more to this example. Use “Save and try another possibility”.");
+    return status.say("problem", more);
   }
+  const milliseconds = timeTaken();
+  const request = onlyFinishes
+    ? requests.finish(item, milliseconds)
+    : requests.rewrite(item, { edits, pasted, finish, milliseconds });
+  const isLast = finish && currentSheet().open.length === 1;
+  store.remove(draftKey());
+  act(request, ...(isLast ? [requests.handIn()] : []));
 }
 
-/** @param {Rewrite} rewrite */
-function withdraw({ id }) {
-  if (isFrozen()) return;
-  outbox.send({ method: "DELETE", path: `assignments/${assignment.id}/rewrites/${id}/` });
+/** @param {SheetItem} item */
+function draftProblem(item) {
+  if (draft.blank) return gettext("Type the new words, or choose Delete or Undo.");
+  if (draft.exhausted) return gettext("No words are left to change. Go to the next sentence.");
+  return objection(item, draft.edits);
+}
+
+/** @param {import("./outbox.js").Request[]} some */
+function act(...some) {
+  acting = true;
+  send(...some);
+  acting = false;
+}
+
+function show() {
+  const sheet = currentSheet();
+  const [before, typed] = [item, draft.fields.map(({ text }) => text).filter(Boolean)];
+  const open = (/** @type {number | undefined} */ id) => sheet.open.find((each) => each.id === id);
+  // An item that a refusal has opened again waits until the person has done with this one.
+  item = open(skipped) ?? (draft.fields.length ? open(before?.id) : undefined) ?? sheet.open[0];
+  skipped = sheet.skipped?.id;
+  showFrame(sheet, item, (values) => gettext("Sentence %(number)s of %(total)s", values));
+  showSaved();
+  // Redrawing for no news would take the focus from someone who is typing.
+  const isFirst = !drawn;
+  if (drawn === (drawn = JSON.stringify([item?.id, item?.rewrites.map(({ id }) => id)]))) return;
+
+  const movedOn = item?.id !== before?.id;
+  // A draft that has just been saved empties here, since its words are now locked.
+  draft = new Draft(item ?? NO_ITEM, movedOn ? store.get(draftKey()) : draft);
+  showItem();
+  if (isFirst) return;
+  if (!acting) explainChange(sheet.items.find(({ id }) => id === before?.id), typed);
+  if (movedOn) showNewItem();
+  else if (draft.exhausted || (item?.steps.length && !stepsLeft(item).length)) next.focus();
+  else editor.focus();
 }
 
 /**
- * @param {State} state
- * @param {import("./outbox.js").Request | null} request What the state answers, if anything.
+ * Say what another tab or device has taken from the person's draft.
+ * @param {SheetItem | undefined} old The item of that draft, as it is now.
+ * @param {string[]} typed
  */
-function receive(state, request) {
-  if (request) {
-    const withdrawn = request.method === "DELETE";
-    status.say("done", withdrawn ? gettext("Rewrite withdrawn.") : gettext("Saved."));
-  }
-  // Redrawing for no news would take the focus from someone who is typing.
-  if (JSON.stringify(state.assignment) === JSON.stringify(assignment)) return;
-
-  const movedOn = state.assignment?.id !== assignment.id;
-  if (movedOn) store.remove(draftKey());
-  if (!state.assignment) {
-    // The server's next page says what follows. It alone decides that everything is stored.
-    leaving = true;
-    freeze();
-    if (!outbox.busy) location.reload();
-    return;
-  }
-  assignment = state.assignment;
-  // A draft that has just been saved empties here, since its words are now locked.
-  draft = new Draft(assignment, movedOn ? store.get(draftKey()) : draft);
-  forgetSpentDraft();
-  editor.show(draft);
-  showAssignment(state);
-
-  if (!request) status.caughtUp();
-  else if (movedOn) status.say("done", gettext("Saved. Here is the next sentence."));
-  if (movedOn) {
-    report.reset();
-    byId("position").focus();
-    scrollTo(0, 0);
-    byId("editor").animate({ opacity: [0, 1] }, 250);
-  } else if (draft.exhausted || assignment.lesson?.say === "") {
-    next.focus();
-  } else {
-    editor.focus();
-  }
+function explainChange(old, typed) {
+  if (old?.report || (old && !old.done && old !== item)) return; // its draft is in the store
+  const kept = [...draft.fields, ...(old?.rewrites ?? []).flatMap(({ edits }) => edits)];
+  const text = typed.filter((one) => !kept.some((each) => each.text.includes(one.trim()))).join(" … ");
+  if (!text) return;
+  const lost = gettext("Another tab or device got here first. This was not kept: “%(text)s”", { text });
+  status.say("problem", lost);
 }
 
-/** @param {State} state */
-function showAssignment({ progress: { done, total }, bonus }) {
-  const { lesson } = assignment;
-  const position = lesson ? gettext("Practice") : gettext("Sentence %(number)s of %(total)s");
-  byId("position").textContent = interpolate(position, { number: done + 1, total }, true);
-  Object.assign(byId("progress"), { max: total, value: done });
-  byId("bonus").textContent = lesson ? "" : bonus;
-  byId("lesson").hidden = !lesson;
-  report.hidden = Boolean(lesson);
-  if (lesson) showLesson(lesson);
-  byId("statement").replaceChildren(...stressCapitals(assignment.statement));
-  byId("request").replaceChildren(...stressCapitals(assignment.request));
+function showNewItem() {
+  byId(item ? "position" : "hand-in").focus();
+  scrollTo(0, 0);
+  byId("editor").animate({ opacity: [0, 1] }, 250);
+}
 
-  const count = assignment.rewrites.length;
-  const heading = ngettext("%(count)s rewrite saved", "%(count)s rewrites saved", count);
-  byId("saved").hidden = count === 0;
-  byId("saved-heading").textContent = interpolate(heading, { count }, true);
-  byId("saved-list").replaceChildren(...savedRewrites(assignment, withdraw));
+function showItem() {
+  for (const id of ["prompt", "saves"]) byId(id).hidden = !item;
+  byId("lesson").hidden = !item?.steps.length;
+  if (!item) return;
+  byId("statement").replaceChildren(...stressCapitals(item.statement));
+  byId("request").replaceChildren(...stressCapitals(item.request));
+  editor.show(draft);
+  if (item.steps.length) showLesson(item);
   showDraft();
 }
 
-/** @param {NonNullable<Assignment["lesson"]>} lesson */
-function showLesson({ say, steps }) {
-  const step = say ? gettext("Step %(number)s of %(steps)s.") : gettext("Well done.");
-  const number = assignment.rewrites.length + 1;
-  byId("lesson-step").textContent = interpolate(step, { number, steps }, true);
+function showSaved() {
+  const [shown, count] = [item, item?.rewrites.length ?? 0];
+  byId("saved").hidden = count === 0;
+  if (!shown || listed === (listed = JSON.stringify(shown.rewrites))) return;
+  byId("saved-heading").textContent = ngettext("%(count)s rewrite", "%(count)s rewrites", count);
+  const withdraw = (/** @type {Rewrite} */ rewrite) => act(requests.withdraw(shown, rewrite));
+  byId("saved-list").replaceChildren(...savedRewrites(shown, withdraw));
+}
+
+/** @param {SheetItem} lesson */
+function showLesson(lesson) {
+  const [step] = stepsLeft(lesson);
+  const values = { number: lesson.steps.indexOf(step) + 1, steps: lesson.steps.length };
+  byId("lesson-step").textContent = step
+    ? gettext("Step %(number)s of %(steps)s.", values)
+    : gettext("Well done.");
   byId("lesson-say").textContent =
-    say ||
+    step?.say ??
     gettext(
       "Each rewrite flips the text by itself, in a place of its own. Find as many as you can in the texts that follow. Now choose “Save and go to next sentence”.",
     );
-  byId("lesson").scrollIntoView({ block: "nearest" });
+  scrollTo(0, 0);
 }
 
 function showDraft() {
+  if (!item) return;
   const { edits } = draft;
-  byId("preview").replaceChildren(...rewritten(assignment.segments, edits));
+  byId("preview").replaceChildren(...rewritten(item.segments, edits));
   byId("preview-empty").hidden = edits.length > 0;
-  const onlyNextIsLeft = draft.fields.length === 0 && assignment.rewrites.length > 0;
-  const stepsAreLeft = Boolean(assignment.lesson?.say);
+  const onlyNextIsLeft = draft.fields.length === 0 && item.rewrites.length > 0;
   another.classList.toggle("primary", draft.fields.length > 0);
-  next.classList.toggle("primary", onlyNextIsLeft && !stepsAreLeft);
+  next.classList.toggle("primary", onlyNextIsLeft && !stepsLeft(item).length);
 }

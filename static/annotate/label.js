@@ -1,44 +1,33 @@
 // The label study's page.
 
 import { byId, element, onPress, stressCapitals } from "./dom.js";
-import { Outbox } from "./outbox.js";
-import { ReportForm } from "./report.js";
-import { Sheet } from "./sheet.js";
-import { StatusLine } from "./status.js";
-import { Store } from "./store.js";
+import { currentSheet, send, showFrame, timeTaken } from "./items.js";
+import { gettext } from "./language.js";
+import * as requests from "./requests.js";
 import { direction } from "./text.js";
+import { outbox, start, status } from "./visit.js";
 
-/** @type {{api: string, token: string, state: Required<LabelState>}} */
-const boot = JSON.parse(byId("boot").textContent ?? "");
-const { labels, total } = boot.state;
-
-/** @type {Outbox<LabelState>} */
-const outbox = new Outbox(boot, new Store(boot.token), {
-  onState: receive,
-  onRefusal: (refusal) => status.refused(refusal),
-  onStatus: (phase) => status.report(phase),
-});
-const status = new StatusLine(outbox);
-const report = new ReportForm((body) => {
-  if (sheet.current) send(sheet.report(sheet.current, body));
-});
-const options = [...labels, { name: null, statement: gettext("The text makes no sense.") }];
-const buttons = options.map(({ name, statement }, index) => {
-  const key = String(name === null ? 0 : index + 1);
+const { labels } = outbox.state;
+const choices = [...labels, { name: null, statement: gettext("The text makes no sense.") }];
+const buttons = choices.map((choice, index) => {
+  const key = String(choice.name === null ? 0 : index + 1);
   const button = element(
     "button",
     { type: "button", class: "button choice", "aria-keyshortcuts": key },
     key.length === 1 ? element("kbd", { "aria-hidden": "true" }, key) : "",
-    element("span", { dir: "auto" }, ...stressCapitals(statement)),
+    element("span", { dir: "auto" }, ...stressCapitals(choice.statement)),
   );
-  onPress(button, () => choose(name));
+  onPress(button, () => choose(choice));
   return button;
 });
 
-let sheet = new Sheet(boot.state.items, outbox.pending);
-/** @type {LabelItem | undefined} A practice item that has been answered, while it is explained. */
+/** @type {SheetItem | undefined} */
+let item;
+/** @type {SheetItem | undefined} A practice item that has been answered, while it is explained. */
 let explained;
-let shownAt = 0;
+/** @type {number | undefined} The item whose answer is being corrected. */
+let correcting;
+let drawn = "";
 
 byId("choices").replaceChildren(...buttons);
 onPress(byId("correct"), correct);
@@ -46,76 +35,47 @@ onPress(byId("continue"), () => {
   explained = undefined;
   show();
 });
-onPress(byId("hand-in"), () => outbox.send({ method: "POST", path: "hand-in/" }));
-// On the item alone, so that these keys never take a character from a field or a screen reader.
-byId("item").addEventListener("keydown", (event) => {
+document.body.addEventListener("keydown", (event) => {
   if (event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const index = buttons.findIndex((each) => each.getAttribute("aria-keyshortcuts") === event.key);
-  if (index >= 0) choose(options[index].name);
+  if (event.target instanceof Element && event.target.closest("form")) return;
+  // By its place too, since many layouts have other characters on the keys with digits.
+  const digit = /^\d$/.test(event.key) ? event.key : event.code.replace("Digit", "");
+  const index = buttons.findIndex((each) => each.getAttribute("aria-keyshortcuts") === digit);
+  if (index >= 0) choose(choices[index]);
   else if (event.key === "Backspace") correct();
   else return;
   event.preventDefault();
 });
-show();
-outbox.flush();
+start(show);
 
-/** @param {string | null} label */
-function choose(label) {
-  const item = sheet.current;
+/** @param {(typeof choices)[number]} choice */
+function choose(choice) {
   if (!item || explained) return;
-  if (item.lesson) explained = item;
-  send(sheet.answer(item, label, Math.round(performance.now() - shownAt)));
+  if (item.lesson) explained = { ...item, done: true, answer: { label: choice.name, revision: 0 } };
+  correcting = undefined;
+  send(requests.label(item, choice, timeTaken()));
 }
 
 function correct() {
-  if (!sheet.canCorrect) return;
-  sheet.correct();
+  correcting = currentSheet().correctable?.id;
+  status.clear();
   show();
-}
-
-/** @param {import("./outbox.js").Request} request */
-function send(request) {
-  outbox.send(request);
-  show();
-}
-
-/**
- * @param {LabelState} state
- * @param {import("./outbox.js").Request | null} request What the state answers, if anything.
- */
-function receive({ stage, items }, request) {
-  // The server's next page says what follows. It alone decides that everything is stored.
-  if (stage !== "items") return location.reload();
-  if (request && !outbox.busy) status.say("done", gettext("Saved."));
-  const fresh = items && new Sheet(items, outbox.pending);
-  if (fresh && fresh.next?.id !== sheet.next?.id) {
-    sheet = fresh;
-    explained = undefined;
-    status.caughtUp();
-    show();
-  }
 }
 
 function show() {
-  const item = explained ?? sheet.current;
-  const position = item?.lesson ? gettext("Practice") : gettext("Text %(number)s of %(total)s");
-  const number = item?.number ?? total + 1;
-  byId("position").textContent = item
-    ? interpolate(position, { number, total }, true)
-    : gettext("That was the last text");
-  Object.assign(byId("progress"), { max: total, value: Math.max(number - 1, 0) });
+  const sheet = currentSheet();
+  const corrected = sheet.correctable?.id === correcting ? sheet.correctable : undefined;
+  item = explained ?? corrected ?? sheet.open[0];
+  showFrame(sheet, item, (values) => gettext("Text %(number)s of %(total)s", values));
+  byId("correct").hidden = !sheet.correctable || Boolean(corrected);
+  // Redrawing for no news would take the focus from someone who is typing a report.
+  if (drawn === (drawn = JSON.stringify([item?.id, item?.answer]))) return;
 
   byId("texts").replaceChildren(...(item?.segments ?? []).flatMap(paragraphs));
   buttons.forEach((button, index) => {
-    button.setAttribute("aria-pressed", String(item?.answer?.label === options[index].name));
+    button.setAttribute("aria-pressed", String(item?.answer?.label === choices[index].name));
   });
-  byId("question").hidden = !item;
-  byId("end").hidden = Boolean(item);
-  byId("correct").hidden = !sheet.canCorrect;
   byId("feedback").hidden = !explained;
-  report.reset();
-  report.hidden = !item || item.done || Boolean(item.lesson);
-  shownAt = performance.now();
   if (explained?.lesson) explain(explained.lesson, explained.answer?.label);
   byId(explained ? "continue" : item ? "texts" : "hand-in").focus();
 }
@@ -132,12 +92,12 @@ function paragraphs(segment) {
 }
 
 /**
- * @param {NonNullable<LabelItem["lesson"]>} lesson
+ * @param {NonNullable<SheetItem["lesson"]>} lesson
  * @param {string | null | undefined} given
  */
 function explain({ label, explanation }, given) {
   const right = labels.find(({ name }) => name === label)?.statement ?? "";
   byId("verdict").textContent =
-    given === label ? gettext("Right.") : `${gettext("Not quite.")} ${right}`;
+    given === label ? gettext("Right.") : [gettext("Not quite."), right].join(" ");
   byId("explanation").textContent = explanation;
 }

@@ -31,7 +31,7 @@ export function arrange(boxes, available) {
 
 /**
  * @param {HTMLElement} root The positioned ancestor of the inputs.
- * @param {{input: HTMLInputElement, spans: HTMLElement[], side: string}[]} fields `side` is
+ * @param {{input: HTMLTextAreaElement, spans: HTMLElement[], side: string}[]} fields `side` is
  *   "before" or "after" for a field that stands over the edge of its word.
  */
 export function placeFields(root, fields) {
@@ -47,6 +47,10 @@ export function placeFields(root, fields) {
     const [before, after] = input.dir === "rtl" ? [right, left] : [left, right];
     const centre = { before, after }[side] ?? (left + right) / 2;
     const width = Math.min(Math.max(contentWidth(input), right - left), frame.width);
+    input.style.width = `${width}px`;
+    // What does not fit on one line wraps, and the field grows.
+    input.style.height = "0";
+    input.style.height = `${input.scrollHeight + input.offsetHeight - input.clientHeight}px`;
     return { input, span: spans[0], top: Math.round(first.top), centre, width };
   });
 
@@ -54,24 +58,27 @@ export function placeFields(root, fields) {
   for (const top of new Set(boxes.map((box) => box.top))) {
     const line = boxes.filter((box) => box.top === top).sort((a, b) => a.centre - b.centre);
     const places = arrange(line, frame.width);
-    const rows = places[places.length - 1].row + 1;
-    const { span, input } = line[0];
-    const step = input.offsetHeight + GAP;
+    /** @type {number[]} Of each row, with the gap below it. */
+    const heights = [];
+    places.forEach(({ row }, index) => {
+      heights[row] = Math.max(heights[row] ?? 0, line[index].input.offsetHeight + GAP);
+    });
+    const rise = (/** @type {number} */ row) => heights.slice(row).reduce((a, b) => a + b);
+    const { span } = line[0];
     const leading = parseFloat(getComputedStyle(span).lineHeight) - span.getClientRects()[0].height;
-    span.style.setProperty("--rise", `${Math.max(0, rows * step + GAP / 2 - leading)}px`);
+    span.style.setProperty("--rise", `${Math.max(0, rise(0) + GAP / 2 - leading)}px`);
     span.classList.add("raised");
     const above = span.getClientRects()[0].top - root.getBoundingClientRect().top;
-    line.forEach(({ input, width }, index) => {
-      input.style.width = `${width}px`;
+    line.forEach(({ input }, index) => {
       input.style.left = `${places[index].left}px`;
-      input.style.top = `${above - (rows - places[index].row) * step + GAP / 2}px`;
+      input.style.top = `${above - rise(places[index].row) + GAP / 2}px`;
     });
   }
 }
 
 /**
  * The width that shows all of an input's text, with room for the caret.
- * @param {HTMLInputElement} input
+ * @param {HTMLTextAreaElement} input
  */
 function contentWidth(input) {
   const { fontSize, fontFamily } = getComputedStyle(input);

@@ -1,6 +1,7 @@
 // Rewrites on screen: the live preview, and the list of saved ones.
 
 import { element, onPress } from "./dom.js";
+import { gettext } from "./language.js";
 import { direction, numbered, original, replace, segmentOf } from "./text.js";
 
 /**
@@ -28,7 +29,7 @@ export function rewritten(segments, edits) {
 export function savedRewrites({ segments, rewrites }, onWithdraw) {
   return rewrites.map((rewrite, index) => {
     const number = String(index + 1);
-    const label = interpolate(gettext("Withdraw rewrite %(number)s"), { number }, true);
+    const label = gettext("Withdraw rewrite %(number)s", { number });
     const attributes = { type: "button", class: "button quiet", "aria-label": label };
     const button = element("button", attributes, gettext("Withdraw"));
     onPress(button, () => onWithdraw(rewrite));
@@ -43,6 +44,7 @@ export function savedRewrites({ segments, rewrites }, onWithdraw) {
         {},
         ...rewritten(segments, rewrite.edits),
         element("p", { class: "replaced", translate: "no", dir }, ...replaced),
+        rewrite.unsent ? element("p", { class: "unsent" }, gettext("Not saved yet")) : "",
       ),
       button,
     );

@@ -1,70 +1,63 @@
-// Where a person stands in a label study. It runs ahead of the server, so nobody waits between
-// items, and it turns each action into the request that tells the server. No DOM here.
+// Where a person stands among their items. It runs ahead of the server, so that nobody waits and
+// work goes on offline. No DOM here.
 
-/** @typedef {import("./outbox.js").Request} Request */
+/** @typedef {import("./outbox.js").Request & {unsent?: boolean}} Request */
 
 export class Sheet {
-  #items;
-  #correcting = false;
+  handedIn = false;
+  /** @type {SheetItem | undefined} The item that was done last. */
+  #last;
 
   /**
-   * @param {LabelItem[]} items As the server last knew them.
-   * @param {Request[]} pending What it has not yet confirmed.
+   * @param {SheetItem[]} items As the server last gave them.
+   * @param {Request[]} requests Those that it may not have had by then.
    */
-  constructor(items, pending) {
-    this.#items = structuredClone(items);
-    for (const request of pending) this.#apply(request);
+  constructor(items, requests) {
+    this.items = items.map((item) => ({ ...item }));
+    this.#last = this.items.find(({ done }) => done);
+    for (const request of requests) this.#apply(request);
   }
 
-  /** The item on screen, unless all are done. */
-  get current() {
-    return this.#correcting ? this.#last : this.next;
+  get open() {
+    return this.items.filter(({ done }) => !done);
   }
 
-  get next() {
-    return this.#items.find(({ done }) => !done);
+  /** The item whose label can still be corrected. */
+  get correctable() {
+    return !this.handedIn && this.#last?.answer && !this.#last.lesson ? this.#last : undefined;
   }
 
-  get canCorrect() {
-    return !this.#correcting && Boolean(this.#last?.answer) && !this.#last?.lesson;
-  }
-
-  get #last() {
-    return this.#items.filter(({ done }) => done).at(-1);
-  }
-
-  correct() {
-    if (this.canCorrect) this.#correcting = true;
-  }
-
-  /**
-   * @param {LabelItem} item
-   * @param {string | null} answer
-   * @param {number} milliseconds
-   */
-  answer(item, answer, milliseconds) {
-    const revision = item.answer ? item.answer.revision + 1 : 0;
-    const body = { answer, revision, milliseconds };
-    return this.#apply({ method: "PUT", path: `assignments/${item.id}/judgement/`, body });
-  }
-
-  /**
-   * @param {LabelItem} item
-   * @param {object} body
-   */
-  report(item, body) {
-    return this.#apply({ method: "PUT", path: `assignments/${item.id}/report/`, body });
+  /** The item whose report can still be undone. */
+  get skipped() {
+    return !this.handedIn && this.#last?.report ? this.#last : undefined;
   }
 
   /** @param {Request} request */
-  #apply(request) {
-    const [, id, action] = request.path.split("/");
-    const item = this.#items.find((each) => String(each.id) === id);
-    if (item) item.done = true;
-    if (item && action === "judgement") {
-      item.answer = { label: request.body.answer, revision: request.body.revision };
+  #apply({ method, path, body, unsent }) {
+    const [, id, action, key] = path.split("/");
+    const item = this.items.find((each) => String(each.id) === id);
+    if (path === "hand-in/") this.handedIn = this.open.length === 0;
+    if (!item) return;
+    if (action === "rewrites") {
+      const others = item.rewrites.filter((rewrite) => rewrite.id !== key);
+      const saved = method === "PUT" ? [{ id: key, edits: body.edits, unsent }] : [];
+      item.rewrites = [...others, ...saved];
     }
-    this.#correcting = false;
-    return request;
+    if (action === "judgement") item.answer = { label: body.answer, revision: body.revision };
+    if (action === "report" && method === "PUT") item.report = body.key;
+    if (action === "report" && method === "DELETE") {
+      Object.assign(item, { done: false, report: undefined });
+      this.#last = undefined;
+    } else if (action === "rewrites" || action === "finish") {
+      if ((action === "finish" || body?.finish) && item.rewrites.length) this.#close(item);
+    } else {
+      this.#close(item);
+    }
+  }
+
+  /** @param {SheetItem} item */
+  #close(item) {
+    item.done = true;
+    this.#last = item;
   }
 }

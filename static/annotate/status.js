@@ -1,65 +1,93 @@
-// Tells the participant how their saves are faring, and retries when that is likely to help.
+// Tells the participant how their saves are faring, and what was not kept.
 
-import { byId, onPress } from "./dom.js";
+import { byId, element, onPress } from "./dom.js";
+import { gettext } from "./language.js";
+
+/** @typedef {import("./outbox.js").Outbox} Outbox */
 
 export class StatusLine {
-  #root = byId("status");
-  #text = byId("status-text");
-  #retry = byId("retry");
   #outbox;
+  /** @type {{kind: string, text: string} | null} The page's own word, until the person acts. */
+  #remark = null;
+  /** @type {unknown} The accepted request that needs no more mention. */
+  #known = null;
+  #notices = "";
 
-  /** @param {import("./outbox.js").Outbox<any>} outbox */
+  /** @param {Outbox} outbox */
   constructor(outbox) {
     this.#outbox = outbox;
-    onPress(this.#retry, () => outbox.flush());
-    addEventListener("online", () => outbox.refresh());
-    // Back from another tab or window, or by the back button: this page may be out of date.
-    addEventListener("focus", () => outbox.refresh());
-    addEventListener("pageshow", ({ persisted }) => persisted && outbox.refresh());
-    addEventListener("beforeunload", (event) => {
-      if (!outbox.durable) event.preventDefault();
-    });
+    onPress(byId("retry"), () => outbox.refresh());
   }
 
   /**
-   * @param {"" | "sending" | "waiting" | "done" | "problem"} kind
+   * @param {"done" | "problem"} kind
    * @param {string} text
    */
   say(kind, text) {
-    // Writing the same words again would make a screen reader repeat them at every retry.
-    if (kind === "waiting" && this.#root.dataset.kind === kind) return;
-    this.#root.dataset.kind = kind;
-    this.#text.textContent = text;
-    this.#retry.hidden = kind !== "waiting";
-    if (kind === "waiting" || kind === "problem") this.#root.scrollIntoView({ block: "nearest" });
+    this.#remark = { kind, text };
+    this.show();
   }
 
+  /** The person has gone on to something else. */
   clear() {
-    this.say("", "");
+    [this.#remark, this.#known] = [null, this.#outbox.accepted];
+    this.show();
   }
 
-  /** Explain why the page has changed by itself, unless a refusal is already doing so. */
-  caughtUp() {
-    if (this.#root.dataset.kind === "problem") return;
-    this.say("done", gettext("Updated with your work from another tab or device."));
+  show() {
+    const { kind, text } = this.#line();
+    byId("status").dataset.kind = kind;
+    byId("retry").hidden = kind !== "waiting";
+    // Writing the same words again would make a screen reader repeat them at every retry.
+    if (byId("status-text").textContent !== text) byId("status-text").textContent = text;
+    this.#showNotices();
   }
 
-  /** @param {import("./outbox.js").Status} status */
-  report(status) {
-    if (status === "sending") this.say(status, gettext("Saving…"));
-    if (status !== "waiting") return;
-    const text = this.#outbox.durable
-      ? gettext("Not saved yet. Your work is kept while we reconnect…")
-      : gettext("Not saved yet. Keep this page open while we reconnect…");
-    this.say(status, text);
-  }
-
-  /** @param {import("./outbox.js").Refusal} refusal */
-  refused({ status, detail }) {
-    if (status === 401 || status === 403) {
-      this.say("problem", gettext("Not saved. Please open your study link again."));
-    } else {
-      this.say("problem", detail ?? gettext("Not saved. Please reload the page and try again."));
+  #line() {
+    const { status, durable, accepted, notices } = this.#outbox;
+    if (this.#remark?.kind === "problem") return this.#remark;
+    if (status === "sending") return { kind: status, text: gettext("Saving…") };
+    if (status === "waiting") {
+      const text = durable
+        ? gettext("Not saved yet. Your work is kept while we reconnect…")
+        : gettext("Not saved yet. Keep this page open while we reconnect…");
+      return { kind: status, text };
     }
+    if (accepted && accepted !== this.#known && !notices.length) {
+      const withdrawn = accepted.method === "DELETE" && accepted.path.includes("/rewrites/");
+      return { kind: "done", text: withdrawn ? gettext("Rewrite withdrawn.") : gettext("Saved.") };
+    }
+    return this.#remark ?? { kind: "", text: "" };
+  }
+
+  #showNotices() {
+    const { notices } = this.#outbox;
+    const keys = notices.map(({ key }) => key).join();
+    if (keys === this.#notices) return;
+    this.#notices = keys;
+    byId("notices").replaceChildren(...notices.map((notice) => this.#notice(notice)));
+    if (notices.length) byId("notices").scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {import("./outbox.js").Notice} notice */
+  #notice(notice) {
+    const quote = (/** @type {string} */ text) => {
+      return element("p", { class: "quoted", dir: "auto", translate: "no" }, text);
+    };
+    const label = (/** @type {string} */ text) => element("p", { class: "label" }, text);
+    const { about, code, detail } = notice;
+    // These two come from the framework, in English and in a programmer's words.
+    const isTechnical = !detail || code === "invalid" || code === "parse_error";
+    const reason = isTechnical ? gettext("The server could not read it.") : detail;
+    const button = element("button", { type: "button", class: "button" }, gettext("I have read this"));
+    onPress(button, () => this.#outbox.markRead(notice));
+    return element(
+      "div",
+      { class: "notice" },
+      element("p", {}, element("strong", {}, gettext("This answer was not kept.")), " ", reason),
+      ...(about ? [label(gettext("Text")), ...about.texts.map(quote)] : []),
+      ...(about ? [label(gettext("Your answer")), quote(about.answer)] : []),
+      button,
+    );
   }
 }

@@ -1,8 +1,10 @@
-// One participant's corner of localStorage. Browsers may refuse it or run out of room, so every
-// method carries on without it.
+// One participant's corner of localStorage, which all their tabs share. Browsers may refuse it or
+// run out of room, and then this page's memory stands in.
 
 export class Store {
   #prefix;
+  /** @type {Map<string, string>} */
+  #memory = new Map();
 
   /** @param {string} token Only its FNV-1a hash is kept, as the computer may be shared. */
   constructor(token) {
@@ -16,7 +18,8 @@ export class Store {
    * @returns {any} Null if there is nothing readable.
    */
   get(key) {
-    return attempt(() => JSON.parse(localStorage.getItem(this.#prefix + key) ?? "null"), null);
+    const read = () => this.#memory.get(key) ?? localStorage.getItem(this.#prefix + key);
+    return attempt(() => JSON.parse(read() ?? "null"), null);
   }
 
   /**
@@ -24,23 +27,47 @@ export class Store {
    * @param {unknown} value
    */
   set(key, value) {
-    attempt(() => localStorage.setItem(this.#prefix + key, JSON.stringify(value)), undefined);
+    const json = JSON.stringify(value);
+    try {
+      localStorage.setItem(this.#prefix + key, json);
+      this.#memory.delete(key);
+    } catch {
+      this.#memory.set(key, json);
+    }
   }
 
   /** @param {string} key */
   remove(key) {
+    this.#memory.delete(key);
     attempt(() => localStorage.removeItem(this.#prefix + key), undefined);
   }
 
+  /** @param {string} key */
+  survivesReload(key) {
+    return !this.#memory.has(key);
+  }
+
   /**
-   * The keys that begin with `start`, sorted.
+   * The readable keys that begin with `start`, sorted.
    * @param {string} start
    */
   keys(start) {
-    return attempt(() => Object.keys(localStorage), [])
-      .filter((key) => key.startsWith(this.#prefix + start))
-      .map((key) => key.slice(this.#prefix.length))
-      .sort();
+    const stored = attempt(() => Object.keys(localStorage), [])
+      .filter((key) => key.startsWith(this.#prefix))
+      .map((key) => key.slice(this.#prefix.length));
+    const keys = new Set([...stored, ...this.#memory.keys()]);
+    return [...keys].filter((key) => key.startsWith(start) && this.get(key)).sort();
+  }
+
+  /**
+   * Hear of other tabs' changes to the keys that begin with one of `starts`.
+   * @param {string[]} starts
+   * @param {() => void} listener
+   */
+  watch(starts, listener) {
+    addEventListener("storage", ({ key }) => {
+      if (starts.some((start) => key?.startsWith(this.#prefix + start))) listener();
+    });
   }
 }
 

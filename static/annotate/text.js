@@ -91,3 +91,12 @@ export function replace(segments, edits) {
     return [...pieces, { text: gaps[words.length], changed: false }];
   });
 }
+
+/**
+ * Each segment as one string, after any edits.
+ * @param {Segment[]} segments
+ * @param {Edit[]} [edits]
+ */
+export function strings(segments, edits = []) {
+  return replace(segments, edits).map((pieces) => pieces.map(({ text }) => text).join(""));
+}

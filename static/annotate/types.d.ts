@@ -1,4 +1,4 @@
-// What the participant API sends, and the globals of Django's JavaScript catalogue.
+// What the participant API sends.
 
 /** Puts `text` in place of the words from `start` up to, but not including, `end`. */
 interface Edit {
@@ -19,6 +19,8 @@ interface Segment {
 interface Rewrite {
   id: string;
   edits: Edit[];
+  /** While it waits in the outbox. */
+  unsent?: boolean;
 }
 
 /** All that the editor needs. Words are numbered from 0, straight through the segments. */
@@ -28,43 +30,44 @@ interface Item {
   rewrites: Rewrite[];
 }
 
-interface Assignment extends Item {
+/** A step of the tutorial. If `text` is null, any change of these words will do. */
+interface Step {
+  say: string;
+  start: number;
+  end: number;
+  text: string | null;
+}
+
+/** A label study's items have only the fields that are not a flip study's, and the segments. */
+interface SheetItem extends Item {
   id: number;
+  /** Lessons are numbered up to 0. */
+  number: number;
+  done: boolean;
+  /** The key of a report that can be undone. */
+  report?: string;
+
+  // In a flip study.
   statement: string;
   request: string;
-  /** In the tutorial. `say` is empty once every step is done. */
-  lesson?: { say: string; steps: number };
-}
+  steps: Step[];
 
-interface State {
-  progress: { done: number; total: number };
-  bonus: string;
-  assignment: Assignment | null;
-}
-
-/** A label of null means "makes no sense". */
-interface Answer {
-  label: string | null;
-  revision: number;
-}
-
-interface LabelItem {
-  id: number;
-  number: number;
-  segments: Segment[];
-  done: boolean;
-  answer?: Answer;
+  // In a label study. A label of null means "makes no sense".
+  answer?: { label: string | null; revision: number };
   lesson?: { label: string; explanation: string };
 }
 
-/** The answer to a save has the stage alone. */
-interface LabelState {
+/** The questionnaire and the last page start with the stage alone. */
+interface State {
   stage: string;
   total: number;
+  items: SheetItem[];
+  bonus?: string;
   labels: { name: string; statement: string }[];
-  items?: LabelItem[];
 }
 
-declare function gettext(message: string): string;
-declare function ngettext(singular: string, plural: string, count: number): string;
-declare function interpolate(format: string, values: object, named: true): string;
+interface Boot {
+  api: string;
+  token: string;
+  state: State;
+}

@@ -5,6 +5,7 @@
 
 import { element } from "./dom.js";
 import { inserts, range } from "./draft.js";
+import { gettext } from "./language.js";
 import { direction, numbered } from "./text.js";
 
 /**
@@ -54,7 +55,7 @@ export class Words {
     }
     rewrites.forEach(({ edits }, index) => {
       const number = String(index + 1);
-      const title = interpolate(gettext("Already used in rewrite %(number)s"), { number }, true);
+      const title = gettext("Already used in rewrite %(number)s", { number });
       for (const { start, end } of edits) {
         this.spans[end - 1].dataset.rewrite = number;
         for (const span of this.spans.slice(start, end)) {
@@ -190,7 +191,7 @@ export class Words {
       this.#mark(event.shiftKey ? { from, to } : null);
       this.focus(to);
     } else if (event.key === "Enter") {
-      // Enter never undoes: pressed once too often after typing, it would throw the text away.
+      // Enter leads to the field, and never brings a word back.
       this.#mark(null);
       if (!event.repeat) this.#listener.onRun(from, word);
     } else if (event.key === " ") {

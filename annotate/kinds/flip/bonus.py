@@ -1,8 +1,8 @@
 """The bonus for further rewrites of a text."""
 
-from django.utils.translation import gettext as _
-
 from annotate.costs.statement import at_best
+from annotate.languages import gettext as _
+from annotate.languages import spoken
 from annotate.models.terms import Terms
 from annotate.participation import progress
 
@@ -11,6 +11,7 @@ def bonus_line(study: Terms, so_far: progress.Outline) -> str:
     """What the participant is shown. It counts every rewrite, so gives away no review decision."""
     if not study.bonus:
         return ""
-    certain = study.bonus_for == Terms.BonusFor.ALL
-    line = _("Bonus: %(amount)s") if certain else _("Bonus: up to %(amount)s")
-    return line % {"amount": study.money(at_best(study, so_far.extra_rewrites).bonus)}
+    amount = spoken().money(at_best(study, so_far.extra_rewrites).bonus, study.currency)
+    if study.bonus_for == Terms.BonusFor.ALL:
+        return _("Bonus: %(amount)s", amount=amount)
+    return _("Bonus: up to %(amount)s", amount=amount)

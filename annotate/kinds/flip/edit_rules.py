@@ -1,13 +1,16 @@
-"""What counts as a rewrite."""
+"""What counts as a rewrite.
+
+`static/annotate/checks.js` says the same sooner, also offline. A test holds the two together.
+"""
 
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 import regex
-from django.utils.translation import gettext as _
 
 from annotate.errors import Conflict, Refusal
+from annotate.languages import gettext as _
 from sensitivity.engine.text import Edit, Text
 from sensitivity.models import Editable
 
@@ -63,8 +66,8 @@ def _check_edit(text: Text, edit: Edit, editable: Collection[int]) -> None:
     if not all(word in editable for word in range(start, end)):
         raise Refusal("not_editable", _("One of these words cannot be changed."))
     if len(replacement) > MAX_REPLACEMENT:
-        message = _("A replacement can have at most %(limit)d characters.")
-        raise Refusal("too_long", message % {"limit": MAX_REPLACEMENT})
+        message = _("A replacement can have at most %(limit)s characters.", limit=MAX_REPLACEMENT)
+        raise Refusal("too_long", message)
     if _as_read(text.replace([edit])) == _as_read(text.strings):
         raise Refusal("unchanged", _("A replacement is the same as the words it replaces."))
 
@@ -79,4 +82,9 @@ def _as_read(strings: Iterable[str]) -> list[str]:
 
 def letters(strings: Iterable[str]) -> str:
     """The strings without case, spacing and punctuation."""
-    return regex.sub(r"[\p{P}\s]", "", "".join(strings)).casefold()
+    return fold(regex.sub(r"[\p{P}\s]", "", "".join(strings)))
+
+
+def fold(string: str) -> str:
+    """Without case, and without the differences between keyboards, such as full-width letters."""
+    return unicodedata.normalize("NFKC", string).casefold()

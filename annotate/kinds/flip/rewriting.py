@@ -5,13 +5,13 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from annotate.compiled import Compiled
 from annotate.errors import Conflict, Refusal
 from annotate.kinds.flip import tutorial
 from annotate.kinds.flip.counting import count_flips
-from annotate.kinds.flip.edit_rules import check_rewrite, editable_words, tidy
+from annotate.kinds.flip.edit_rules import check_rewrite, editable_words, fold, tidy
+from annotate.languages import gettext as _
 from annotate.models import Assignment, Item, LockedWord, Participant, Rewrite
 from annotate.participation import progress
 from sensitivity.engine.text import Edit
@@ -34,16 +34,17 @@ def save_rewrite(
     *,
     finish: bool = False,
     pasted: bool = False,
+    seconds: float | None = None,
 ) -> None:
     edits = tidy(edits)
     with progress.turn(participant):
-        assignment, is_current = progress.find(participant, assignment_id)
+        assignment, is_open = progress.find(participant, assignment_id)
         saved = _rewrites_of(assignment.pk)
         standing = [rewrite for rewrite in saved if rewrite.withdrawn_at is None]
         if repeat := next((rewrite for rewrite in saved if rewrite.key == key), None):
             if repeat.as_edits != edits:
                 raise Conflict("key_reused", _("Another rewrite was already saved in this place."))
-        elif not is_current:
+        elif not is_open:
             raise progress.not_current(assignment)
         else:
             strings = _check(participant, assignment.item, edits, standing)
@@ -53,8 +54,8 @@ def save_rewrite(
                 LockedWord(assignment=assignment, word=word) for word in new.words
             )
             standing.append(new)
-        if finish and is_current:
-            _finish(participant, assignment, standing)
+        if finish and is_open:
+            _finish(participant, assignment, standing, seconds)
 
 
 def _check(
@@ -73,25 +74,32 @@ def _check(
 
 def withdraw_rewrite(participant: Participant, assignment_id: int, key: UUID) -> None:
     with progress.turn(participant):
-        assignment, is_current = progress.find(participant, assignment_id)
+        assignment, is_open = progress.find(participant, assignment_id)
         if rewrite := assignment.rewrites.filter(key=key, withdrawn_at=None).first():
-            if not is_current:
+            if not is_open:
                 raise progress.not_current(assignment)
             rewrite.withdrawn_at = timezone.now()
             rewrite.save(update_fields=["withdrawn_at"])
             LockedWord.objects.filter(assignment=assignment, word__in=rewrite.words).delete()
 
 
-def finish_item(participant: Participant, assignment_id: int) -> None:
+def finish_item(
+    participant: Participant, assignment_id: int, *, seconds: float | None = None
+) -> None:
     with progress.turn(participant):
-        assignment, is_current = progress.find(participant, assignment_id)
-        if is_current:
-            _finish(participant, assignment, standing_rewrites(assignment))
+        assignment, is_open = progress.find(participant, assignment_id)
+        if is_open:
+            _finish(participant, assignment, standing_rewrites(assignment), seconds)
         elif not assignment.finished_at:
             raise progress.not_current(assignment)
 
 
-def _finish(participant: Participant, assignment: Assignment, standing: Sequence[Rewrite]) -> None:
+def _finish(
+    participant: Participant,
+    assignment: Assignment,
+    standing: Sequence[Rewrite],
+    seconds: float | None,
+) -> None:
     item = assignment.item
     if tutorial.next_step(item, standing):
         raise Refusal(
@@ -101,6 +109,6 @@ def _finish(participant: Participant, assignment: Assignment, standing: Sequence
         raise Refusal("no_rewrite", _("Save at least one rewrite before you go on."))
     if item.role == Item.Role.ATTENTION:
         typed = " ".join(edit.text for rewrite in standing for edit in rewrite.as_edits)
-        assignment.failed = item.expected.casefold() not in typed.casefold()
+        assignment.failed = fold(item.expected) not in fold(typed)
     assignment.flips = count_flips(standing)
-    progress.close_item(participant, assignment)
+    progress.close_item(participant, assignment, seconds)

@@ -4,19 +4,20 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 
 from annotate.kinds.flip.edit_rules import editable_words
-from annotate.kinds.flip.state import flip_state
+from annotate.kinds.flip.state import flip_progress, flip_state
 from annotate.kinds.flip.tutorial import steps_of
 from annotate.kinds.interface import Request, Rules, SimulatedPerson
+from annotate.languages import gettext_noop
 from annotate.models import Item, Participant, Study, StudyLabel
 from annotate.participation.state import State
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Sentence
 
-_OPEN_REQUEST = "Can you change the text so this is NO LONGER SO?"
+_OPEN_REQUEST = gettext_noop("Can you change the text so this is NO LONGER SO?")
 
 
 class FlipRules(Rules):
-    title = "Flip the text"
+    title = gettext_noop("Flip the text")
     lesson = Item.Role.TUTORIAL
     label_fields = ("statement", "target", "request")
     example_fields = ("prompt", "steps", "expected")
@@ -65,6 +66,9 @@ class FlipRules(Rules):
 
     def state(self, participant: Participant) -> State:
         return flip_state(participant)
+
+    def state_after_save(self, participant: Participant) -> State:
+        return flip_progress(participant)
 
     def simulated_requests(self, person: SimulatedPerson, item: Item) -> Iterator[Request]:
         for edit in person.rewrites(item):

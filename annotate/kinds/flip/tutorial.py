@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.utils.translation import gettext as _
-
 from annotate.errors import Refusal
 from annotate.kinds.flip.edit_rules import letters
+from annotate.languages import gettext as _
 from annotate.models import Item, Rewrite
 from sensitivity.engine.text import Edit, Text, edited_words
 from sensitivity.errors import FlipwiseError
@@ -22,15 +21,15 @@ class Step:
 
     def check(self, text: Text, edits: Sequence[Edit]) -> None:
         if not set(edited_words(edits)) <= set(self.words):
-            old = " ".join(text.words[word] for word in self.words)
-            message = _("Not quite. For this step, change only “%(words)s”.")
-            raise Refusal("tutorial", message % {"words": old})
+            old = text.string_of(self.words)
+            message = _("Not quite. For this step, change only “%(words)s”.", words=old)
+            raise Refusal("tutorial", message)
         if self.new is not None:
             wanted = text.replace([Edit(self.words.start, self.words.stop, self.new)])
             if letters(text.replace(edits)) != letters(wanted):
-                message = _("Not quite. Your version should read: %(text)s")
-                changed = (new for new in wanted if new not in text.strings)
-                raise Refusal("tutorial", message % {"text": " ".join(changed)})
+                changed = " ".join(new for new in wanted if new not in text.strings)
+                message = _("Not quite. Your version should read: %(text)s", text=changed)
+                raise Refusal("tutorial", message)
 
 
 def steps_of(item: Item) -> list[Step]:

@@ -1,11 +1,11 @@
 """What a participant does in a label study."""
 
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 
 from annotate.compiled import Compiled
 from annotate.errors import Refusal
-from annotate.models import Assignment, Item, Judgement, Participant, StudyLabel
+from annotate.languages import gettext as _
+from annotate.models import Item, Judgement, Participant, StudyLabel
 from annotate.participation import progress
 
 
@@ -24,30 +24,25 @@ def save_judgement(
 ) -> None:
     """Store an answer, or correct the last one. A `label` of None means "makes no sense".
 
-    Each correction has a higher `revision`, so a delayed copy of an older answer changes nothing.
+    Each correction has a higher `revision`, so a delayed copy of an older answer is refused.
     """
     chosen = next((one for one in _labels_of(participant.study_id) if one.name == label), None)
     if label is not None and not chosen:
         raise Refusal("bad_label", _("This is not one of the possible answers."))
     with progress.turn(participant):
-        assignment, is_current = progress.find(participant, assignment_id)
+        assignment, is_open = progress.find(participant, assignment_id)
         item = assignment.item
         assignment.failed = item.role == Item.Role.ATTENTION and chosen != item.label
-        if is_current:
+        if is_open:
             Judgement.objects.create(assignment=assignment, label=chosen, revision=revision)
             progress.close_item(participant, assignment, seconds)
             return
         stored = Judgement.objects.filter(assignment=assignment).first()
-        if stored and (revision < stored.revision or chosen == stored.label):
+        if stored and chosen == stored.label:
             return
-        if not stored or revision == stored.revision or not _is_last(participant, assignment):
+        is_correction = stored and revision > stored.revision
+        if not stored or not is_correction or assignment != progress.last_done(participant):
             raise progress.not_current(assignment)
         stored.label, stored.revision = chosen, revision
         stored.save()
         assignment.save(update_fields=["failed"])
-
-
-def _is_last(participant: Participant, assignment: Assignment) -> bool:
-    later = participant.assignments.filter(pk__gt=assignment.pk).exclude(finished_at=None)
-    later = later.exclude(item__role=Item.Role.ERASED, judgement=None)
-    return participant.stage == Participant.Stage.ITEMS and not later.exists()

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from annotate.kinds.interface import Request, Rules, SimulatedPerson
 from annotate.kinds.label.state import label_state
+from annotate.languages import gettext_noop
 from annotate.models import Item, Participant, Study, StudyLabel
 from annotate.participation.state import State
 from sensitivity.errors import FlipwiseError
@@ -11,7 +12,7 @@ from sensitivity.models import Label, Sentence
 
 
 class LabelRules(Rules):
-    title = "Label the text"
+    title = gettext_noop("Label the text")
     lesson = Item.Role.PRACTICE
     label_fields = ("statement",)
     example_fields = ("explanation",)
@@ -48,7 +49,6 @@ class LabelRules(Rules):
         return label_state(participant)
 
     def state_after_save(self, participant: Participant) -> State:
-        """The page has all its items already, so it only needs to know when to leave."""
         return {"stage": participant.stage}
 
     def simulated_requests(self, person: SimulatedPerson, item: Item) -> Iterator[Request]:

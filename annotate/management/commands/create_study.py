@@ -12,7 +12,7 @@ from sensitivity.management.choices import SAMPLE_HELP
 _SETTINGS = (
     *("name", "dataset", "kind", "source", "validates", "title", "per_item", "per_participant"),
     *("run", "limit", "sampling", "tutorial", "attention_checks", "seed"),
-    *("split", "clone_of", *Study.AUDIENCE),
+    *("language", "split", "clone_of", *Study.AUDIENCE),
 )
 _WRONG_LETTERS = (
     "If the letters are wrong, do not hand out the link. Delete the study in the admin, and create "
@@ -33,6 +33,9 @@ class Command(FlipwiseCommand):
         add("--source", choices=Study.Source.values, help="what a label study shows")
         add("--validates", metavar="STUDY", help="label the rewrites of this flip study")
         add("--title", help="what participants see")
+        add(
+            "--language", metavar="CODE", help="of the participant's pages; default: the data set's"
+        )
         add("--per-item", type=whole_number(1), metavar="N", help="annotators for each item")
         add("--per-participant", type=whole_number(1), metavar="N", help="items for each person")
         add("--run", type=whole_number(1), metavar="ID", help="use this run and its sentences")

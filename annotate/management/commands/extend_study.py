@@ -3,10 +3,12 @@ from typing import Any
 
 from annotate.design import files
 from annotate.design.extending import Extension, extend_study
+from annotate.design.wording import read_catalogue
+from annotate.languages.catalogues import MAX_CATALOGUE_BYTES
 from annotate.models import Study
 from annotate.pay.earnings import parse_amount
 from sensitivity.access import by_name
-from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_number
+from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, read_file, whole_number
 from sensitivity.management.choices import SAMPLE_HELP
 from sensitivity.models import Sample
 
@@ -34,6 +36,7 @@ class Command(FlipwiseCommand):
             metavar="STUDY.toml",
             help="new wording or pay: all or part of a study file",
         )
+        add("--strings", metavar="FILE.po", help="the pages' strings, as from export_strings")
         add("--encoding", help=ENCODING_HELP)
         add("--keep-out", action="append", metavar="STUDY", help="turn its people away")
         add("--admit-only", action="append", metavar="STUDY", help="only those who finished it")
@@ -47,6 +50,11 @@ class Command(FlipwiseCommand):
         chosen = by_name(Study, study)
         settings = self.read_toml(file, files.MAX_STUDY_BYTES, options["encoding"]) if file else {}
         settings |= {name: options[name] for name in _SETTINGS if options[name]}
+        if options["strings"]:
+            data = read_file(options["strings"], MAX_CATALOGUE_BYTES)
+            settings["strings"], notices = read_catalogue(chosen, data, options["encoding"])
+            for notice in notices:
+                self.say(notice)
         if "max_cost" in settings:
             settings["max_cost"] = parse_amount(settings["max_cost"])
         for rule in (rule for rule in Study.AUDIENCE if options[rule]):

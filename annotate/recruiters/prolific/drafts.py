@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils.html import escape
 
+from annotate.languages import gettext_noop
 from annotate.models import Exit, Study
 from annotate.recruiters.prolific.client import answer
 from sensitivity.errors import FlipwiseError
@@ -16,12 +17,15 @@ DEVICES = ("desktop", "tablet", "mobile")
 _LANGUAGES, _APPROVAL = "fluent-languages", "approval_rate"
 _BLOCKLIST, _ALLOWLIST = "previous_studies_blocklist", "previous_studies_allowlist"
 _RETURNS: dict[str, tuple[str, str]] = {
-    Exit.Reason.SCREENED_OUT: ("FAILED_ATTENTION_CHECK", "Failed the attention checks"),
-    Exit.Reason.NO_CONSENT: ("NO_CONSENT", "Did not consent"),
-    Exit.Reason.FULL: ("OTHER", "The study was full"),
-    Exit.Reason.CLOSED: ("OTHER", "The study was not open"),
-    Exit.Reason.INELIGIBLE: ("OTHER", "Not eligible because of an earlier study"),
-    Exit.Reason.UNQUALIFIED: ("OTHER", "Did not meet the screening criteria"),
+    Exit.Reason.SCREENED_OUT: (
+        "FAILED_ATTENTION_CHECK",
+        gettext_noop("Failed the attention checks"),
+    ),
+    Exit.Reason.NO_CONSENT: ("NO_CONSENT", gettext_noop("Did not consent")),
+    Exit.Reason.FULL: ("OTHER", gettext_noop("The study was full")),
+    Exit.Reason.CLOSED: ("OTHER", gettext_noop("The study was not open")),
+    Exit.Reason.INELIGIBLE: ("OTHER", gettext_noop("Not eligible because of an earlier study")),
+    Exit.Reason.UNQUALIFIED: ("OTHER", gettext_noop("Did not meet the screening criteria")),
 }
 
 
@@ -73,7 +77,7 @@ def _codes(study: Study) -> Iterator[dict[str, Any]]:
         raise FlipwiseError("Prolific needs a code for “finished”, and no two exits with one code.")
     for reason, code in codes.items():
         kind, why = _RETURNS.get(reason, ("COMPLETED", ""))
-        action = {"action": "REQUEST_RETURN", "return_reason": why}
+        action = {"action": "REQUEST_RETURN", "return_reason": study.speech.gettext(why)}
         actions = [action if why else {"action": "MANUALLY_REVIEW"}]
         yield {"code": code, "code_type": kind, "actions": actions}
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from django.conf import settings
 from django.db.models import Value
 from django.db.models.functions import Concat, Trim
-from django.utils.translation import gettext as _
 
 from annotate.errors import Previewing, Refusal
+from annotate.languages import gettext as _
 from annotate.models import Study
 from annotate.recruiters.prolific import api, studies
 from annotate.recruiters.prolific.client import ProlificError, ProlificRefusal

@@ -6,7 +6,8 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.translation import gettext as _
+
+from annotate.languages import gettext as _
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
-    detail = _(
+    detail = (
         "This form has expired, or did not come from this site. Allow cookies, open the page "
         "again and repeat what you did."
     )

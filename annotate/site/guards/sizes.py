@@ -2,8 +2,8 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.translation import gettext as _
 
+from annotate.languages import gettext as _
 from annotate.site.guards.problems import problem
 from sensitivity.importing.limits import MAX_FILE_BYTES
 
@@ -23,8 +23,8 @@ class SizeMiddleware(MiddlewareMixin):
         limit = MAX_UPLOAD_BYTES if _may_upload(request) else MAX_REQUEST_BYTES
         if int(length) <= limit:
             return None
-        detail = _("This request is larger than the limit of %(size)d MB.")
-        return problem(request, 413, "too_large", detail % {"size": limit // 10**6})
+        detail = _("This request is larger than the limit of %(size)s MB.", size=limit // 10**6)
+        return problem(request, 413, "too_large", detail)
 
 
 def _may_upload(request: HttpRequest) -> bool:

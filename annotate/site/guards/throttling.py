@@ -14,8 +14,8 @@ from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 from django.utils.deprecation import MiddlewareMixin
-from django.utils.translation import gettext as _
 
+from annotate.languages import gettext as _
 from annotate.models import Pool, Study
 from annotate.recruiters import rehearsal_entrance
 from annotate.site.guards.problems import problem
@@ -71,5 +71,5 @@ class LockoutBackend(AxesStandaloneBackend):
 
 def locked_out(request: HttpRequest, *_details: object) -> HttpResponse:
     wait = int(settings.AXES_COOLOFF_TIME.total_seconds())
-    detail = _("Too many wrong passwords for this account. Try again in %(minutes)d minutes.")
-    return problem(request, 429, "locked_out", detail % {"minutes": wait // 60}, retry_after=wait)
+    detail = f"Too many wrong passwords for this account. Try again in {wait // 60} minutes."
+    return problem(request, 429, "locked_out", detail, retry_after=wait)

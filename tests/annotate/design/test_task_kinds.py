@@ -19,7 +19,8 @@ from tests.factories import make_participant, make_study
 
 pytestmark = pytest.mark.django_db
 MARKED = Text.parse_typed("Then [[Tom]] told Bill that [[he]] had won.")
-NAMES = [path.stem for path in files("annotate.design").joinpath("builtin_examples").iterdir()]
+ENGLISH = files("annotate.design").joinpath("builtin_examples/en")
+NAMES = [path.stem for path in ENGLISH.iterdir()]
 
 
 @pytest.mark.parametrize("name", sorted(set(NAMES) - {"_any"}))
@@ -33,7 +34,7 @@ def test_every_built_in_example_fits_its_task(name):
     for study in (flip, label):
         wanted = {
             Text.parse_typed(one["text"]).strings[0]
-            for one in examples._read(name).get(study.kind, [])
+            for one in examples._read(ENGLISH, name).get(study.kind, [])
         }
         assert wanted <= {item.as_text.strings[0] for item in study.items.all()}
 
