@@ -30,7 +30,7 @@ def pytest_runtest_makereport():
 
 
 def pytest_addoption(parser):
-    parser.addoption("--sequences", type=int, default=8, help="of events, in the test of pay")
+    parser.addoption("--sequences", type=int, default=8, help="of events, for pay and the outbox")
 
 
 def pytest_report_header():

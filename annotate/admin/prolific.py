@@ -1,5 +1,6 @@
 """The page from which a study is drafted, published and topped up on Prolific."""
 
+import html
 from typing import Any
 
 from django import forms
@@ -9,6 +10,8 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
 from annotate.admin.pages import errors_as_messages, page
+from annotate.design.wording import language_warnings
+from annotate.languages import speaking
 from annotate.models import Study
 from annotate.pay import earnings
 from annotate.postings import buying, differences, drafting
@@ -35,7 +38,8 @@ class DraftForm(forms.Form):
     )
 
     def __init__(self, study: Study, data: Any) -> None:
-        summary = render_to_string(f"annotate/{study.kind}/summary.html").strip()
+        with speaking(study.speech):
+            summary = html.unescape(render_to_string(f"annotate/{study.kind}/summary.html").strip())
         initial = {"description": summary, "devices": drafts.DEVICES, "approval_rate": 95}
         super().__init__(data, initial=initial | drafting.posting_of(study).wishes)
         self.projects = {one.id: one for one in studies.projects()}
@@ -66,6 +70,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "has_token": prolific.is_configured(),
         "posting": drafting.posting_of(study),
         "is_local": addresses.is_local(site),
+        "language_warnings": list(language_warnings(study)),
         "totals": earnings.totals(study, found),
         "differences": differences.everything(study, found, site),
     }

@@ -87,7 +87,8 @@ class FinishView(ParticipantView):
     kind = Study.Kind.FLIP
 
     def post(self, request: Request, assignment_id: int) -> Response:
-        body = validated(serializers.TimedSerializer, request)
+        is_timed = request.content_type.startswith("application/json")  # the body is optional
+        body = validated(serializers.TimedSerializer, request) if is_timed else {}
         rewriting.finish_item(self.participant, assignment_id, **body)
         return self.state()
 

@@ -9,7 +9,7 @@ from decimal import ROUND_UP, Decimal
 
 from django.db.models import Sum
 
-from annotate.costs.outlook import Outlook
+from annotate.costs.outlook import Outlook, counted
 from annotate.costs.statement import ZERO, at_best
 from annotate.models import Pool, Study
 from sensitivity.errors import FlipwiseError
@@ -100,6 +100,6 @@ def warning(study: Study, waiting: int = 0) -> str:
         return ""
     enough = with_fees(study, committed(study) + needed * at_best(study).earned)
     return (
-        f"The maximum cost leaves room for {left} of the {needed} more people that the study "
-        f"needs. Others are turned away until you raise it to {study.money(enough)} or more."
+        f"The study needs {counted(needed, 'more participant')}, and its maximum cost leaves room "
+        f"for {left}. Others are turned away until you raise it to {study.money(enough)} or more."
     )

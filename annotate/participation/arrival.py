@@ -66,7 +66,7 @@ def _items_for(study: Study, pool: Pool, person: Person | None) -> list[int]:
     if person and not item_ids and assignment.next_set(study, pool, None):
         own, again = _("The texts that are left are your own."), _("You have seen these texts.")
         raise Refusal(Exit.Reason.INELIGIBLE, again if items_had(study, person) else own)
-    if study.validates and study.validates.state != Study.State.CLOSED:
+    if not item_ids and study.validates and study.validates.state != Study.State.CLOSED:
         raise Refusal(Exit.Reason.FULL, _("There is nothing to do at the moment."))
     raise Refusal(Exit.Reason.FULL, _("This study already has all the participants it needs."))
 

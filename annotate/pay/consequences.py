@@ -7,7 +7,7 @@ from decimal import Decimal
 from django.db import transaction
 
 from annotate.costs.outlook import Outlook
-from annotate.models import Participant, Rewrite, Study
+from annotate.models import Erasure, Participant, Rewrite, Study
 from annotate.models.answers import counted_flips
 from annotate.models.people import counted
 from annotate.participation.assignment import answers, main_items
@@ -24,6 +24,7 @@ class _State:
     verdicts: dict[int, str]
     accounts: dict[int, Account]
     due: Decimal
+    debts: dict[Erasure, Decimal]
 
     @classmethod
     def of(cls, study: Study) -> "_State":
@@ -45,6 +46,7 @@ class _State:
             dict(verdicts(study.validates)) if study.validates else {},
             {one.participant.pk: one for one in found},
             earnings.totals(study, own).due,
+            earnings.debts(study),
         )
 
 
@@ -69,6 +71,11 @@ def consequences(study: Study, decision: Callable[[], object]) -> Consequences:
     if changed := sum(before.verdicts.get(pk) != after.verdicts.get(pk) for pk in judged):
         data.append(f"Rewrites whose verdict changes or is lost: {changed:,}.")
     money = list(_payments(before, after))
+    money += [
+        f"{erased} is due {study.money(after.debts.get(erased, earnings.ZERO))}."
+        for erased in before.debts | after.debts
+        if before.debts.get(erased) != after.debts.get(erased)
+    ]
     money[_MOST_NAMED:] = [f"And {len(money) - _MOST_NAMED} more."] * (len(money) > _MOST_NAMED)
     if before.due != after.due:
         money.append(f"Due in all: from {study.money(before.due)} to {study.money(after.due)}.")
@@ -90,6 +97,6 @@ def _payments(before: _State, after: _State) -> Iterator[str]:
         said += f" and is due {money(new.due)}."
         if new.paid_in_all > new.earned:
             said += f" They have had {money(new.paid_in_all)}, which is not taken back."
-        elif new.reward < old.reward and new.reward_on_approval:
+        elif new.reward < old.reward and new.awaits_approval:
             said += " Prolific still pays the reward, unless you reject them there too."
         yield said

@@ -23,7 +23,8 @@ def of_account(account: Account) -> Iterator[Difference]:
         (
             person.withdrew and undecided,
             "Finished, and then returned the submission, which is how one withdraws.",
-            "Their answers are left out. Erase them, or accept them if it was a slip.",
+            "Their answers are left out. Erase them, or accept them if it was a slip, which makes "
+            "their reward due as a bonus.",
         ),
         (
             finished and there is Standing.GAVE_UP and not rejected,
@@ -66,6 +67,16 @@ def of_account(account: Account) -> Iterator[Difference]:
             account.is_unknown_there and undecided,
             "Prolific has no submission of theirs, as after a preview. Their pay is held back.",
             "Erase or reject them, which frees their places. If they are real, accept them.",
+        ),
+        (
+            account.is_unknown_there and account.due,
+            "Is due money, but Prolific has no submission of theirs to which it could be paid.",
+            "Pay them in another way, from the list to pay by hand.",
+        ),
+        (
+            account.beyond_ledger,
+            "Prolific shows more bonus than the ledger. It counts as paid.",
+            "If it came from a payout that you marked as not paid, mark that as paid.",
         ),
         (
             account.paid > account.owed,

@@ -43,6 +43,8 @@ class Account:
     statement: Statement | None = field(default=None, compare=False)
     is_unknown_there: bool = False
     """Prolific was asked after they came, and has no submission of theirs."""
+    beyond_ledger: Decimal = ZERO
+    """The part of `paid` that only Prolific shows."""
 
     @property
     def earned(self) -> Decimal:
@@ -60,10 +62,18 @@ class Account:
     def reward_on_approval(self) -> bool:
         """Whether Prolific has paid the reward, or still may. Then we must not pay it as well."""
         person = self.participant
-        gave_up = self.standing in (Standing.UNREPORTED, Standing.GAVE_UP, Standing.RETURNED)
-        return person.study.on_prolific and (
-            person.stage == Participant.Stage.FINISHED or not gave_up
-        )
+        if not person.study.on_prolific:
+            return False
+        if person.stage != Participant.Stage.FINISHED:
+            return self.standing not in (Standing.UNREPORTED, Standing.GAVE_UP, Standing.RETURNED)
+        has_nothing_to_approve = self.is_unknown_there or self.standing is Standing.RETURNED
+        return not (has_nothing_to_approve and person.review in (Review.ACCEPTED, Review.EXCLUDED))
+
+    @property
+    def awaits_approval(self) -> bool:
+        """Whether the reward is unpaid, and approving their submission is the way to pay it."""
+        undecided = (Standing.UNREPORTED, Standing.OPEN, Standing.SUBMITTED, Standing.GAVE_UP)
+        return self.reward_on_approval and self.standing in undecided and not self.is_unknown_there
 
     @property
     def left_to_prolific(self) -> Decimal:
@@ -176,8 +186,9 @@ def accounts(study: Study) -> list[Account]:
         # Prolific may know of more, if someone pasted a list there without recording it here.
         received = max(paid[person.pk], person.bonus_received)
         unknown = bool(read_at and read_at > person.arrived_at and not person.submission_status)
+        beyond = received - paid[person.pk]
         amounts = theirs.reward, theirs.bonus, received, approved[person.pk]
-        found.append(Account(person, done, total, *amounts, theirs, unknown))
+        found.append(Account(person, done, total, *amounts, theirs, unknown, beyond))
     return found
 
 
@@ -199,6 +210,7 @@ class Totals:
     committed: Decimal = ZERO
     """The most that those admitted can come to cost. This and the next are with fees."""
     maximum: Decimal = ZERO
+    beyond_ledger: Decimal = ZERO
 
 
 def totals(study: Study, found: list[Account]) -> Totals:
@@ -219,4 +231,5 @@ def totals(study: Study, found: list[Account]) -> Totals:
         hourly=hourly,
         committed=budget.with_fees(study, budget.committed(study)),
         maximum=budget.maximum(study),
+        beyond_ledger=sum((one.beyond_ledger for one in found), ZERO),
     )

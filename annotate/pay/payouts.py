@@ -30,6 +30,8 @@ Payee = Participant | Erasure
 @dataclass(frozen=True)
 class Plan:
     amounts: list[tuple[Payee, Decimal]]
+    left_out: int = 0
+    """People who are due money too, and whom this request to Prolific cannot name."""
 
     @property
     def total(self) -> Decimal:
@@ -45,7 +47,8 @@ def dry_run(study: Study, found: Iterable[Account], method: str) -> Plan:
     if method == Method.PROLIFIC:
         # Prolific refuses the whole list if one of the ids is not in the study that it names.
         theirs = next(filter(None, (_study_of(study, payee) for payee, _ in due)), None)
-        due = [one for one in due if _study_of(study, one[0]) == theirs][:MAX_PEOPLE]
+        named = [one for one in due if _study_of(study, one[0]) == theirs][:MAX_PEOPLE]
+        return Plan(named, len(due) - len(named))
     return Plan(due)
 
 
@@ -144,7 +147,7 @@ def settle(payout: Payout, *, paid: bool, by: str) -> None:
             f"{payout} stays paid. It went in part to someone who was erased, and whose id is gone."
         )
     payout.state, payout.settled = State.PAID if paid else State.FAILED, True
-    payout.note = f"{payout.note} Marked as {payout.get_state_display()} by {by}.".strip()
+    payout.note = f"{payout.note} Marked as {payout.get_state_display().lower()} by {by}.".strip()
     payout.save(update_fields=["state", "note", "settled"])
     forget_settled(study)
 

@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
+from annotate.costs.outlook import counted
 from annotate.models import Erasure, Participant, Payment, Payout, Pool, Posting, Review, Study
 from annotate.participation import assignment
 from annotate.pay.earnings import ZERO, accounts
@@ -19,7 +20,7 @@ from sensitivity.errors import FlipwiseError
 
 _GAVE_UP = statuses_of(Standing.GAVE_UP, Standing.RETURNED)
 _RETURNED = statuses_of(Standing.RETURNED)
-_NOT_APPROVABLE = statuses_of(
+_NOT_APPROVABLE = _RETURNED + statuses_of(
     Standing.UNREPORTED, Standing.APPROVED, Standing.REJECTED, Standing.OTHERWISE_DECIDED
 )
 
@@ -120,10 +121,8 @@ def read_bonuses(study: Study) -> None:
 
 
 def approvable(study: Study) -> QuerySet[Participant]:
-    """Someone who returned their submission is among them only once you accept them."""
     finished = study.participants.filter(pool=Pool.REAL, stage=Participant.Stage.FINISHED)
-    wanted = Q(review=Review.ACCEPTED) | ~Q(submission_status__in=_RETURNED)
-    unrejected = finished.filter(wanted).exclude(review=Review.REJECTED).prefetch_related("version")
+    unrejected = finished.exclude(review=Review.REJECTED).prefetch_related("version")
     return unrejected.exclude(submission_status__in=_NOT_APPROVABLE)
 
 
@@ -152,12 +151,14 @@ def approve(study: Study, confirmed_total: Decimal) -> str:
 
 
 def _tally(sent: int, refused: int) -> str:
-    return f"Prolific accepted {sent - refused} approvals and refused {refused}."
+    return f"Prolific accepted {counted(sent - refused, 'approval')} and refused {refused}."
 
 
 def _broken_off(people: Sequence[Participant], sent: int, refused: int, error: Exception) -> str:
+    unsent = len(people) - sent - 1
+    rest = f", and {counted(unsent, 'other')} went unsent" if unsent else ""
     return (
         f"{_tally(sent, refused)} Then, for {people[sent]}: {error} That one may have gone "
-        f"through, and the other {len(people) - sent - 1} were not sent. Approve again later: the "
-        "statuses are read first, and no reward is paid twice."
+        f"through{rest}. Approve again later: the statuses are read first, and no reward is paid "
+        "twice."
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from annotate.costs import budget
 from annotate.costs.outlook import Outlook
 from annotate.models import Posting, Study
 from annotate.pay import differences
@@ -51,3 +52,5 @@ def _of_state(study: Study, remote: RemoteStudy) -> Iterator[Difference]:
         yield Difference(_ABOUT, what, "Resume it there, or pause it here.")
     elif remote.phase == Phase.ENDED and is_open and needed:
         yield Difference(_ABOUT, f"{what} People still needed: {needed}.", "Top it up.")
+    if study.state != Study.State.CLOSED and (too_low := budget.warning(study)):
+        yield Difference(_ABOUT, too_low, "Raise the maximum cost on the study's page.")

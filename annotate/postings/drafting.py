@@ -34,6 +34,8 @@ def read(study: Study) -> RemoteStudy | None:
     if not study.prolific_study_id:
         return None
     remote = studies.fetch(study.prolific_study_id)
+    if remote.phase == Phase.DRAFT and posting.wishes:
+        _learn_fee(study, remote)
     Posting.objects.filter(study=study).update(remote=asdict(remote))
     return remote
 
@@ -68,7 +70,6 @@ def send_draft(study: Study, wishes: Wishes, site: str = "") -> None:
         Posting.objects.filter(study=study).update(wishes=asdict(wishes))
     else:
         _create(study, wishes, body, remote.id if remote else "")
-    _learn_fee(study, places)
     read(study)
 
 
@@ -117,8 +118,11 @@ def _adopt(study: Study, remote: RemoteStudy) -> None:
     Posting.objects.filter(study=study).update(ticket="", followed="", remote=asdict(remote))
 
 
-def _learn_fee(study: Study, places: int) -> None:
+def _learn_fee(study: Study, remote: RemoteStudy) -> None:
     """In place of the cautious guess, while no money is committed."""
-    share = studies.quote(study.reward, places) / (study.reward * places) - 1
+    if study.fee is not None or not (rewards := remote.reward * remote.places):
+        return
+    share = studies.quote(remote.reward, remote.places) / rewards - 1
     fee = (100 * max(share, Decimal(0))).quantize(Decimal("0.01"), ROUND_UP)
     Study.objects.filter(pk=study.pk, fee=None, planned_pay=None).update(fee=fee)
+    study.refresh_from_db(fields=["fee"])

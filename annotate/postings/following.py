@@ -29,6 +29,10 @@ def follow(study: Study) -> bool:
     state = study.state
     if remote.phase != Phase.DRAFT:
         studies.move(remote, PHASES[state])
+    if state == Study.State.CLOSED:  # and those that were paused for a new draft
+        for earlier in map(studies.fetch, study.prolific_ids[1:]):
+            if earlier.phase == Phase.PAUSED:
+                studies.move(earlier, Phase.ENDED)
     Posting.objects.filter(study=study).update(followed=state)
     drafting.read(study)
     return True

@@ -68,10 +68,9 @@ def _keep_account(study: Study, participant: Participant) -> Erasure | None:
         return None
     if not (account := _account_of(study, participant)):
         return None
-    sent = earnings.ledger(study).filter(participant=participant)
-    paid = sum((one.amount for one in sent.exclude(payout__method=Payout.Method.APPROVAL)), ZERO)
     # What Prolific showed beyond the ledger is paid for good. The ledger's part can be reversed.
-    owed = ZERO if _is_forfeit(account) else max(account.owed - (account.paid - paid), ZERO)
+    in_ledger = account.paid - account.beyond_ledger
+    owed = ZERO if _is_forfeit(account) else max(account.owed - account.beyond_ledger, ZERO)
     approval = participant.approval_pay * account.reward_on_approval
     return Erasure.objects.create(
         study=study,
@@ -81,7 +80,7 @@ def _keep_account(study: Study, participant: Participant) -> Erasure | None:
         earned=ZERO if _is_forfeit(account) else account.earned,
         owed=owed,
         approval_pay=approval,
-        reserved=max(owed, paid) + account.paid - paid + approval,
+        reserved=max(owed, in_ledger) + account.beyond_ledger + approval,
     )
 
 
@@ -102,12 +101,18 @@ def notices(participant: Participant) -> Iterator[str]:
                 f"They are still owed {money(account.unpaid)}. That stays due, and their "
                 "recruiter id is kept until it is paid."
             )
-        if account.left_to_prolific and not account.paid_on_approval:
+        if account.left_to_prolific and account.awaits_approval:
             submitted = account.standing is Standing.SUBMITTED
             then = "Prolific pays it after 21 days" if submitted else "only Prolific can pay it"
             yield (
                 f"Their reward of {money(account.left_to_prolific)} is not approved yet. Approve "
                 f"it first: afterwards {then}, or you approve it there."
+            )
+        elif account.left_to_prolific and not account.paid_on_approval:
+            yield (
+                f"As things stand, Prolific will not pay their reward of "
+                f"{money(account.left_to_prolific)}, and it lapses here too. If they should get "
+                "it, first follow the remedy on the Payments page."
             )
         for payout in payouts.unconfirmed(study).filter(payments__participant=participant):
             yield f"They are on the list of {payout}, which keeps their id until you mark it paid."

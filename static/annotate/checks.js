@@ -1,6 +1,6 @@
 // What would make the server refuse a rewrite that the editor can produce, so that people hear of
 // it at once, offline too. The twin of annotate/kinds/flip/edit_rules.py and tutorial.py:
-// tests/annotate/flip/test_twin_checks.py holds them to the same verdicts. No DOM here.
+// tests/browser/test_twin_checks.py holds them to the same verdicts. No DOM here.
 
 import { gettext } from "./language.js";
 import { original, strings, tidy } from "./text.js";

@@ -60,13 +60,20 @@ class Editor:
         count = items.count()
         self.another_button.click()
         expect(items).to_have_count(count + 1)
+        self.wait_until_sent()
 
     def save_and_go_on(self):
         """Returns once the next sentence shows, or the page that follows the last."""
         position = self.position.inner_text()
         self.next_button.click()
         expect(self.page.get_by_text(position, exact=True)).to_have_count(0)
+        self.wait_until_sent()
+        expect(self.page.locator("#end:visible")).to_have_count(0)
         self.page.wait_for_load_state()
+
+    def wait_until_sent(self):
+        unsent = '#status:is([data-kind="sending"], [data-kind="waiting"])'
+        expect(self.page.locator(unsent)).to_have_count(0)
 
     def withdraw(self, number):
         """Rewrites are numbered from 1, as on screen."""
@@ -74,6 +81,7 @@ class Editor:
         count = items.count()
         self.tool(f"Withdraw rewrite {number}").click()
         expect(items).to_have_count(count - 1)
+        self.wait_until_sent()
 
     def follow_tutorial(self):
         """The built-in one for single texts."""

@@ -5,12 +5,17 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from annotate.models import Rewrite
+from annotate.models import Participant, Rewrite
 from tests.browser.editor import Editor
-from tests.factories import make_participant, make_study, reviews
+from tests.factories import make_participant, make_study, reviews, work
 
 REVIEW = "a warm and funny film ."
 API = "**/api/participant/assignments/**"
+UNCOVERED = """element => {
+    const {left, right, top, bottom} = element.getBoundingClientRect();
+    const found = [top + 2, bottom - 2].map(y => document.elementFromPoint((left + right) / 2, y));
+    return found.every(each => element.contains(each));
+}"""
 
 
 @pytest.fixture
@@ -55,13 +60,14 @@ def test_clicks_drags_and_shift_choose_runs(start):
     editor.word("and").click()
     expect(editor.fields).to_have_accessible_name("Replace “warm and” with")
     editor.word("warm").click()
-    expect(editor.preview).to_have_text("a warm funny film .")
+    expect(editor.fields).to_have_accessible_name("Replace “and” with")
     editor.tool("Undo").click()
     editor.drag("funny", "warm")
-    expect(editor.preview).to_have_text("a film .")
+    expect(editor.fields).to_have_accessible_name("Replace “warm and funny” with")
     editor.tool("Undo").click()
     editor.word("a").click()
     editor.word("funny").click(modifiers=["Shift"])
+    editor.tool("Delete").click()
     expect(editor.preview).to_have_text("film .")
 
 
@@ -92,9 +98,10 @@ def test_a_finger_can_tap_words_and_slide_across_them(start, phone):
     expect(editor.fields).to_be_focused()
     phone.keyboard.insert_text("very " * 20 + "dull")
     editor.word(".").tap()
+    editor.tool("Delete").tap()
     assert phone.evaluate("document.documentElement.scrollWidth") == 360
     editor.another_button.tap()
-    expect(editor.saved).to_have_count(1)
+    expect(editor.status).to_have_text("Saved.")
     assert stored() == [f"a {'very ' * 20}dull film"]
 
 
@@ -105,6 +112,7 @@ def test_only_the_first_text_of_an_entailment_pair_can_be_edited(start):
     editor.drag("runs", "moves")
     expect(editor.fields).to_have_count(0)
     editor.drag("runs", 3)
+    editor.tool("Delete").click()
     expect(editor.preview).to_have_text("A dog")
 
 
@@ -116,6 +124,12 @@ def test_a_blank_or_unchanged_rewrite_earns_no_progress(start):
     editor.next_button.click()
     expect(editor.status).to_contain_text("same as the words it replaces")
     expect(editor.fields).to_have_value("warm")
+    editor.word("film").click()
+    editor.word("warm").click()
+    editor.next_button.click()
+    expect(editor.status).to_have_text("Type the new words, or choose Delete or Undo.")
+    expect(editor.fields.first).to_have_value("warm")
+    expect(editor.fields.last).to_be_focused()
     assert stored() == []
 
 
@@ -203,29 +217,46 @@ def test_a_reload_and_the_back_button_resume_in_place(start, page):
     assert len(stored()) == 3
 
 
-def test_a_save_made_offline_is_sent_on_reconnecting(start, page):
-    editor = start()
-    editor.replace("warm", "cold")
+def test_work_goes_on_offline_and_a_late_refusal_names_its_text(start, page, audit):
+    editor = start("a warm film .", "a warm play .", "a warm book .")
+    first = page.locator(".text").inner_text()
     page.context.set_offline(True)
+    editor.replace("warm", "cold")
     editor.another_button.click()
     expect(editor.status).to_contain_text("Not saved yet")
-    expect(editor.saved).to_have_count(0)
+    expect(page.locator("#saved-list")).to_contain_text("Not saved yet")
+    editor.next_button.click()
+    editor.replace("warm", "dim")
+    editor.next_button.click()
+    editor.replace("warm", "dul")
+    work(Participant.objects.get(), items=1)  # on another device
     page.context.set_offline(False)
-    expect(editor.saved).to_have_text(["a cold and funny film ."])
+
+    notice = page.locator(".notice")
+    expect(notice).to_contain_text("not kept. You have already finished this text.")
+    expect(notice.locator(".quoted")).to_have_text([first, first.replace("warm", "cold")])
+    expect(editor.fields).to_have_value("dul")
+    audit(page)
+    editor.next_button.click()
+    editor.wait_until_sent()
+    page.reload()
+    editor.tool("I have read this").click()
+    expect(page.get_by_text("apart from those that we told you were not kept")).to_be_visible()
+    assert [text.split()[1] for text in stored()] == ["warm", "dim", "dul"]
 
 
 def test_a_failed_last_save_holds_back_the_end_and_survives_a_reload(start, page):
     editor = start()
-    page.route(API, lambda route: route.fulfill(status=500))
+    page.route(API, lambda route: route.fulfill(status=404, body="<h1>No such site</h1>"))
     editor.replace("warm", "cold")
     editor.next_button.click()
     page.reload()
     expect(editor.status).to_contain_text("Not saved yet")
-    expect(editor.fields).not_to_be_editable()
     assert stored() == []
     page.unroute(API)
     expect(editor.position).to_have_count(0, timeout=15_000)
     assert stored() == ["a cold and funny film ."]
+    expect(page.get_by_text("All your answers are saved.")).to_be_visible()
     assert page.evaluate("localStorage.length") == 0
 
 
@@ -256,11 +287,9 @@ def test_a_stale_tab_catches_up_and_keeps_what_it_can_of_its_draft(start, page):
     second.replace("funny", "dull")
     first.replace("warm", "cold")
     first.save_and_try_another()
-    second.another_button.click()
-    expect(second.status).to_contain_text("already uses")
+    expect(second.status).to_contain_text("This was not kept: “dim”")
     expect(second.saved).to_have_text(["a cold and funny film ."])
     second.save_and_try_another()
-    page.evaluate("dispatchEvent(new Event('focus'))")
     expect(first.saved).to_have_text(["a cold and funny film .", "a warm and dull film ."])
 
 
@@ -294,7 +323,56 @@ def test_axe_finds_no_violation(start, page, audit, width, scheme):
     editor.insert("before", "runs", "never")
     editor.delete("park")
     page.get_by_text("Using the keyboard").click()
-    page.route(API, lambda route: route.fulfill(status=400, json={"detail": "Refused."}))
+    editor.word("see").click()
     editor.another_button.click()
-    expect(editor.status).to_have_text("Refused.")
+    expect(editor.status).to_contain_text("Type the new words")
     audit(page)
+
+
+def test_a_report_can_be_undone_and_its_comment_keeps_the_keys(start, page):
+    editor = start()
+    editor.replace("warm", "cold")
+    page.get_by_text("Report a problem").click()
+    page.get_by_label("What is wrong?").press("Control+Enter")
+    editor.tool("Skip it: it cannot be done").click()
+    expect(editor.tool("Finish")).to_be_visible()
+    editor.tool("Go back to it").click()
+    expect(editor.fields).to_have_value("cold")
+    assert stored() == []
+    editor.save_and_go_on()
+    assert stored() == ["a cold and funny film ."]
+
+
+def test_a_withdrawn_step_of_the_tutorial_keeps_its_number(start, page):
+    editor = start(tutorial=True)
+    editor.replace("glad", "sorry")
+    editor.save_and_try_another()
+    editor.drag("stayed", "until")
+    page.keyboard.insert_text("left before")
+    editor.save_and_try_another()
+    editor.withdraw(1)
+    expect(page.locator("#lesson-step")).to_have_text("Step 1 of 3.")
+
+
+@pytest.mark.parametrize("height", [640, 320], ids=["no keyboard", "keyboard"])
+def test_on_a_phone_the_question_the_field_and_save_are_in_reach(start, phone, height):
+    premise = " ".join(["The committee met again on Tuesday to discuss the budget."] * 5)
+    pair = (premise, "The committee has talked about money more than once already.")
+    phone.set_viewport_size({"width": 360, "height": 640})
+    editor = start(pair, task="entailment", page=phone)
+
+    def assert_in_reach(*locators):
+        for locator in locators:
+            expect(locator).to_be_in_viewport(ratio=0.99)
+            assert locator.evaluate(UNCOVERED)
+
+    assert_in_reach(editor.prompt, editor.another_button, editor.next_button)
+    for word in (1, 27, 48):
+        phone.set_viewport_size({"width": 360, "height": 640})
+        editor.word(word).tap()
+        phone.set_viewport_size({"width": 360, "height": height})
+        phone.keyboard.insert_text(f"never once in {word} years, or so they say, thought")
+        assert_in_reach(editor.fields, editor.prompt, editor.tool("Undo"), editor.another_button)
+        assert editor.fields.evaluate("field => field.scrollHeight <= field.clientHeight + 1")
+        editor.save_and_try_another()
+        assert_in_reach(editor.status)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from annotate.models import Assignment, Judgement, Participant
 from tests.browser.editor import Editor
-from tests.factories import make_participant, make_study, reviews
+from tests.factories import make_participant, make_study, reviews, work
 
 API = "**/api/participant/**"
 
@@ -120,6 +120,7 @@ def test_labelling_by_key_with_practice_and_a_correction(live_server, page, audi
         page.keyboard.press(key)
     expect(page.get_by_role("button", pressed=True)).to_contain_text("NEGATIVE")
     audit(page)
+    page.mouse.click(1, 1)
     for key in ("0", "2"):
         page.keyboard.press(key)
     audit(page)
@@ -141,21 +142,52 @@ def test_labelling_never_waits_and_the_code_waits_for_the_server(live_server, ph
     phone.get_by_role("button", name="POSITIVE").tap()
     phone.get_by_role("button", name="Finish").tap()
     expect(phone.locator(".code")).to_have_count(0)
+    expect(phone.get_by_role("button", name="Change my last answer")).to_have_count(0)
     assert not Judgement.objects.exists()
     phone.unroute(API)
     expect(phone.locator(".code")).to_be_visible(timeout=30_000)
     assert [str(one) for one in Judgement.objects.all()] == ["positive", "negative", "positive"]
 
 
-def test_a_stale_labelling_tab_catches_up(live_server, page):
-    page.goto(
+def test_another_device_is_told_that_its_answer_came_too_late(live_server, page, phone):
+    url = (
         live_server.url + make_participant(make_study(reviews(4), kind="label")).get_absolute_url()
     )
-    stale = page.context.new_page()
-    stale.goto(page.url)
+    for device in (phone, page):
+        with device.expect_response(API):
+            device.goto(url)
     for _ in range(2):
         page.keyboard.press("1")
     expect(page.get_by_role("status")).to_have_text("Saved.")
-    stale.keyboard.press("2")
-    expect(stale.locator("#position")).to_have_text("Text 3 of 4")
+    phone.keyboard.press("2")
+    expect(phone.locator("#position")).to_have_text("Text 3 of 4")
+    expect(phone.locator(".notice")).to_contain_text("The review sounds POSITIVE.")
     assert [str(one) for one in Judgement.objects.all()] == ["negative", "negative"]
+
+
+def test_the_questionnaire_survives_a_reload_an_outage_and_a_second_tab(
+    paid, live_server, page, audit
+):
+    person = work(make_participant(paid))
+    page.goto(live_server.url + person.get_absolute_url())
+    comment = "line\n" * 399 + "last."
+    page.get_by_role("textbox").fill(comment)
+    page.get_by_role("button", name="Finish").click()
+    expect(page.get_by_role("group", name="(required)")).to_contain_text("Please answer")
+    audit(page)
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_label("No").check()
+
+    page.context.route(API, lambda route: route.abort())
+    page.reload()
+    page.get_by_label("Yes").check()
+    page.get_by_role("button", name="Finish").click()
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("Not saved yet")
+    page.context.unroute(API)
+    expect(page.get_by_text("All your answers are saved.")).to_be_visible()
+    other.get_by_role("button", name="Finish").click()
+    expect(other.locator(".notice")).to_contain_text("You had already sent other answers")
+    person.refresh_from_db()
+    assert person.questionnaire == {"fun": "Yes", "more": comment}

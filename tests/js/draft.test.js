@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { Draft, range } from "../../static/annotate/draft.js";
+import { strings } from "../../static/annotate/text.js";
 import { item } from "./items.js";
 
 const REVIEW = ["a warm and funny film"];
@@ -18,10 +19,56 @@ function write(draft, from, to, text, mode = "replace") {
 test("a second toggle undoes the first", () => {
   const draft = new Draft(item(REVIEW));
   draft.toggle(1);
-  assert.deepEqual(edits(draft), [[1, 2, ""]]);
+  assert.deepEqual([draft.blank.start, edits(draft)], [1, []]);
   draft.toggle(1);
-  assert.deepEqual(edits(draft), []);
+  assert.deepEqual(draft.fields, []);
 });
+
+test("no tap, Undo or Delete throws typed text away", () => {
+  const draft = write(new Draft(item(REVIEW)), 1, 1, "cold");
+  draft.toggle(1);
+  draft.setMode(draft.fieldAt(1), "delete");
+  assert.deepEqual(edits(draft), [[1, 2, ""]]);
+  draft.setMode(draft.fieldAt(1), "replace");
+  draft.remove(draft.fieldAt(1));
+  draft.toggle(1);
+  assert.deepEqual(edits(draft), [[1, 2, "cold"]]);
+});
+
+// The chosen words are in brackets of this shape: ⟨ ⟩.
+for (const [text, mode, typed, expected] of [
+  ["never ⟨again.⟩", "after", "at all", "never again at all."],
+  ["never ⟨again.⟩", "after", ", sadly", "never again, sadly."],
+  ["never ⟨again.⟩", "after", "at all!", "never again at all!"],
+  ["never ⟨again.⟩", "after", "Or maybe.", "never again. Or maybe."],
+  ["left ⟨grinning.⟩", "replace", "crying", "left crying."],
+  ["left ⟨grinning.⟩", "replace", "crying!", "left crying!"],
+  ["left ⟨grinning!⟩", "replace", "grinning", "left grinning"],
+  ["⟨so good,⟩ really", "replace", "bad", "bad, really"],
+  ["it was ⟨“good.”⟩", "replace", "bad!", "it was “bad!”"],
+  ["it was ⟨(good)⟩", "before", "not", "it was (not good)"],
+  ["⟨he said \"fine\".⟩ Yes", "replace", "no", "no. Yes"],
+  ["⟨¿Bueno?⟩ Sí", "replace", "Malo", "¿Malo? Sí"],
+  ["das ist ⟨„gut“.⟩", "replace", "schlecht", "das ist „schlecht“."],
+  ["a ⟨'fine'⟩ film", "replace", "dull", "a 'dull' film"],
+  ["it ⟨'s⟩ fine", "replace", "is not", "it is not fine"],
+  ["the ⟨dogs'⟩ day", "replace", "bad", "the bad day"],
+  ["a ⟨U.S.⟩ film", "replace", "French", "a French film"],
+  ["⟨Mr.⟩ Smith left", "after", "John", "Mr. John Smith left"],
+  ["a fine ⟨film .⟩", "replace", "mess", "a fine mess"],
+  ["fine ⟨,⟩ really", "replace", "but not", "fine but not really"],
+  ["it cost ⟨50%⟩ more", "replace", "little", "it cost little more"],
+  ["الفيلم ⟨رائع،⟩ حقا", "replace", "ممل", "الفيلم ممل، حقا"],
+  ["फिल्म अच्छी ⟨है।⟩", "after", "क्या", "फिल्म अच्छी है क्या।"],
+]) {
+  test(`${mode} ${text} with ${typed}`, () => {
+    const words = text.split(" ");
+    const [from, to] = ["⟨", "⟩"].map((mark) => words.findIndex((word) => word.includes(mark)));
+    const draft = write(new Draft(item([text.replace(/[⟨⟩]/g, "")])), from, to, typed, mode);
+    assert.deepEqual(strings(draft.item.segments, draft.edits), [expected]);
+    assert.deepEqual(edits(draft)[0].slice(0, 2), [from, to + 1]);
+  });
+}
 
 test("joining two fields keeps the text of both", () => {
   const draft = write(write(new Draft(item(REVIEW)), 1, 1, "cold"), 3, 3, "dull");
@@ -32,7 +79,7 @@ test("joining two fields keeps the text of both", () => {
 test("bringing back one word of a run keeps the typed text, once", () => {
   const expected = {
     1: [[2, 4, "dull"]],
-    2: [[1, 2, "dull"], [3, 4, ""]],
+    2: [[1, 2, "dull"]],
     3: [[1, 3, "dull"]],
   };
   for (const word of [1, 2, 3]) {
@@ -46,7 +93,7 @@ test("a run skips locked and protected words and breaks between segments", () =>
   const fields = { editable: [0, 1, 2, 3, 4], rewrites: locking(1, 2) };
   const draft = new Draft(item(["a b c", "d e f"], fields));
   draft.strike(0, 5);
-  assert.deepEqual(edits(draft), [[0, 1, ""], [2, 3, ""], [3, 5, ""]]);
+  assert.deepEqual(draft.fields.map(({ start, end }) => [start, end]), [[0, 1], [2, 3], [3, 5]]);
 });
 
 test("an insertion repeats, and so locks, only the word beside it", () => {

@@ -1,24 +1,32 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import * as requests from "../../static/annotate/requests.js";
 import { Sheet } from "../../static/annotate/sheet.js";
+import { item } from "./items.js";
 
-const items = [1, 2, 3].map((id) => ({ id, number: id, segments: [], done: false }));
+const items = [1, 2].map((id) => item(["a fine film"], { id, done: false }));
+const [first, second] = items;
+const label = (one) => requests.label(one, { name: "a", statement: "A" }, 5);
+const open = (...sent) => new Sheet(items, sent).open.map(({ id }) => id);
 
-test("unsent answers are not asked for again after a reload", () => {
-  const sheet = new Sheet(items, []);
-  const pending = [sheet.answer(sheet.current, "a", 5), sheet.report(sheet.current, {})];
-  assert.equal(new Sheet(items, pending).current.id, 3);
+test("the last label can be corrected, with a higher revision, until the set is handed in", () => {
+  const sent = [label(first), label(second)];
+  const { correctable } = new Sheet(items, sent);
+  assert.deepEqual([correctable.id, label(correctable).body.revision], [2, 1]);
+  assert.equal(new Sheet(items, [...sent, requests.handIn()]).correctable, undefined);
 });
 
-test("a correction goes back one item and raises the revision", () => {
-  const sheet = new Sheet(items, []);
-  assert.equal(sheet.canCorrect, false);
-  sheet.answer(sheet.current, "a", 5);
-  sheet.answer(sheet.current, "a", 5);
-  sheet.correct();
-  sheet.correct();
-  assert.equal(sheet.current.id, 2);
-  assert.equal(sheet.answer(sheet.current, null, 5).body.revision, 1);
-  assert.equal(sheet.current.id, 3);
+test("a report can be undone until the next item is done", () => {
+  const report = requests.report(first, { problem: "broken", comment: "" });
+  const { skipped } = new Sheet(items, [report]);
+  assert.deepEqual([open(report), open(report, requests.undoReport(skipped))], [[2], [1, 2]]);
+  assert.equal(new Sheet(items, [report, label(second)]).skipped, undefined);
+});
+
+test("an item whose only rewrite was refused is not finished", () => {
+  const rewrite = requests.rewrite(first, { edits: [{ start: 1, end: 2, text: "dull" }] });
+  assert.deepEqual(rewrite.about, { texts: ["a fine film"], answer: "a dull film" });
+  const finish = requests.finish(first, 5);
+  assert.deepEqual([open(rewrite, finish), open(finish)], [[2], [1, 2]]);
 });

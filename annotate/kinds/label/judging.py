@@ -39,6 +39,7 @@ def save_judgement(
             return
         stored = Judgement.objects.filter(assignment=assignment).first()
         if stored and chosen == stored.label:
+            Judgement.objects.filter(pk=stored.pk, revision__lt=revision).update(revision=revision)
             return
         is_correction = stored and revision > stored.revision
         if not stored or not is_correction or assignment != progress.last_done(participant):

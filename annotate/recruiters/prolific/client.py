@@ -66,18 +66,25 @@ def request(
                 **content,
             )
         except httpx.HTTPError as error:
-            raise ProlificError(f"Prolific did not answer ({type(error).__name__}).") from error
+            raise ProlificError("Prolific did not answer.") from error
         if response.status_code != 429 or wait is None:
             break
         time.sleep(wait)
     if response.is_success:
         return response
-    said = f"Prolific answered {response.status_code}: {response.text[:300]!r}"
     if response.status_code not in _REFUSALS:
         raise ProlificError(f"Prolific is out of order just now ({response.status_code}).")
-    refusal = ProlificRefusal(said)
+    refusal = ProlificRefusal(f"Prolific refused ({response.status_code}): {_reason(response)}")
     refusal.status = response.status_code
     raise refusal
+
+
+def _reason(response: httpx.Response) -> str:
+    try:
+        detail = response.json()["error"]["detail"]
+    except (ValueError, LookupError, TypeError):
+        detail = response.text
+    return f"“{str(detail)[:300]}”."
 
 
 @contextmanager

@@ -52,24 +52,23 @@ def outcome(response):
 
 def test_the_state_holds_the_prompt_and_words_and_nothing_else(api):
     state = api.state()
-    del state["assignment"]["id"]
+    words = ["a", "warm", "and", "funny", "film", "."]
+    item = {
+        "id": state["assignment"]["id"],
+        "statement": "The review sounds POSITIVE.",
+        "request": "Can you change the text so it sounds NEGATIVE?",
+        "segments": [{"name": "", "words": words, "gaps": ["", " ", " ", " ", " ", " ", ""]}],
+        "editable": [0, 1, 2, 3, 4, 5],
+        "rewrites": [],
+        "steps": [],
+    }
     assert state == {
         "stage": "items",
         "bonus": "",
+        "total": 1,
+        "items": [item | {"number": 1, "done": False}],
         "progress": {"done": 0, "total": 1},
-        "assignment": {
-            "statement": "The review sounds POSITIVE.",
-            "request": "Can you change the text so it sounds NEGATIVE?",
-            "segments": [
-                {
-                    "name": "",
-                    "words": ["a", "warm", "and", "funny", "film", "."],
-                    "gaps": ["", " ", " ", " ", " ", " ", ""],
-                }
-            ],
-            "editable": [0, 1, 2, 3, 4, 5],
-            "rewrites": [],
-        },
+        "assignment": item,
     }
 
 
@@ -214,3 +213,35 @@ def test_racing_saves_of_one_word_store_one_row(postgres, key, statuses):
     with ThreadPoolExecutor(8) as threads:
         assert sorted(threads.map(save, [Api(participant) for _ in range(8)])) == statuses
     assert Rewrite.objects.count() == 1
+
+
+def test_a_report_is_undone_until_the_next_item_is_done_and_late_copies_do_nothing():
+    api = Api(participant := make_participant(make_study(reviews(2), per_item=1)))
+    first, keys = api.url, [uuid.uuid4() for _ in range(2)]
+
+    def report(key):
+        body = {"problem": "broken", "key": key}
+        return api.client.put(f"{first}/report/", body, content_type="application/json")
+
+    def undo(key):
+        return api.client.delete(f"{first}/report/{key}/")
+
+    def held():
+        return sum(participant.study.tallies.values_list("held", flat=True))
+
+    steps = [(report, 0), (undo, 0), (report, 0), (report, 1), (undo, 0)]
+    assert [(act(keys[n]).status_code, held()) for act, n in steps] == [
+        (200, places) for places in (1, 2, 2, 1, 1)
+    ]
+    api.advance()
+    api.save((0, 1, "no"), finish=True)
+    assert outcome(undo(keys[1])) == (409, "final")
+
+
+def test_a_later_item_is_kept_while_an_earlier_one_is_open():
+    api = Api(make_participant(make_study(reviews(2))))
+    earlier, later = api.state()["items"]
+    api.url = f"/api/participant/assignments/{later['id']}"
+    body = {"edits": [{"start": 0, "end": 1, "text": "no"}], "finish": True, "milliseconds": 7500}
+    assert api.put(body).json()["assignment"]["id"] == earlier["id"]
+    assert Rewrite.objects.get().assignment.seconds == 7.5

@@ -67,7 +67,8 @@ def test_wording_and_pay_change_for_newcomers_alone(amend, flipwise, client):
             (str(late), "2"),
         }
     history = table(flipwise("export", "history", "--study", study))
-    assert {(row["version"], row["note"]) for row in history} == {("2", "A typo")}
+    for_everyone = ("", "A typo")  # the maximum cost rose with the pay
+    assert {(row["version"], row["note"]) for row in history} == {("2", "A typo"), for_everyone}
     saved = json.loads(
         zipfile.ZipFile(io.BytesIO(b"".join(archive(Scope(study))))).read("settings.json")
     )

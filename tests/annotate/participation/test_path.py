@@ -150,8 +150,10 @@ def test_the_tutorial_checks_three_disjoint_steps_and_cannot_be_skipped(task):
         edit = Edit(start, start + len(old.split()), new)
         rewriting.save_rewrite(person, assignment.pk, uuid.uuid4(), [edit])
 
-    with pytest.raises(Refusal, match="comes next"):
-        save(item, words[0], "x")
+    save(item, words[0], "x")
+    rewriting.finish_item(person, item.pk)
+    with pytest.raises(Refusal, match="still need an answer"):
+        progress.hand_in(person)
     for step in lesson.item.steps:
         with pytest.raises(Refusal, match="more to this example"):
             rewriting.finish_item(person, lesson.pk)
@@ -162,7 +164,7 @@ def test_the_tutorial_checks_three_disjoint_steps_and_cannot_be_skipped(task):
         save(lesson, step["old"], step["new"].upper())
     rewriting.finish_item(person, lesson.pk)
     assert lesson.rewrites.count() == 3
-    assert list(flip_rows(study, None)) == []
+    assert [row["flips"] for row in flip_rows(study, None)] == [1]
 
 
 def test_failing_attention_items_screens_out_and_frees_the_places(client):

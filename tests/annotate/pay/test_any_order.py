@@ -290,7 +290,9 @@ class World(RuleBasedStateMachine):
             assert received <= self.most_earned[name]
             account = owed.get(person.row.pk)
             coming = 100 * (account.unpaid if account else debts.get(name, 0))
-            there = 200 * self.study.on_prolific
+            is_kept = person.review in ("accepted", "excluded") and person.erased_with is None
+            has_returned = person.ended and self.status_of(person) == "RETURNED"
+            there = 200 * (self.study.on_prolific and not (is_kept and has_returned))
             assert assumed or received + coming + there >= earned
             assert received + coming <= self.most_earned[name]
 

@@ -13,7 +13,9 @@ from annotate.models import Payout, Review
 from annotate.models.payments import IN_FLIGHT
 from annotate.participation import progress
 from annotate.pay import earnings, listing, payouts, submissions
+from annotate.pay.consequences import consequences
 from annotate.postings.differences import everything
+from annotate.privacy import erasure
 from annotate.quality import review
 from annotate.recruiters import prolific
 from sensitivity.errors import FlipwiseError
@@ -265,3 +267,46 @@ def test_nobody_waits_for_prolific_while_it_is_down(fake_prolific, client):
     fake_prolific.faults[""] = False, None
     assert [arrive(client, study, person) for person in "ab"] == ["real", "real"]
     assert len(fake_prolific.requests) == 1
+
+
+def said_about(study, person):
+    found = everything(study, earnings.accounts(study))
+    return " ".join(one.what for one in found if one.about == person)
+
+
+@pytest.mark.parametrize("status", ["RETURNED", None])
+def test_a_reward_that_no_approval_can_pay_is_due_once_they_are_accepted(
+    study, fake_prolific, status
+):
+    fake_prolific.statuses["a"] = status
+    if not status:
+        del fake_prolific.statuses["a"]
+    submissions.sync(study)
+    person = study.participants.get(person__external_id="a")
+    assert "Prolific will not pay their reward of $2.00" in " ".join(erasure.notices(person))
+    rejection = consequences(study, lambda: review.decide(person, Review.REJECTED, "x"))
+    assert "still pays" not in " ".join(rejection.money)
+
+    review.decide(study.participants.get(pk=person.pk), Review.ACCEPTED, "A slip.")
+    assert person not in submissions.approvable(study)
+    found = earnings.accounts(study)
+    assert dict(payouts.dry_run(study, found, "by_hand").amounts)[person] == Decimal("2.30")
+    assert payouts.dry_run(study, found, "prolific").left_out == (0 if status else 1)
+    assert ("no submission" in said_about(study, person)) == (not status)
+
+
+def test_a_payout_that_was_wrongly_called_unpaid_shows_as_a_difference(study, fake_prolific):
+    fake_prolific.pay_fault = True, None
+    payouts.settle(pay(study), paid=False, by="admin")
+    fake_prolific.reports_bonuses = True
+    payouts.read_from_prolific(study)
+    totals = earnings.totals(study, earnings.accounts(study))
+    assert (totals.paid, totals.beyond_ledger, totals.due) == (0, TOTAL, 0)
+    assert "more bonus than the ledger" in said_about(study, study.participants.first())
+
+
+def test_reversing_a_list_names_the_erased_person_on_it(study):
+    payout = payouts.pay(study, "by_hand", TOTAL)
+    erasure.erase(study.participants.first())
+    found = consequences(study, lambda: payouts.settle(payout, paid=False, by="admin"))
+    assert f"{study.erasures.get()} is due $0.30." in found.money

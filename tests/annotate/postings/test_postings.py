@@ -11,7 +11,7 @@ from annotate.design import files, studies
 from annotate.design.extending import Extension, extend_study
 from annotate.models import Posting
 from annotate.models.payments import IN_FLIGHT
-from annotate.postings import buying, differences, drafting
+from annotate.postings import buying, differences, drafting, following
 from annotate.recruiters.prolific.drafts import Wishes
 from sensitivity.errors import FlipwiseError
 from tests.annotate.participation.test_assignment import race
@@ -91,6 +91,7 @@ def test_a_lost_answer_makes_no_second_study(study, fake_prolific, went_through)
         Posting.objects.update(asked_at=timezone.now() - 2 * IN_FLIGHT)
     drafting.send_draft(study, WISHES)
     assert (list(fake_prolific.studies), study.prolific_study_id) == (["s1", "s2"], "s2")
+    assert study.fee == 40  # as quoted
 
 
 def test_simultaneous_clicks_make_one_study_and_buy_once(postgres, study, fake_prolific):
@@ -198,3 +199,16 @@ def test_a_new_reward_gets_a_further_study_that_blocks_the_first(published, fake
     assert fake_prolific.studies["s3"]["filters"][0]["selected_values"] == ["s2"]
     assert published.prolific_ids == ["s3", "s2"]
     assert files.clone(published).prolific_ids == []
+    studies.set_state(published, "closed")
+    following.follow(published)
+    assert {fake_prolific.studies[one]["status"] for one in ("s2", "s3")} == {"AWAITING REVIEW"}
+
+
+def test_a_maximum_that_turns_people_away_is_listed(published, fake_prolific):
+    finish(published, fake_prolific, "a")
+    extend_study(published, Extension(settings={"max_cost": Decimal(3)}))
+    published.refresh_from_db()
+    assert buying.offer(published) is None
+    assert "leaves room for 0" in " ".join(
+        one.what for one in differences.everything(published, [])
+    )

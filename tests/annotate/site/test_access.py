@@ -29,6 +29,7 @@ PUBLIC = """
 PARTICIPANT = """
     state/ hand-in/ assignments/{assignment}/rewrites/{uuid}/ assignments/{assignment}/finish/
     assignments/{assignment}/judgement/ assignments/{assignment}/report/
+    assignments/{assignment}/report/{uuid}/ questionnaire/
 """
 API = """
     datasets/ datasets/{dataset}/ datasets/{dataset}/archive/ datasets/{dataset}/sentences/
@@ -51,7 +52,8 @@ ADMIN = """
     annotate/study/{study}/review/{participant}/ annotate/study/{study}/review/{participant}/erase/
     annotate/study/{study}/payments/ annotate/study/{study}/payments/{payout}/
     annotate/study/{study}/payments.csv annotate/study/{study}/grow/ annotate/study/{study}/items/
-    annotate/study/{study}/prolific/
+    annotate/study/{study}/prolific/ annotate/study/{study}/language/
+    annotate/study/{study}/strings.po
     annotate/study/{study}/versions/ sensitivity/run/{run}/extend/
     sensitivity/sentence/{sentence}/label/ analysis/dataset/{dataset}/choose/
 """
