@@ -11,7 +11,6 @@ from annotate.models import (
     Item,
     Judgement,
     Participant,
-    Payout,
     Person,
     Pool,
     Rewrite,

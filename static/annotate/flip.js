@@ -129,10 +129,10 @@ function showNewItem() {
 function showItem() {
   for (const id of ["prompt", "saves"]) byId(id).hidden = !item;
   byId("lesson").hidden = !item?.steps.length;
+  editor.show(draft);
   if (!item) return;
   byId("statement").replaceChildren(...stressCapitals(item.statement));
   byId("request").replaceChildren(...stressCapitals(item.request));
-  editor.show(draft);
   if (item.steps.length) showLesson(item);
   showDraft();
 }

@@ -16,7 +16,7 @@ from tests.factories import make_study
 STUDIES = {
     "de": {
         "texts": ["Ein warmer und lustiger Film.", "Die Musik war wirklich schön."],
-        "consent": "# Worum es geht\n\nWir erforschen **Sprache**.\n\n- Sie können jederzeit aufhören.",
+        "consent": "# Worum es geht\n\nWir erforschen **Sprache**.\n\n- Aufhören geht jederzeit.",
         "question": ("Hat es Ihnen gefallen?", "Ja\nNein"),
         "new": "kaum",
         "bonus": "0,15\xa0€",
@@ -33,7 +33,7 @@ WORDS_OF_THE_PAGE = """() => {
     const texts = [document.title];
     for (const each of document.body.querySelectorAll("*:not(noscript, kbd, .code, a[dir])")) {
         texts.push(...["aria-label", "title", "placeholder"].map(name => each.getAttribute(name)));
-        texts.push(...[...each.childNodes].filter(node => node.nodeType === 3).map(node => node.data));
+        for (const node of each.childNodes) if (node.nodeType === 3) texts.push(node.data);
     }
     return texts.join(" ");
 }"""
@@ -48,7 +48,8 @@ def test_no_page_has_english_and_axe_finds_nothing(live_server, phone, audit, co
     given, say = STUDIES[code], Language(code).gettext
     pay = {"reward": Decimal(2), "bonus": Decimal("0.15"), "bonus_cap": Decimal(1)}
     terms = {"consent": given["consent"], "markdown": True, "currency": "EUR", **pay}
-    study = make_study(given["texts"], language=code, tutorial=True, attention_checks=1, **terms)
+    design = {"language": code, "tutorial": True, "attention_checks": 1, "recruiter": "lab"}
+    study = make_study(given["texts"], **design, **terms)
     prompt, choices = given["question"]
     study.questions.create(name="fun", prompt=prompt, choices=choices, required=True)
     examples = list(study.examples())
@@ -73,7 +74,7 @@ def test_no_page_has_english_and_axe_finds_nothing(live_server, phone, audit, co
         phone.get_by_role("button", name=say(name), exact=True).tap()
 
     phone.set_viewport_size({"width": 360, "height": 640})
-    phone.goto(live_server.url + study.get_absolute_url())
+    phone.goto(f"{live_server.url}{study.get_absolute_url()}?id=7")
     expect(phone.get_by_role("heading", level=2)).to_be_visible()
     look("consent")
     tap("I agree")

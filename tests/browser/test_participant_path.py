@@ -168,6 +168,8 @@ def test_another_device_is_told_that_its_answer_came_too_late(live_server, page,
 def test_the_questionnaire_survives_a_reload_an_outage_and_a_second_tab(
     paid, live_server, page, audit
 ):
+    paid.tutorial = False
+    paid.save()
     person = work(make_participant(paid))
     page.goto(live_server.url + person.get_absolute_url())
     comment = "line\n" * 399 + "last."
