@@ -92,7 +92,7 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 messages.success(request, f"{number} simulated and preview participants are gone.")
             case "open" | "paused" | "closed" as state:
                 studies.set_state(study, state)
-                if state == Study.State.OPEN and any(language_warnings(study)):
+                if state == "open" and any(language_warnings(study)):
                     messages.warning(request, _OPEN_IN_PART)
                 if said := following.follow_now(study):
                     messages.info(request, said)

@@ -90,8 +90,9 @@ def check(code: str, strings: Mapping[str, object]) -> None:
 
 def _problems(code: str, key: str, said: object) -> Iterator[str]:
     source, (count, _rule) = sources().get(key), plural_rule(code)
-    forms = said if isinstance(said, list) else [said]
-    if not all(isinstance(form, str) and form.strip() for form in forms):
+    offered = said if isinstance(said, list) else [said]
+    forms = [form for form in offered if isinstance(form, str) and form.strip()]
+    if len(forms) < len(offered):
         yield "must be a text that is not empty"
     elif not is_storable([key, *forms]) or any(len(form) > MAX_STRING for form in forms):
         yield f"can have at most {MAX_STRING:,} characters, and no NUL"

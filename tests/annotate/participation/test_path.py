@@ -56,6 +56,20 @@ def test_declining_has_its_own_exit_and_stores_no_id(study, client):
     assert study.declines.count() == 1
 
 
+def test_declining_in_a_second_tab_says_that_the_person_has_agreed(study, client):
+    agree(client, link(study))
+    page = client.post(link(study), {"decline": ""})
+    assert "You have already agreed" in page.text
+    assert code(study, "no_consent") not in page.text
+    assert not study.declines.exists()
+
+
+def test_a_paused_study_says_to_come_back(study, client):
+    study.state = "paused"
+    study.save()
+    assert "Please come back later" in client.get(link(study)).text
+
+
 def test_full_closed_and_finished_each_have_their_own_page_and_code(study):
     work(make_participant(study, id=PID))
     pages = {"full": Client().get(link(study, "ab" * 12))}

@@ -38,6 +38,10 @@ def test_the_wheel_serves_its_own_templates_and_static_files(tmp_path, page):
     subprocess.run(build, check=True, capture_output=True)
     unpacked = tmp_path / "unpacked"
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(unpacked)
+    for pattern in ("annotate/languages/locale/*", "annotate/design/builtin_examples/*/*"):
+        assert {path.relative_to(unpacked) for path in unpacked.glob(pattern)} == {
+            path.relative_to(ROOT) for path in ROOT.glob(pattern)
+        }
     (unpacked / "annotate/site/static/from-the-wheel.txt").write_text("yes")
     failures = []
     page.on("response", lambda response: response.status >= 400 and failures.append(response.url))
