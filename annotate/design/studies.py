@@ -37,6 +37,8 @@ def create_study(
     study.editable = (study.editable or task.editable) if task.is_pair else Editable.ALL
     study.language = study.language or default_language(study)
     validate(study)
+    if study.validates and study.validates.language == study.language:
+        study.strings = study.strings or study.validates.strings
     study.strings = own_strings(study, study.strings)
     study.title = study.title or study.speech.gettext(study.rules.title)[:200]
     study.rules.check_task(study)

@@ -14,7 +14,7 @@ from annotate.design import files, wording
 from annotate.languages import Language, catalogues
 from annotate.models import Study
 from sensitivity.errors import FlipwiseError
-from tests.factories import make_participant, make_study
+from tests.factories import make_participant, make_study, work
 
 pytestmark = pytest.mark.django_db
 POSITION = "Sentence %(number)s of %(total)s"
@@ -44,6 +44,9 @@ def test_a_corrected_string_stays_text_and_reaches_only_new_people(admin_client,
     assert "%(number)s/%(total)s" in client.get(make_participant(study).get_absolute_url()).text
     assert "%(number)s/%(total)s" not in client.get(earlier.get_absolute_url()).text
     assert files.clone(study).strings == study.strings
+    work(earlier)
+    validation = make_study(dataset=study.dataset, kind="label", source="rewrites", validates=study)
+    assert (validation.language, validation.strings) == ("de", study.strings)
 
 
 def test_a_broken_placeholder_saves_nothing_and_keeps_what_was_typed(admin_client):
