@@ -134,7 +134,10 @@ def read_po(content: str) -> tuple[dict[str, str | list[str]], int]:
     """A file's translations, and the number of those left out for being marked as unsure."""
     try:
         catalogue = pofile.read_po(split_lines(content), abort_invalid=True)
-    except (pofile.PoFileError, ValueError, LookupError) as error:
+    except pofile.PoFileError as error:
+        where = f"line {error.lineno + 1} reads “{error.line[:80]}”"
+        raise FlipwiseError(f"This is not a gettext catalogue: {where}.") from error
+    except (ValueError, LookupError) as error:
         raise FlipwiseError(f"This is not a gettext catalogue: {str(error)[:200]}.") from error
     if not len(catalogue):
         raise FlipwiseError("This is not a gettext catalogue: it has no msgid.")

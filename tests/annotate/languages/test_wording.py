@@ -89,7 +89,7 @@ def test_a_new_language_comes_from_a_catalogue(flipwise, tmp_path, client):
     assert f"{total - 1} of {total}" in warnings(study)
 
     path.write_text("text,label\nfine,positive\n")
-    with pytest.raises(CommandError, match="not a gettext catalogue"):
+    with pytest.raises(CommandError, match="not a gettext catalogue: line 1 reads “text,label”"):
         flipwise("extend_study", study.name, "--strings", path)
 
 
