@@ -16,6 +16,7 @@ from annotate.languages.catalogues import Strings
 from annotate.models import Study
 from sensitivity.admin.files import attachment
 from sensitivity.errors import FlipwiseError
+from sensitivity.importing.results import listing
 
 
 class StringsForm(forms.Form):
@@ -43,8 +44,12 @@ class StringsForm(forms.Form):
         notes = ["Your own wording."] if key in study.strings else []
         if isinstance(source, list):
             forms_at = study.speech.for_browser()["plurals"]
-            numbers = (forms_at.index(form) for form in sorted(set(forms_at)))
-            notes.append(f"One line each, as for {', '.join(map(str, numbers))}.")
+            counts = [*range(1, len(forms_at)), 0]  # 0 is a poor example, unless it stands alone
+            examples = {forms_at[count]: count for count in reversed(counts)}
+            numbers = [examples[form] for form in sorted(examples)]
+            notes.append(
+                f"Write one line for each of these counts, in this order: {listing(numbers)}."
+            )
         return " ".join(notes)
 
     def clean(self) -> None:

@@ -35,11 +35,11 @@ export function onPress(button, action) {
 }
 
 /**
- * A task's wording gives its labels in capitals.
+ * A task's wording gives its labels in capitals, or in quotation marks if its script has none.
  * @param {string} sentence
  */
 export function stressCapitals(sentence) {
   return sentence
-    .split(/(\p{Lu}{2,}(?:[ -]\p{Lu}{2,})*)/u)
+    .split(/(\p{Lu}{2,}(?:[ -]\p{Lu}{2,})*|\p{Quotation_Mark}[\p{Lo}\p{Lm}\p{M} ]+\p{Quotation_Mark})/u)
     .map((part, index) => (index % 2 ? element("strong", {}, part) : part));
 }

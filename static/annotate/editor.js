@@ -74,6 +74,7 @@ export class Editor {
    * @param {number} word
    */
   #edit(change, word) {
+    const typed = this.#draft.fields.map(({ text }) => text).filter(Boolean);
     change();
     this.#render();
     const field = this.#draft.fieldAt(word);
@@ -81,6 +82,8 @@ export class Editor {
     if (control) this.#activate(control);
     if (control && control.field.mode !== "delete") control.input.focus();
     else this.#words.focus(word);
+    // Text that comes back after Undo or Delete gives way to whatever is typed next.
+    if (field?.text && !typed.some((text) => field.text.includes(text))) control?.input.select();
     this.#onChange();
   }
 

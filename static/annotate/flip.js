@@ -9,7 +9,7 @@ import { gettext, ngettext } from "./language.js";
 import { keepInReach } from "./reach.js";
 import * as requests from "./requests.js";
 import { rewritten, savedRewrites } from "./rewrites.js";
-import { start, status, store } from "./visit.js";
+import { start, status, store, tabStore } from "./visit.js";
 
 const NO_ITEM = { segments: [], editable: [], rewrites: [] };
 const another = byId("another");
@@ -25,8 +25,7 @@ let acting = false;
 let [drawn, listed] = ["", ""];
 
 const editor = new Editor(byId("editor"), draft, () => {
-  if (draft.fields.length) store.set(draftKey(), draft);
-  else store.remove(draftKey());
+  keepDraft(draft.fields.length ? draft : null);
   status.clear();
   showDraft();
 });
@@ -44,6 +43,14 @@ start(show);
 
 function draftKey() {
   return `draft:${item?.id}`;
+}
+
+/**
+ * The shared copy outlives this tab, and the tab's own copy outlives another tab's typing.
+ * @param {Draft | null} kept
+ */
+function keepDraft(kept) {
+  for (const each of [store, tabStore]) kept ? each.set(draftKey(), kept) : each.remove(draftKey());
 }
 
 /** @param {{finish: boolean}} options */
@@ -64,7 +71,7 @@ function save({ finish }) {
     ? requests.finish(item, milliseconds)
     : requests.rewrite(item, { edits, pasted, finish, milliseconds });
   const isLast = finish && currentSheet().open.length === 1;
-  store.remove(draftKey());
+  keepDraft(null);
   act(request, ...(isLast ? [requests.handIn()] : []));
 }
 
@@ -97,7 +104,8 @@ function show() {
 
   const movedOn = item?.id !== before?.id;
   // A draft that has just been saved empties here, since its words are now locked.
-  draft = new Draft(item ?? NO_ITEM, movedOn ? store.get(draftKey()) : draft);
+  const stored = tabStore.get(draftKey()) ?? store.get(draftKey());
+  draft = new Draft(item ?? NO_ITEM, movedOn ? stored : draft);
   showItem();
   if (isFirst) return;
   if (!acting) explainChange(sheet.items.find(({ id }) => id === before?.id), typed);

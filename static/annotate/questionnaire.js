@@ -3,7 +3,7 @@
 import { byId } from "./dom.js";
 import { gettext } from "./language.js";
 import * as requests from "./requests.js";
-import { outbox, start, store } from "./visit.js";
+import { isOver, outbox, start, store } from "./visit.js";
 
 const DRAFT = "draft:questionnaire";
 const form = /** @type {HTMLFormElement} */ (byId("questionnaire"));
@@ -32,7 +32,8 @@ form.addEventListener("submit", (event) => {
 start(show, () => !unsent);
 
 function show() {
-  const isSent = !unsent && outbox.requests.some(({ path }) => path === "questionnaire/");
+  const isQueued = outbox.requests.some(({ path }) => path === "questionnaire/");
+  const isSent = !unsent && (isQueued || isOver());
   for (const question of questions) question.disabled = isSent;
   byId("hand-in").hidden = isSent;
 }

@@ -83,6 +83,6 @@ export function handIn() {
  */
 export function questionnaire(answers) {
   const answer = Object.values(answers).filter(Boolean).join("\n");
-  const about = { texts: [gettext("A few last questions")], answer };
+  const about = { texts: [], answer };
   return { method: "PUT", path: "questionnaire/", body: { answers }, about };
 }

@@ -85,7 +85,7 @@ export class StatusLine {
       "div",
       { class: "notice" },
       element("p", {}, element("strong", {}, gettext("This answer was not kept.")), " ", reason),
-      ...(about ? [label(gettext("Text")), ...about.texts.map(quote)] : []),
+      ...(about?.texts.length ? [label(gettext("Text")), ...about.texts.map(quote)] : []),
       ...(about ? [label(gettext("Your answer")), quote(about.answer)] : []),
       button,
     );

@@ -3,11 +3,16 @@
 
 export class Store {
   #prefix;
+  #area;
   /** @type {Map<string, string>} */
   #memory = new Map();
 
-  /** @param {string} token Only its FNV-1a hash is kept, as the computer may be shared. */
-  constructor(token) {
+  /**
+   * @param {string} token Only its FNV-1a hash is kept, as the computer may be shared.
+   * @param {() => Storage} [area] Another one, such as the sessionStorage that one tab has alone.
+   */
+  constructor(token, area = () => localStorage) {
+    this.#area = area;
     let hash = 0x811c9dc5;
     for (const character of token) hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);
     this.#prefix = `flipwise:${(hash >>> 0).toString(36)}:`;
@@ -18,7 +23,7 @@ export class Store {
    * @returns {any} Null if there is nothing readable.
    */
   get(key) {
-    const read = () => this.#memory.get(key) ?? localStorage.getItem(this.#prefix + key);
+    const read = () => this.#memory.get(key) ?? this.#area().getItem(this.#prefix + key);
     return attempt(() => JSON.parse(read() ?? "null"), null);
   }
 
@@ -29,7 +34,7 @@ export class Store {
   set(key, value) {
     const json = JSON.stringify(value);
     try {
-      localStorage.setItem(this.#prefix + key, json);
+      this.#area().setItem(this.#prefix + key, json);
       this.#memory.delete(key);
     } catch {
       this.#memory.set(key, json);
@@ -39,7 +44,7 @@ export class Store {
   /** @param {string} key */
   remove(key) {
     this.#memory.delete(key);
-    attempt(() => localStorage.removeItem(this.#prefix + key), undefined);
+    attempt(() => this.#area().removeItem(this.#prefix + key), undefined);
   }
 
   /** @param {string} key */
@@ -52,7 +57,7 @@ export class Store {
    * @param {string} start
    */
   keys(start) {
-    const stored = attempt(() => Object.keys(localStorage), [])
+    const stored = attempt(() => Object.keys(this.#area()), [])
       .filter((key) => key.startsWith(this.#prefix))
       .map((key) => key.slice(this.#prefix.length));
     const keys = new Set([...stored, ...this.#memory.keys()]);

@@ -11,6 +11,7 @@ let page = { show() {}, mayLeave: () => true };
 let leaving = false;
 
 export const store = new Store(boot.token);
+export const tabStore = new Store(boot.token, () => sessionStorage);
 export const outbox = new Outbox(boot, store, update);
 export const status = new StatusLine(outbox);
 

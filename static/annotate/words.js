@@ -46,7 +46,7 @@ export class Words {
   /** @param {import("./draft.js").Draft} draft */
   show(draft) {
     const { segments, editable, rewrites } = draft.item;
-    this.spans = [];
+    [this.spans, this.#free] = [[], []]; // replacing a word that has the focus is an event
     this.root.replaceChildren(...numbered(segments).map((each) => this.#segment(each, editable)));
     this.#free = range(0, this.spans.length).filter((word) => draft.isFree(word));
     for (const word of this.#free) {

@@ -280,6 +280,25 @@ def test_a_lost_answer_and_double_clicks_do_no_harm(start, page):
     assert Rewrite.objects.count() == 2
 
 
+def test_each_tab_keeps_its_own_draft_through_a_reload(start, page):
+    first = start()
+    second = Editor(page.context.new_page()).open(page.url)
+    first.replace("warm", "cold")
+    second.replace("funny", "dull")
+    page.reload()
+    expect(first.fields).to_have_value("cold")
+
+
+def test_text_that_returns_after_undo_gives_way_to_new_typing(start):
+    editor = start()
+    editor.replace("warm", "cold")
+    editor.tool("Undo").click()
+    editor.replace("warm", "dim")
+    editor.word("and").click()
+    editor.page.keyboard.insert_text("ly")
+    expect(editor.fields).to_have_value("dimly")
+
+
 def test_a_stale_tab_catches_up_and_keeps_what_it_can_of_its_draft(start, page):
     first = start()
     second = Editor(page.context.new_page()).open(page.url)

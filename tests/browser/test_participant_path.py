@@ -191,5 +191,6 @@ def test_the_questionnaire_survives_a_reload_an_outage_and_a_second_tab(
     expect(page.get_by_text("All your answers are saved.")).to_be_visible()
     other.get_by_role("button", name="Finish").click()
     expect(other.locator(".notice")).to_contain_text("You had already sent other answers")
+    expect(other.get_by_role("button", name="Finish")).to_be_hidden()
     person.refresh_from_db()
     assert person.questionnaire == {"fun": "Yes", "more": comment}
