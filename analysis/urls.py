@@ -14,6 +14,7 @@ urlpatterns = [
     path("token/", staff(views.api_token), name="api-token"),
     path("document/<int:pk>/", staff(views.report), name="report"),
     path("study/<int:pk>/", staff(views.regression), name="regression"),
+    path("study/<int:pk>/finding/", staff(views.finding), name="finding"),
     path("study/<int:pk>/agreement/", staff(views.agreement), name="agreement"),
     path("study/<int:pk>/contrast-set.zip", staff(views.contrast), name="contrast"),
     path("study/<int:pk>/archive.zip", download, {"model": Study}, name="study-archive"),

@@ -9,7 +9,10 @@ from analysis.exports import TABLES, ExportTable, Scope
 from analysis.exports.archive import archive
 from analysis.exports.contrast_set import contrast_set
 from analysis.models import Report
+from analysis.reporting.document import SIMULATED, Caution, data_uri
+from analysis.reporting.figures import Figure
 from analysis.results.agreement import report_on
+from analysis.results.finding import main_sections
 from analysis.results.regression import fit_studies
 from analysis.stats.errors import AnalysisError
 from annotate.models import Study
@@ -62,21 +65,48 @@ def regression(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "analysis/regression.html", context)
 
 
+def finding(request: HttpRequest, pk: int) -> HttpResponse:
+    """A part of the study's pages, which they load after the rest."""
+    try:
+        sections = main_sections(_study(request, pk))
+    except FlipwiseError as error:
+        return render(request, "analysis/finding.html", {"explanation": str(error)})
+    blocks = [block for section in sections for block in section.blocks]
+    simulated = any(section.simulated for section in sections)
+    figure = next((block for block in blocks if isinstance(block, Figure)), None)
+    context = {
+        "sections": sections,
+        "simulated": simulated,
+        "cautions": dict.fromkeys(block.text for block in blocks if isinstance(block, Caution)),
+        "figure": figure,
+        "image": figure and data_uri(figure.files(SIMULATED * simulated)["svg"], "image/svg+xml"),
+    }
+    return render(request, "analysis/finding.html", context)
+
+
 def agreement(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         return _document(report_on(_study(request, pk)))
     except FlipwiseError as error:
         messages.warning(request, str(error))
-        return redirect("admin:annotate_study_change", pk)
+        return redirect("admin:annotate_study_results", pk)
+
+
+def _flip_study(request: HttpRequest, study: Study) -> Study:
+    if not (
+        source := visible(request.user, Study).filter(pk=study.validates_id or study.pk).first()
+    ):
+        raise FlipwiseError(f"These are the rewrites of “{study.validates}”, which you cannot see.")
+    return source
 
 
 def contrast(request: HttpRequest, pk: int) -> HttpResponseBase:
     study = _study(request, pk)
     try:
-        found = contrast_set(_study(request, study.validates_id or pk))
+        found = contrast_set(_flip_study(request, study))
     except FlipwiseError as error:
         messages.warning(request, str(error))
-        return redirect("admin:annotate_study_change", pk)
+        return redirect("admin:annotate_study_results", pk)
     return attachment(f"{found.study}-contrast-set.zip", [found.as_zip()])
 
 

@@ -95,11 +95,11 @@ class Person:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.state.get("assignment") or self.state.get("items"))
+        return bool(self.state["items" if "labels" in self.state else "assignment"])
 
     def save(self, *, finish: bool = True) -> None:
         """One answer, and with `finish` the next item."""
-        if "items" in self.state:
+        if "labels" in self.state:
             pk, answer = self.state["items"].pop(0)["id"], random.choice(["negative", "positive"])
             self._put(f"{pk}/judgement/", {"answer": answer})
             self.record.judgements.append((pk, answer))

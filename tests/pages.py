@@ -16,11 +16,11 @@ class _Fields(HTMLParser):
         given = dict(attributes)
         name = given.get("name", "")
         if tag == "form":
-            self.inside = given.get("id") == self.form_id
+            self.inside = self.form_id == (given.get("id") or ("data-kept" in given and "kept"))
         elif not self.inside or "__prefix__" in name:
             return
         elif tag == "input" and given.get("type") != "submit":
-            if given.get("type") != "checkbox" or "checked" in given:
+            if given.get("type") not in ("checkbox", "radio") or "checked" in given:
                 default = "on" if given.get("type") == "checkbox" else ""
                 self.values.setdefault(name, []).append(_as_sent(given.get("value", default)))
         elif tag in ("select", "textarea"):

@@ -13,7 +13,8 @@ from django.shortcuts import redirect, render
 from analysis.models import Report
 from annotate.models import Chore
 from sensitivity import access, runs
-from sensitivity.admin.base import job_progress, page_of
+from sensitivity.admin.base import job_progress
+from sensitivity.admin.links import page_of
 from sensitivity.admin.runs import run_progress
 from sensitivity.jobs import claims, dispatch
 from sensitivity.models import Run, Training, Trial

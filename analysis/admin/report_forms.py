@@ -78,6 +78,9 @@ class PlanForm(forms.ModelForm[Report]):
     items = forms.IntegerField(required=False, help_text="A fixed pool, in place of that quota.")
     slope = forms.FloatField(label="Effect", initial=Effect.slope, help_text="The paper's.")
     mean_flips = forms.FloatField(initial=Effect.mean_flips)
+    currency = forms.RegexField(
+        r"\A[A-Z]{3}\Z", initial="USD", required=False, help_text="Such as GBP."
+    )
     pay = forms.FloatField(initial=Prices.pay, help_text="For each person.")
     bonus = forms.FloatField(initial=Prices.bonus)
     bonus_cap = forms.FloatField(initial=Prices.bonus_cap)

@@ -2,12 +2,14 @@ from typing import Any
 
 from django.contrib import admin
 from django.db.models import QuerySet
+from django.forms.utils import pretty_name
 from django.http import HttpRequest
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from analysis.admin.report_forms import PlanForm, ReportForm
 from analysis.models import PowerPlan, Report
+from analysis.reporting.wording import listed
 from analysis.results import saved_reports
 from annotate.models import Study
 from sensitivity.access import visible
@@ -20,7 +22,7 @@ class ReportAdmin(StartedAdmin):
     kind = Report.Kind.RESULTS
     start_form: Any = ReportForm
     list_display = ["__str__", "sources", "state", "created_at"]
-    shown = ("result", "sources", "options", "created_at")
+    shown = ("result", "sources", "choices", "created_at")
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
@@ -45,6 +47,18 @@ class ReportAdmin(StartedAdmin):
     def sources(self, report: Report) -> str:
         sources = [*report.studies.all(), *report.datasets.all(), *report.runs.all()]
         return ", ".join(map(str, sources)) or "-"
+
+    def choices(self, report: Report) -> str:
+        fields = self.start_form.base_fields
+        given = (
+            (
+                fields[name].label or pretty_name(name),
+                listed(value) if isinstance(value, list) else value,
+            )
+            for name in fields
+            if (value := report.options.get(name)) not in (None, "")
+        )
+        return format_html_join("", "{}: {}<br>", given) or "The usual ones"
 
     def result(self, report: Report) -> str:
         said = status.describe(report)

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.defaultfilters import truncatechars
 from django.urls import URLPattern, path
+from django.utils.html import format_html_join
 from django.views.decorators.http import require_POST
 
 from annotate.admin.pages import errors_as_messages
@@ -17,7 +18,7 @@ from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
 from annotate.models.answers import counted_flips
 from annotate.models.people import counted
-from sensitivity.access import editable, visible
+from sensitivity.access import editable, is_id, visible
 from sensitivity.admin.base import RecordAdmin, figure
 from sensitivity.admin.pictures import heat_map, packing
 from sensitivity.datasets.labels import relabel
@@ -28,9 +29,9 @@ _REWRITES_SHOWN = 200
 
 def _estimates(request: HttpRequest) -> QuerySet[Estimate]:
     """Of the run that the filter names, or else of all runs, the newest first."""
-    done = Estimate.objects.filter(state=Estimate.State.DONE).order_by("-run")
+    done = Estimate.objects.filter(state=Estimate.State.DONE).order_by("-run_id")
     run = request.GET.get("run", "")
-    return done.filter(run=int(run)) if run.isdecimal() and len(run) < 19 else done
+    return done.filter(run=int(run)) if is_id(run) else done
 
 
 def _answers(request: HttpRequest, pool: str) -> QuerySet[Assignment]:
@@ -113,7 +114,7 @@ class SentenceAdmin(RecordAdmin):
     ]
     list_select_related = ["label", "dataset"]
     search_fields = ["text", "text_pair", "=source_id"]
-    fields = ["dataset", "label", "length", "source_id", "split", "extra"]
+    fields = ["dataset", "label", "length", "source_id", "split", "other_columns"]
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -155,6 +156,10 @@ class SentenceAdmin(RecordAdmin):
     @admin.display(description="flips − sensitivity", ordering="gap")
     def gap(self, sentence: Any) -> str | None:
         return figure(sentence.gap)
+
+    def other_columns(self, sentence: Sentence) -> str:
+        cells = ((name, truncatechars(str(value), 200)) for name, value in sentence.extra.items())
+        return format_html_join("", "{}: <bdi>{}</bdi><br>", cells) or "-"
 
     def render_change_form(
         self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any

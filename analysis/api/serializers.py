@@ -207,13 +207,20 @@ class EstimateSerializer(serializers.ModelSerializer[Estimate]):
 class StudySerializer(serializers.ModelSerializer[Study]):
     dataset = _name()
     link = serializers.SerializerMethodField()
+    run = serializers.SerializerMethodField(help_text="The one that somebody chose, if any.")
+    run_in_use = serializers.IntegerField(
+        source="run_id", allow_null=True, help_text="That one, or the one that was found."
+    )
 
     class Meta:
         model = Study
         fields = [
             *("id", "name", "kind", "state", "dataset", "run", "link", "per_item"),
-            *("per_participant", "created_at"),
+            *("per_participant", "created_at", "run_in_use"),
         ]
+
+    def get_run(self, study: Study) -> int | None:
+        return None if study.run_was_found else study.run_id
 
     def get_link(self, study: Study) -> str:
         return recruiters.entrance(study, self.context["request"].build_absolute_uri("/"))

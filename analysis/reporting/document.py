@@ -68,10 +68,10 @@ class Document:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        environment.filters.update(data_uri=_data_uri, kind=lambda block: type(block).__name__)
+        environment.filters.update(data_uri=data_uri, kind=lambda block: type(block).__name__)
         return environment.get_template("report.html").render(document=self, simulated=SIMULATED)
 
 
-def _data_uri(content: str | bytes, media_type: str) -> str:
+def data_uri(content: str | bytes, media_type: str) -> str:
     data = content.encode() if isinstance(content, str) else content
     return f"data:{media_type};base64,{b64encode(data).decode()}"

@@ -26,6 +26,16 @@ def label_report(
     about: Mapping[str, str] | None = None,
 ) -> str:
     """One HTML file. `analysis.stats.agreement` and `oracle` describe the frames."""
+    return label_document(title, judgements, neighbours, labels, about).as_html()
+
+
+def label_document(
+    title: str,
+    judgements: pd.DataFrame,
+    neighbours: pd.DataFrame | None,
+    labels: Sequence[str],
+    about: Mapping[str, str] | None,
+) -> Document:
     votes, agreed = tally(judgements), agreement(judgements)
     sections = [_agreement(agreed, votes)]
     methods = (
@@ -45,7 +55,7 @@ def label_report(
             "The model's is computed in the same way on the same texts."
         )
     sections.append(Section("Methods", [" ".join([methods, *votes.notes]), CITATION]))
-    return Document(title, sections, dict(about or {})).as_html()
+    return Document(title, sections, dict(about or {}))
 
 
 def _agreement(agreed: Agreement, votes: Votes) -> Section:

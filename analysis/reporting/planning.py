@@ -15,7 +15,15 @@ if TYPE_CHECKING:
 _ENOUGH = 0.8
 
 
-def plan_answer(plan: Plan) -> str:
+def _money(amount: float, currency: str, places: int = 2) -> str:
+    return f"{currency} {number(amount, places)}".strip()
+
+
+def _cost(currency: str) -> str:
+    return f"Cost in {currency}" if currency else "Cost"
+
+
+def plan_answer(plan: Plan, currency: str = "") -> str:
     response = next(iter(plan.sizes[0].power))
     if plan.effect.slope == 0:
         rate = sum(size.power[response].share for size in plan.sizes) / len(plan.sizes)
@@ -26,27 +34,28 @@ def plan_answer(plan: Plan) -> str:
     return (
         f"{lead} reaches {percent(_ENOUGH)} power{'' if enough else '. The largest'} has "
         f"{count(size.annotators, 'annotator')} and {count(size.items, 'item')}, costs about "
-        f"{number(size.cost, 0)}, and has {percent(size.power[response].share)} power in the test "
-        f"of {response}."
+        f"{_money(size.cost, currency, 0)}, and has {percent(size.power[response].share)} power "
+        f"in the test of {response}."
     )
 
 
-def plan_assumptions(plan: Plan) -> str:
+def plan_assumptions(plan: Plan, currency: str = "") -> str:
     effect, prices = plan.effect, plan.prices
+    pay, bonus, cap = (_money(x, currency) for x in (prices.pay, prices.bonus, prices.bonus_cap))
     return (
         f"Each size was simulated {count(plan.simulations, 'time')}, with "
         f"{plan.layout.per_participant} items a person and a two-sided Wald test at 5%. "
         f"Assumed: a slope of {number(effect.slope, 3)} on log flips; {number(effect.mean_flips)} "
         f"flips on average{', the first forced' if effect.forced else ''}; SDs of "
         f"{number(effect.sensitivity_sd)} for sensitivity, {number(effect.item_sd)} for items and "
-        f"{number(effect.annotator_sd)} for annotators. A person earns {number(prices.pay)}, and "
-        f"{number(prices.bonus)} for each further flip up to {number(prices.bonus_cap)}. "
+        f"{number(effect.annotator_sd)} for annotators. A person earns {pay}, and "
+        f"{bonus} for each further flip up to {cap}. "
         f"The recruiter adds {percent(prices.fee)}."
     )
 
 
-def plan_table(plan: Plan) -> ReportTable:
-    columns = {"Annotators": "0", "Items": "0", "Cost": "2", "Response": "text"}
+def plan_table(plan: Plan, currency: str = "") -> ReportTable:
+    columns = {"Annotators": "0", "Items": "0", _cost(currency): "2", "Response": "text"}
     columns |= {"Power": "%", "2.5%": "%", "97.5%": "%", "Failed fits": "0"}
     rows = [
         (size.annotators, size.items, size.cost, response, p.share, p.low, p.high, p.failed)
@@ -56,7 +65,7 @@ def plan_table(plan: Plan) -> ReportTable:
     return ReportTable("Simulated power, with 95% intervals.", columns, rows)
 
 
-def plan_figure(plan: Plan) -> Figure:
+def plan_figure(plan: Plan, currency: str = "") -> Figure:
     def draw(axes: "Axes") -> None:
         axes.axhline(
             _ENOUGH if plan.effect.slope else 0.05, color=GREY, linewidth=1, linestyle="--"
@@ -74,10 +83,12 @@ def plan_figure(plan: Plan) -> Figure:
         top.set_xlabel("Annotators")
         legend_below(axes, curves)
 
-    return Figure("Simulated power against cost, with 95% intervals.", "Cost", "Power", draw, 3.8)
+    caption = "Simulated power against cost, with 95% intervals."
+    return Figure(caption, _cost(currency), "Power", draw, 3.8)
 
 
-def plan_report(plan: Plan, notes: tuple[str, ...] = ()) -> Document:
-    blocks: list[Block] = [plan_figure(plan), plan_table(plan), plan_assumptions(plan)]
-    section = Section("How many people?", [*blocks, *map(Caution, notes)], plan_answer(plan))
+def plan_report(plan: Plan, notes: tuple[str, ...] = (), currency: str = "") -> Document:
+    parts = (plan_figure, plan_table, plan_assumptions)
+    blocks: list[Block] = [*(part(plan, currency) for part in parts), *map(Caution, notes)]  # type: ignore[list-item]
+    section = Section("How many people?", blocks, plan_answer(plan, currency))
     return Document("Power against cost", [section])

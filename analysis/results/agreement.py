@@ -3,7 +3,8 @@
 import pandas as pd
 
 from analysis.exports.answers import JUDGEMENTS, judgement_rows
-from analysis.reporting.label_study import label_report
+from analysis.reporting.document import Document
+from analysis.reporting.label_study import label_document
 from analysis.reporting.wording import listed
 from analysis.stats.errors import AnalysisError
 from annotate.design.study_runs import run_for
@@ -13,6 +14,10 @@ from sensitivity.models.tasks import likeliest
 
 
 def report_on(study: Study) -> str:
+    return document_on(study).as_html()
+
+
+def document_on(study: Study) -> Document:
     judgements = pd.DataFrame(judgement_rows(study), columns=JUDGEMENTS.columns, dtype=object)
     if judgements.empty:
         raise AnalysisError("Nobody has labelled a text yet, so there is nothing to report.")
@@ -35,7 +40,7 @@ def report_on(study: Study) -> str:
     if len(versions := set(judgements["version"].dropna())) > 1:
         later = study.changes.filter(version__number__gt=min(versions))
         about[f"Changed between versions {listed(sorted(versions))}"] = " ".join(map(str, later))
-    return label_report(study.name, judgements, neighbours, [one.name for one in labels], about)
+    return label_document(study.name, judgements, neighbours, [one.name for one in labels], about)
 
 
 def neighbours_of(study: Study) -> pd.DataFrame:

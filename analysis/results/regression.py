@@ -28,19 +28,23 @@ def fit_studies(
     """
     chosen = {study: run_among(study, runs) for study in studies}
     rows = [row for study, run in chosen.items() for row in flip_rows(study, run)]
-    if not rows:
-        raise AnalysisError("Nobody has finished an item yet, so there is nothing to fit.")
     frame = pd.DataFrame(rows, columns=FLIPS.columns, dtype=object)
-    if formula is None and frame["sensitivity"].isna().all():
-        raise AnalysisError(
-            "None of the answered sentences has an estimate yet. Start an estimation run on "
-            "the data set, or wait for the one that is going."
-        )
+    require_something_to_fit(frame, formula)
     fit = regress(frame, formula, **options)
     used = list(dict.fromkeys(run for run in chosen.values() if run))
     return replace(
         fit, notes=(*fit.notes, *map(_describe, used), *mismatches(used), *_waves(frame))
     )
+
+
+def require_something_to_fit(flips: pd.DataFrame, formula: str | None = None) -> None:
+    if flips.empty:
+        raise AnalysisError("Nobody has finished an item yet, so there is nothing to fit.")
+    if formula is None and flips["sensitivity"].isna().all():
+        raise AnalysisError(
+            "None of the answered sentences has an estimate yet. Start an estimation run on "
+            "the data set, or wait for the one that is going."
+        )
 
 
 def _waves(frame: pd.DataFrame) -> list[str]:

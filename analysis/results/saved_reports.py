@@ -56,4 +56,4 @@ def _plan(report: Report) -> dict[str, Any]:
     plan = power.plan_study(
         effect, layout, prices, options["annotators"], options["simulations"], 0
     )
-    return {"html": plan_report(plan, notes).as_html()}
+    return {"html": plan_report(plan, notes, options.get("currency", "")).as_html()}

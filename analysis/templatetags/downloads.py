@@ -14,6 +14,4 @@ register = template.Library()
 def downloads(source: Dataset | Study) -> dict[str, Any]:
     kind = source._meta.model_name
     tables = [(f"{name}.csv", reverse(f"{kind}-table", args=[source.pk, name])) for name in TABLES]
-    return {
-        "files": [("All, with a codebook", reverse(f"{kind}-archive", args=[source.pk])), *tables]
-    }
+    return {"archive": reverse(f"{kind}-archive", args=[source.pk]), "tables": tables}

@@ -8,10 +8,10 @@ from django.urls import reverse
 
 from analysis.admin import jobs
 from analysis.models import Report
-from annotate.admin.studies import study_progress
+from annotate.admin.overview import study_progress
 from annotate.models import Participant, Pool, Review, Study
-from sensitivity.access import visible
-from sensitivity.admin.base import page_of
+from sensitivity.access import editable, visible
+from sensitivity.admin.links import page_of
 from sensitivity.jobs import status
 from sensitivity.models import Dataset, Run
 from sensitivity.models.jobs import Lane
@@ -51,13 +51,18 @@ def overview(context: Any) -> dict[str, Any]:
 def _steps(user: Any) -> list[Step]:
     """Each leads to the newest data set or study."""
     dataset = visible(user, Dataset).order_by("-pk").first()
+    own = editable(user, Dataset).order_by("-pk").first()
+    run = own and own.runs.first()
     study = visible(user, Study).first()
     real = visible(user, Participant).filter(pool=Pool.REAL)
 
     def to_add(route: str, permission: str, query: str | None) -> str | None:
         return reverse(route) + query if query is not None and user.has_perm(permission) else None
 
-    on_dataset = f"?dataset={dataset.pk}" if dataset else None
+    on_dataset = f"?dataset={own.pk}" if own else None
+    on_run = f"{on_dataset}&run={run.pk}" if run else on_dataset
+    draft = visible(user, Study).filter(state=Study.State.DRAFT).first()
+    needs_model = own and not own.task.task_model and not run
     results = f"?studies={study.pk}" if study else f"?datasets={dataset.pk}" if dataset else None
     source = study or dataset
     return [
@@ -71,15 +76,21 @@ def _steps(user: Any) -> list[Step]:
         Step(
             "Estimate",
             "Language models look for the places where each text's label can flip.",
-            "Start a run",
-            to_add("admin:sensitivity_run_add", "sensitivity.add_run", on_dataset),
+            "Try a model" if needs_model else "Start a run",
+            to_add(
+                f"admin:sensitivity_{'trial' if needs_model else 'run'}_add",
+                "sensitivity.add_run",
+                on_dataset,
+            ),
             visible(user, Run).exists(),
         ),
         Step(
             "Open a study",
             "People look for those places too. Preview the study, then hand out its link.",
-            "Create a study",
-            to_add("admin:annotate_study_add", "annotate.add_study", on_dataset),
+            f"Go on with {draft}" if draft else "Create a study",
+            page_of(draft)
+            if draft
+            else to_add("admin:annotate_study_add", "annotate.add_study", on_run),
             visible(user, Study).exclude(state=Study.State.DRAFT).exists(),
         ),
         Step(

@@ -10,6 +10,7 @@ from django.template.response import TemplateResponse
 
 from annotate.models import Study
 from annotate.pay.consequences import consequences
+from sensitivity.access import is_id
 from sensitivity.errors import FlipwiseError
 
 
@@ -21,21 +22,32 @@ def page(
 
 
 def chosen_ids(request: HttpRequest) -> list[int]:
-    return [int(pk) for pk in request.POST.getlist("chosen") if pk.isdecimal() and len(pk) < 19]
+    return [int(pk) for pk in request.POST.getlist("chosen") if is_id(pk)]
 
 
 def confirmation(
-    request: HttpRequest, title: str, study: Study, decision: Callable[[], object], back: str
+    request: HttpRequest,
+    title: str,
+    study: Study,
+    decision: Callable[[], object],
+    back: str,
+    reason: str | None = None,
 ) -> HttpResponse:
-    """Says what the decision would do, and offers to post the same form again for good."""
+    """Says what the decision would do, and offers to post the same form again for good.
+
+    If it needs a `reason`, the page asks for that, starting from the one given.
+    """
+    asked_anew = ("preview", "csrfmiddlewaretoken", *["reason"] * (reason is not None))
     repeated = [
         (name, value)
         for name, values in request.POST.lists()
-        if name not in ("preview", "csrfmiddlewaretoken")
+        if name not in asked_anew
         for value in values
     ]
-    found = consequences(study, decision)
-    return page(request, "confirm", title, study, consequences=found, repeated=repeated, back=back)
+    context = {"repeated": repeated, "back": back, "reason": reason}
+    return page(
+        request, "confirm", title, study, consequences=consequences(study, decision), **context
+    )
 
 
 @contextmanager

@@ -1,41 +1,54 @@
 """The pages on which a researcher reviews people and their rewrites."""
 
+from collections.abc import Sequence
+
 from django.contrib import messages
-from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from annotate.admin.pages import chosen_ids, confirmation, errors_as_messages, page
-from annotate.costs.outlook import counted
+from annotate.admin.decisions import decide_on_page
+from annotate.admin.pages import chosen_ids, page
 from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Participant, Pool, Review, Rewrite, Study
 from annotate.models.items import LESSONS
 from annotate.pay.consequences import consequences
 from annotate.pay.earnings import accounts
 from annotate.privacy import erasure
-from annotate.quality import review
 from annotate.quality.verdicts import verdicts
 from annotate.quality.warning_signs import MARKS, signals
 from annotate.recruiters.addresses import absolute_url
 from sensitivity.access import visible
-from sensitivity.errors import FlipwiseError
 
 _PAGE = 50
+_WARNED = "warned"
 
 
 def people(request: HttpRequest, study: Study) -> HttpResponse:
     everyone = study.participants.exclude(pool=Pool.PREVIEW).select_related("person")
     if request.method == "POST":
-        return _decide(request, study, list(everyone.filter(pk__in=chosen_ids(request))))
+        return decide_on_page(request, study, list(everyone.filter(pk__in=chosen_ids(request))))
     if (only := request.GET.get("review")) in Review.values:
         everyone = everyone.filter(review=only)
-    shown = Paginator(everyone.order_by("pool", "pk"), _PAGE).get_page(request.GET.get("page"))
-    found = signals(study, list(shown))
-    rows = [(person, found[person.pk]) for person in shown]
-    context = {"rows": rows, "shown": shown, "reviews": Review.choices, "only": only}
-    return page(request, "review", "Review", study, **context)
+    listed: Sequence[Participant] | QuerySet[Participant] = everyone.order_by("pool", "pk")
+    if only == _WARNED:
+        pending = list(everyone.filter(review=Review.PENDING))
+        signs = {
+            pk: sum(one.suspicious for one in found)
+            for pk, found in signals(study, pending).items()
+        }
+        listed = sorted((one for one in pending if signs[one.pk]), key=lambda one: -signs[one.pk])
+    shown = Paginator(listed, _PAGE).get_page(request.GET.get("page"))
+    found, earned = (
+        signals(study, list(shown)),
+        {one.participant: one.earned for one in accounts(study)},
+    )
+    rows = [(person, found[person.pk], earned.get(person)) for person in shown]
+    filters = [("", "everyone"), (_WARNED, "warning signs"), *Review.choices]
+    context = {"rows": rows, "shown": shown, "filters": filters, "only": only or ""}
+    return page(request, "review", "People", study, **context)
 
 
 def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
@@ -43,7 +56,9 @@ def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         rewrites = Rewrite.objects.filter(assignment__participant=participant)
         chosen = rewrites.filter(pk__in=chosen_ids(request))
-        return _decide(request, study, [participant] if "person" in request.POST else list(chosen))
+        return decide_on_page(
+            request, study, [participant] if "person" in request.POST else list(chosen)
+        )
     judged = verdicts(study)
     work = (
         participant.assignments.exclude(item__role__in=LESSONS)
@@ -78,31 +93,6 @@ def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:
         following=study.participants.filter(pk__gt=pk, pool=participant.pool).first(),
         private_link=absolute_url(participant.get_absolute_url(), request.build_absolute_uri("/")),
     )
-
-
-def _decide(
-    request: HttpRequest, study: Study, subjects: list[Participant] | list[Rewrite]
-) -> HttpResponse:
-    decision, reason = (
-        request.POST.get(name, "").replace("\0", "") for name in ("review", "reason")
-    )
-
-    def decide() -> None:
-        for subject in subjects:
-            review.decide(subject, decision, reason)
-
-    with errors_as_messages(request):
-        if not subjects:
-            raise FlipwiseError("Tick at least one row first.")
-        if "preview" in request.POST and decision in Review.values:
-            what = counted(len(subjects), str(subjects[0]._meta.verbose_name))
-            title = f"Mark {what} as {Review(decision).label}?"
-            return confirmation(request, title, study, decide, request.get_full_path())
-        decide()
-        note = f"{Review(decision).label.capitalize()}. {reason}".strip()
-        LogEntry.objects.log_actions(request.user.pk, subjects, CHANGE, note)  # type: ignore[arg-type]
-        messages.success(request, f"{len(subjects)} marked as {Review(decision).label}.")
-    return redirect(request.get_full_path())
 
 
 def erase(request: HttpRequest, study: Study, pk: int) -> HttpResponse:

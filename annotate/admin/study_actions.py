@@ -30,7 +30,7 @@ _OPEN_IN_PART = "The study is open, but not all of it is in one language. The no
 
 
 class StudyFileForm(forms.Form):
-    file = forms.FileField(help_text="A TOML file, like the one on any study's page.")
+    file = forms.FileField(help_text="A TOML file, like the one on any study's Design page.")
     name = forms.CharField(required=False, help_text="If empty: the name in the file.")
     encoding = forms.CharField(required=False, help_text="Such as cp1250. If empty: detected.")
 
@@ -83,6 +83,7 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
                 if not access.may_edit(request.user, study.dataset):
                     raise FlipwiseError(f"You may not change the data set “{study.dataset}”.")
                 messages.success(request, verdicts.apply_labels(study, request.user))
+                return redirect("admin:annotate_study_results", study.pk)
             case "rehearse":
                 study_jobs.start_rehearsal(study)
                 messages.success(request, "The rehearsal is queued for a worker.")

@@ -1,5 +1,6 @@
-"""The forms on a study's page."""
+"""The forms of a study's settings."""
 
+import json
 from copy import copy
 from typing import Any
 
@@ -8,10 +9,12 @@ from django.contrib import admin
 from django.db import models, transaction
 from django.http import HttpRequest
 
+from annotate.admin.study_parts import OTHER_RECRUITER, UNLESS, recruiter_choice
 from annotate.costs import budget
 from annotate.design import examples, studies
-from annotate.models import Example, Exit, Item, Question, Study, StudyLabel
+from annotate.models import Example, Exit, Question, Study, StudyLabel
 from annotate.models.items import EXAMPLES
+from annotate.models.studies import PROLIFIC
 from annotate.participation.eligibility import require_audience
 from sensitivity.admin.edits import only_edits
 from sensitivity.errors import FlipwiseError
@@ -21,22 +24,83 @@ SHORT_TEXTS: Any = {
 }
 
 
+_KEYS = ("id", "study")
+
+
+class RecruiterInput(forms.MultiWidget):
+    def __init__(self) -> None:
+        ways = {
+            "": "Anyone with the link, unpaid",
+            PROLIFIC: "People from Prolific",
+            OTHER_RECRUITER: "People from another source that puts an id in the link",
+        }
+        name = {"aria-label": "Your name for that source", "placeholder": "such as sona"}
+        super().__init__({"": forms.RadioSelect(choices=ways), "name": forms.TextInput(name)})
+
+    def decompress(self, value: Any) -> list[str]:
+        choice = recruiter_choice(value or "")
+        return [choice, value if choice == OTHER_RECRUITER else ""]
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        choice, typed = super().value_from_datadict(data, files, name)
+        return typed or "other" if choice == OTHER_RECRUITER else choice
+
+
 class StudyForm(forms.ModelForm[Study]):
     note = forms.CharField(
         label="Why", required=False, help_text="Goes into the history with what you change."
     )
+    remarks: list[str]
+    """What creating it would say, once a new study's form is valid."""
+
+    class Meta:
+        widgets = {
+            "kind": forms.RadioSelect,
+            "recruiter": RecruiterInput,
+            "consent": forms.Textarea({"rows": 8, "class": "vLargeTextField", "dir": "auto"}),
+            "instructions": forms.Textarea({"rows": 4, "class": "vLargeTextField", "dir": "auto"}),
+        }
+        labels = {
+            "kind": "Kind of study",
+            "source": "They label",
+            "validates": "The rewrites of",
+            "run": "Sensitivities from",
+            "recruiter": "Who takes part",
+            "id_parameter": "The id's name in the link",
+            "lease_minutes": "Minutes until a dropout",
+            "attention_checks": "Attention items in each set",
+            "screen_out_after": "Send away after failing",
+            "bonus_for": "The bonus is paid for",
+        }
+        help_texts = {
+            "recruiter": "",
+            "id_parameter": "With “id”, their links end in ?id=…",
+            "validates": "",
+            "editable": "",
+            "name": "Only researchers see it.",
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if not (study := self.instance).pk:
-            return
+        study = self.instance
         for name, field in self.fields.items():
+            if name in UNLESS:
+                usual = Study._meta.get_field(name).get_default()  # type: ignore[union-attr]
+                usual = "" if usual is None else usual
+                usual = self.initial.get(name, usual) if name == "sampling" else usual
+                field.widget.attrs["data-unless"] = json.dumps([UNLESS[name], str(usual)])
             if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
-                if name == "run":
+                if name in ("run", "validates"):
                     field.queryset = field.queryset.filter(dataset=study.dataset_id)
-                    field.empty_label = None if study.run_id else field.empty_label
                 elif name in Study.AUDIENCE:
                     field.queryset = field.queryset.exclude(pk=study.pk)
+        if isinstance(run := self.fields.get("run"), forms.ModelChoiceField):
+            run.empty_label = None if study.run_id else "The run that covers most of its sentences"
+            run.help_text = (
+                "" if study.pk else "A run that you choose also limits it to its sentences."
+            )
+        if isinstance(editable := self.fields.get("editable"), forms.ChoiceField):
+            editable.choices = [("", "What the task says"), *list(editable.choices)[1:]]  # type: ignore[arg-type]
 
     def clean_run(self) -> Any:
         """A study keeps its run until someone chooses another."""
@@ -54,13 +118,18 @@ class StudyForm(forms.ModelForm[Study]):
         except FlipwiseError as error:
             raise forms.ValidationError(str(error)) from error
 
+    def settings(self) -> dict[str, Any]:
+        """The study's own fields that were edited."""
+        edited = {field.name for field in Study._meta.fields}.intersection(self.changed_data)
+        return {name: self.cleaned_data[name] for name in edited}
+
     def _post_clean(self) -> None:
         super()._post_clean()  # type: ignore[misc]
         if not self.errors and not self.instance.pk:
             # The surest check is to create a copy, and take it back.
             try:
                 with transaction.atomic():
-                    studies.create_study(copy(self.instance))
+                    self.remarks = studies.create_study(copy(self.instance))
                     transaction.set_rollback(True)
             except FlipwiseError as error:
                 self.add_error(None, str(error))
@@ -69,10 +138,12 @@ class StudyForm(forms.ModelForm[Study]):
 class _Rows(forms.BaseInlineFormSet[Any, Study, Any]):
     def clean(self) -> None:
         super().clean()
-        if any(form.instance._state.adding for form in self.initial_forms):
+        if gone := [form for form in self.initial_forms if form.instance._state.adding]:
+            typed = (form[name].data for form in gone for name in form.fields if name not in _KEYS)
+            held = ", ".join(f"“{text}”" for text in typed if text and isinstance(text, str))
             raise forms.ValidationError(
-                "Someone has changed this part since you opened the page, so nothing was saved. "
-                "Copy what you typed, and open the study again."
+                "Someone has changed this part since you opened the page. Copy what you need, and "
+                f"open the page again. The rows that are gone held: {held}."
             )
 
 
@@ -81,7 +152,6 @@ class _Part(admin.options.InlineModelAdmin[Any, Study]):
 
     formset = _Rows
     formfield_overrides = SHORT_TEXTS
-    classes = ["collapse"]
     extra = 0
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -99,6 +169,8 @@ class _Part(admin.options.InlineModelAdmin[Any, Study]):
     def get_formset(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
         formset: Any = super().get_formset(request, obj, **kwargs)
         formset.form = only_edits(formset.form)
+        for field in formset.form.base_fields.values():  # a table's cells have no labels
+            field.widget.attrs["aria-label"] = field.label
         # Django would refuse to delete an example that someone has seen. It is retired instead.
         formset.form.hand_clean_DELETE = lambda form: None
         return formset
@@ -113,31 +185,36 @@ class PromptForm(forms.ModelForm[StudyLabel]):
         return target
 
 
-class PromptInline(_Part, admin.TabularInline[StudyLabel, Study]):
+class PromptInline(_Part, admin.StackedInline[StudyLabel, Study]):
     model = StudyLabel
     form = PromptForm
+    verbose_name_plural = "what people read with each label"
     can_delete = False
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["name", "target"] if obj.is_locked else ["name"]
+        return ["target"] if obj.is_locked else []
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ["name", *obj.rules.label_fields]
+        has_choice = obj.labels.count() > 2
+        return [name for name in obj.rules.label_fields if has_choice or name != "target"]
 
 
 class ExitInline(_Part, admin.TabularInline[Exit, Study]):
     model = Exit
     fields = ["reason", "code", "url"]
     readonly_fields = ["reason"]
+    verbose_name_plural = "ways of leaving the study"
     can_delete = False
 
 
-class QuestionInline(_Part, admin.TabularInline[Question, Study]):
+class QuestionInline(_Part, admin.StackedInline[Question, Study]):
     model = Question
     verbose_name_plural = "screening questions and questionnaire"
 
 
 class ExampleInline(_Part, admin.StackedInline[Example, Study]):
+    """Only for a release's one form. Today's pages for examples are in `examples.py`."""
+
     model = Example
 
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Example]:
@@ -177,6 +254,4 @@ def save_part(study: Study, formset: Any) -> None:
             for form in formset
             if form not in formset.deleted_forms and (form.instance.pk or form.has_changed())
         ]
-        fields = ("label", *examples.CONTENT)
-        copies = (Item(study=study, **{f: getattr(one, f) for f in fields}) for one in kept)
-        examples.set_examples(study, copies)
+        examples.set_examples(study, map(examples.unsaved_copy, kept))

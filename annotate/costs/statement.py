@@ -28,6 +28,8 @@ class Claim(NamedTuple):
     confirmed: bool = False
     judgeable: bool = True
     """Of a finished item that is no attention item, and so one that a validation would show."""
+    rewrite: int | None = None
+    """Its id, if it stands for a single one."""
 
 
 class Work(NamedTuple):
@@ -63,6 +65,14 @@ class Statement:
     @property
     def earned(self) -> Decimal:
         return self.reward + self.bonus
+
+    def if_decided(self, rewrite: int, review: str) -> "Statement":
+        """As it would be after this decision about one rewrite."""
+        claims = [
+            [one._replace(review=review) if one.rewrite == rewrite else one for one in item]
+            for item in self.work.rewrites
+        ]
+        return statement(self.terms, self.work._replace(rewrites=claims))
 
     def lines(self) -> list[Line]:
         """They add up to what is earned."""

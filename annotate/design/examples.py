@@ -40,6 +40,40 @@ def has_builtin_examples(study: Study, language: str) -> bool:
     return list(map(_content, builtin)) == list(map(_content, study.examples()))
 
 
+def general_lessons(study: Study) -> list[Item]:
+    """Those of its lessons that are the ones for any task, in whichever language."""
+    texts = {
+        example["text"]
+        for folder in _BUILTIN.iterdir()
+        for example in _read(folder, "_any").get(study.kind, [])
+    }
+    return [item for item in study.examples() if item.is_lesson and item.text in texts]
+
+
+def replace_example(study: Study, old: Item | None, new: Item | None) -> None:
+    """Add, change or remove one. A study's own lesson takes the place of the general ones.
+
+    `old` is known by its content, since every change retires all examples and makes them anew.
+    """
+    kept: list[Item | None] = list(study.examples())
+    if not old:
+        general = general_lessons(study) if new and new.is_lesson else []
+        kept = [*(item for item in kept if item not in general), new]
+    elif _content(old) in (contents := [_content(item) for item in kept if item]):
+        kept[contents.index(_content(old))] = new
+    else:
+        raise FlipwiseError("Someone has changed or removed this example since you opened it.")
+    set_examples(study, map(unsaved_copy, filter(None, kept)))
+
+
+def are_alike(one: Item, other: Item) -> bool:
+    return _content(one) == _content(other)
+
+
+def unsaved_copy(item: Item) -> Item:
+    return Item(study=item.study, **{name: getattr(item, name) for name in ("label", *CONTENT)})
+
+
 def _read(folder: Traversable, name: str) -> dict[str, Any]:
     path = folder.joinpath(f"{name}.toml")
     return tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}

@@ -22,6 +22,7 @@ from sensitivity.access import Someone, by_name, may_edit, run_by_id
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.toml_files import Document, checked
 from sensitivity.models import Dataset
+from sensitivity.models.queries import free_name
 from sensitivity.validation import validate
 
 MAX_STUDY_BYTES = 2**20
@@ -214,9 +215,7 @@ def clone(study: Study, user: Someone = None) -> Study:
     for given in document["exits"].values():
         if given["code"]:
             del given["code"]
-    number = 2
-    while Study.objects.filter(name=(name := f"{study.name[:90]}-{number}")).exists():
-        number += 1
-    copy, _ = create_from(document | {"name": name}, Study.State.DRAFT, user, like=study)
+    document["name"] = free_name(Study, study.name)
+    copy, _ = create_from(document, Study.State.DRAFT, user, like=study)
     _fill_in(copy, audience, None)  # whether or not this user may change those studies
     return copy

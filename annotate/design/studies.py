@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotate.costs import budget
-from annotate.costs.outlook import describe_outlook
+from annotate.costs.outlook import counted, describe_outlook
 from annotate.costs.statement import at_best
 from annotate.design.examples import builtin_examples, examples_from, set_examples
 from annotate.design.items import add_items
@@ -56,7 +56,7 @@ def create_study(
     if not study.validates and study.per_participant > (size := main_items(study)):
         study.per_participant = size
         study.save(update_fields=["per_participant"])
-        remarks.append(f"There are only {size} items, so everyone gets all of them.")
+        remarks.append(f"It has only {counted(size, 'item')}, so everyone gets all of them.")
     return [
         describe_design(study),
         *remarks,
@@ -89,18 +89,18 @@ def describe_design(study: Study) -> str:
     # Only real people's rewrites are offered to real judges, and only those cost money.
     if study.validates:
         items = study.tallies.filter(pool=Pool.REAL).count()
+    each_item = f"{counted(items, 'item')} with {counted(study.per_item, 'annotator')} each"
     if not study.full_sets or study.versions.filter(number__gt=1).exists():
-        design = f"{items} items with {study.per_item} annotators each. {describe_outlook(study)}"
-        return f"{design} {budget.describe(study)}".strip()
+        return f"{each_item}. {describe_outlook(study)} {budget.describe(study)}".strip()
     places = items * study.per_item
     size = min(study.per_participant, items) or study.per_participant
     people = math.ceil(Fraction(places, size))
     design = (
-        f"{items} items with {study.per_item} annotators each take {people} participants "
-        f"with {size} items each."
+        f"{each_item} take{'s' * (items == 1)} {counted(people, 'participant')} "
+        f"with {counted(size, 'item')} each."
     )
     if surplus := people * size - places:
-        design += f" The numbers do not divide: {surplus} answers will be surplus."
+        design += f" The numbers do not divide: {counted(surplus, 'answer')} will be surplus."
     if study.validates and study.validates.state != Study.State.CLOSED:
         design += f" More items arrive while “{study.validates}” is open."
     elif each := at_best(study).earned:

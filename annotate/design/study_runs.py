@@ -20,7 +20,7 @@ def _done(study: Study) -> QuerySet[Estimate]:
 def pin_fullest_run(study: Study) -> None:
     """For a new study that names none: the run that covers most of its items."""
     covering = _done(study).values_list("run").annotate(covered=Count("pk"))
-    if best := covering.order_by("-covered", "-run")[:1]:
+    if best := covering.order_by("-covered", "-run_id")[:1]:
         _pin(study, best[0][0])
 
 
@@ -73,6 +73,14 @@ def lacking(study: Study) -> str:
         f"Run {run.pk} lacks {absent:,} of the study's sentences, so their answers have no "
         f"sensitivity, and stay out of the regression until they are "
         f"{'imported' if run.imported else 'estimated'}."
+    )
+
+
+def unestimated(study: Study) -> int:
+    """How many of its sentences have no estimate from its run, for whatever reason."""
+    done = _done(study).filter(run=run_for(study)).values("sentence")
+    return (
+        Sentence.objects.filter(pk__in=study.items.values("sentence")).exclude(pk__in=done).count()
     )
 
 

@@ -151,7 +151,8 @@ def _claims(study: Study) -> dict[int, list[list[Claim]]]:
     judged = verdicts(study)
     found: defaultdict[int, defaultdict[int, list[Claim]]] = defaultdict(lambda: defaultdict(list))
     for pk, person, item, review, judgeable in rows.iterator():
-        found[person][item].append(Claim(1, review, judged.get(pk) == Verdict.CONFIRMED, judgeable))
+        confirmed = judged.get(pk) == Verdict.CONFIRMED
+        found[person][item].append(Claim(1, review, confirmed, judgeable, pk))
     return {person: list(items.values()) for person, items in found.items()}
 
 

@@ -1,5 +1,7 @@
 """A researcher's decisions about people and single rewrites. Each can be taken back."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
 
 from annotate.kinds.flip.counting import recount_flips
@@ -9,22 +11,34 @@ from annotate.participation import assignment
 from sensitivity.errors import FlipwiseError
 
 
-@transaction.atomic
 def decide(subject: Participant | Rewrite, review: str, reason: str = "") -> None:
     """Leaving a person out reopens their places, and taking them back fills these again."""
+    if isinstance(subject, Rewrite):
+        decide_rewrites([subject], review, reason)
+        return
+    with transaction.atomic():
+        _store([subject], review, reason)
+        assignment.recount_for(subject)
+
+
+@transaction.atomic
+def decide_rewrites(rewrites: Sequence[Rewrite], review: str, reason: str = "") -> None:
+    """Of one study. Their authors are locked first, as in a save and in an erasure."""
+    answers = Assignment.objects.filter(pk__in=[one.assignment_id for one in rewrites])
+    authors = Participant.objects.filter(pk__in=answers.values("participant")).order_by("pk")
+    locked = list(authors.select_for_update(no_key=True))
+    _store(rewrites, review, reason)
+    recount_flips(answers)
+    assignment.update_validations(locked[0].study)
+
+
+def _store(subjects: Sequence[Participant] | Sequence[Rewrite], review: str, reason: str) -> None:
     if review not in Review.values:
         raise FlipwiseError(f"Choose from: {', '.join(Review.values)}.")
     if review in LEFT_OUT and not reason.strip():
         raise FlipwiseError("Give a reason for rejecting or excluding.")
-    subject.review, subject.reason = review, reason.strip()
-    row = type(subject)._default_manager.filter(pk=subject.pk)
-    if isinstance(subject, Rewrite):  # their author first, as in a save and in an erasure
-        author = Participant.objects.filter(pk=subject.assignment.participant_id)
-        author.select_for_update(no_key=True).first()
-    if not row.update(review=review, reason=subject.reason):
+    rows = type(subjects[0])._default_manager.filter(pk__in=[one.pk for one in subjects])
+    if rows.update(review=review, reason=reason.strip()) < len(subjects):
         raise FlipwiseError("That person has just been erased.")
-    if isinstance(subject, Participant):
-        assignment.recount_for(subject)
-    else:
-        recount_flips(Assignment.objects.filter(pk=subject.assignment_id))
-        assignment.update_validations(subject.assignment.participant.study)
+    for subject in subjects:
+        subject.review, subject.reason = review, reason.strip()

@@ -65,11 +65,18 @@ def _of_items(study: Study, finished: Sequence[Assignment]) -> Iterator[Signal]:
         yield _commonest("Same answer", labels, 0.95)
 
 
+def replacement(rewrite: Rewrite) -> str:
+    return " … ".join(edit.text for edit in rewrite.as_edits).casefold() or "(deleted)"
+
+
+def same_replacement(rewrites: Sequence[Rewrite]) -> Signal:
+    return _commonest("Same replacement", list(map(replacement, rewrites)), 0.5)
+
+
 def _of_rewrites(rewrites: Sequence[Rewrite]) -> Iterator[Signal]:
     if not rewrites:
         return
-    replacements = [" … ".join(edit.text for edit in one.as_edits).casefold() for one in rewrites]
-    yield _commonest("Same replacement", [new or "(deleted)" for new in replacements], 0.5)
+    yield same_replacement(rewrites)
     for name, applies in MARKS.items():
         if marked := sum(map(applies, rewrites)):
             yield _share(name, marked, len(rewrites), 0.25)

@@ -1,3 +1,4 @@
+from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -11,4 +12,9 @@ def absolute_url(path: str, site: str = "") -> str:
 
 
 def is_local(site: str) -> bool:
-    return urlsplit(absolute_url("/", site)).hostname in ("localhost", "127.0.0.1", "::1")
+    """Whether the links lead to this machine or to a private network."""
+    host = urlsplit(absolute_url("/", site)).hostname or ""
+    try:
+        return not ip_address(host).is_global
+    except ValueError:
+        return host.rpartition(".")[2] in ("localhost", "local", "internal", "lan")

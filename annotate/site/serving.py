@@ -13,6 +13,7 @@ from annotate.site import sweeping, workers
 from annotate.site.celery import app
 from annotate.site.supervisor import Child, supervise
 from sensitivity.errors import FlipwiseError
+from sensitivity.jobs.workers import expect_workers
 
 ADMIN = "admin"
 
@@ -74,4 +75,6 @@ def gunicorn(listener: socket.socket, *options: str) -> list[str]:
 def serve(listener: socket.socket, worker_count: int) -> None:
     arguments = gunicorn(listener, "--threads=16", "--graceful-timeout=2")
     web = Child("web server", arguments, pass_fds=[listener.fileno()])
+    if worker_count:
+        expect_workers()
     supervise([web, *workers.worker_processes(worker_count)], sweeping.sweep)

@@ -50,6 +50,12 @@ class StartedAdmin(ScopedAdmin):
             return self._page_of(pk)
         return response
 
+    def report_states(self, request: HttpRequest, selected: models.QuerySet[Any]) -> None:
+        """After an action, which may have found nothing to do."""
+        for row in self.model.objects.filter(pk__in=[row.pk for row in selected]):
+            state = status.describe(row) if isinstance(row, Job) else f"It is {row.state}."
+            self.message_user(request, f"{row}: {state}")
+
     def _page_of(self, pk: object) -> HttpResponse:
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", pk)
 
@@ -68,10 +74,6 @@ class StartedAdmin(ScopedAdmin):
     ) -> HttpResponse:
         self.message_user(request, f"{obj} has started.")
         return self._page_of(obj.pk)
-
-
-def page_of(row: models.Model) -> str:
-    return reverse(f"admin:{row._meta.app_label}_{row._meta.model_name}_change", args=[row.pk])
 
 
 def list_link(model: type[models.Model], text: object, **filters: object) -> SafeString:

@@ -14,7 +14,9 @@ class OnlyEdits(forms.BaseModelForm[Any]):
             return
         for name, field in self.fields.items():
             # The page repeats what it showed, and so that is what an edit is told from.
-            field.show_hidden_initial = not self.is_bound or self._was_shown(name)
+            field.show_hidden_initial = not field.disabled and (
+                not self.is_bound or self._was_shown(name)
+            )
             if isinstance(field, forms.ModelChoiceField) and field.queryset is not None:
                 now = field.prepare_value(self.initial.get(name))
                 kept = field.queryset.model._default_manager.filter(
@@ -31,7 +33,7 @@ class OnlyEdits(forms.BaseModelForm[Any]):
         untouched = [
             field
             for name, field in self.fields.items()
-            if field.show_hidden_initial and not field.disabled and name not in edited
+            if field.show_hidden_initial and name not in edited
         ]
         for field in untouched:
             field.disabled = True

@@ -10,15 +10,14 @@ from sensitivity.models import Estimate
 
 @admin.register(Estimate)
 class EstimateAdmin(RecordAdmin):
-    list_display = ["sentence", "state", "value", "fresh", "prediction", "run"]
+    list_display = ["sentence", "outcome", "value", "fresh", "prediction", "run"]
     list_filter = ["run", "state"]
     list_select_related = ["sentence", "prediction", "run__dataset"]
     search_fields = ["sentence__text", "sentence__text_pair"]
     fields = [
         "sentence",
         "run",
-        "state",
-        "error",
+        "outcome",
         "value",
         "fresh",
         "singles",
@@ -30,14 +29,25 @@ class EstimateAdmin(RecordAdmin):
         "packing",
     ]
 
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """A run's counts and means are about all its sentences. It can be deleted as a whole."""
+        return False
+
     def get_fields(self, request: HttpRequest, obj: Estimate | None = None) -> Any:
+        if obj and obj.state != Estimate.State.DONE:
+            return ["sentence", "run", "outcome"]
         lacking = obj and {
+            "fresh": obj.confirmed is None,
             "singles": obj.singleton is None,
-            "shares": not obj.run.dataset.task.is_pair,
+            "shares": not (obj.run.dataset.task.is_pair and obj.segment_shares),
             "calls": obj.calls is None,
             "scouting": obj.scout_flips is None,
         }
         return [name for name in self.fields if not (lacking and lacking.get(str(name)))]
+
+    @admin.display(description="state", ordering="state")
+    def outcome(self, estimate: Estimate) -> str:
+        return f"{estimate.get_state_display()}. {estimate.error}".strip()
 
     @admin.display(description="flips that only the scout saw")
     def scouting(self, estimate: Estimate) -> str:

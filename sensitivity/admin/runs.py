@@ -17,6 +17,8 @@ from sensitivity.admin.base import list_link, progress_bar
 from sensitivity.admin.choice_forms import ChoiceForm
 from sensitivity.admin.pictures import histogram
 from sensitivity.admin.setup_forms import WIDE, SetUpAdmin, SetUpForm
+from sensitivity.admin.upload_forms import label_map_as_text
+from sensitivity.backends.endpoints.config import endpoint_names
 from sensitivity.datasets.choosing import CHOICE_FIELDS, Selection
 from sensitivity.engine.settings import PRESETS, RECOMMENDED_PRESET
 from sensitivity.errors import FlipwiseError
@@ -25,6 +27,12 @@ from sensitivity.models import Dataset, Estimate, Run, Sentence
 from sensitivity.models.jobs import Lane
 from sensitivity.models.queries import count_of
 from sensitivity.runs import checks, forecast, spending
+
+_FOLDED = {
+    "Which sentences": ["share", "split", "study", "run"],
+    "The task model's prompt and labels": ["prompt", "examples", "label_map"],
+    "The search": ["sampler", "scout", "preset", "seed"],
+}
 
 
 def run_progress(run: Run) -> str:
@@ -56,18 +64,6 @@ class NewRunForm(SetUpForm, ChoiceForm):
         "chooses where it looks. Every figure still comes from the task model.",
     )
     user: Someone = None
-
-    field_order = [
-        "dataset",
-        "task_model",
-        "prompt",
-        "examples",
-        "label_map",
-        "scout",
-        "sampler",
-        "preset",
-        *CHOICE_FIELDS,
-    ]
 
     class Meta:
         model = Run
@@ -113,7 +109,7 @@ class RunAdmin(SetUpAdmin):
     shown = (
         *("dataset", "progress", "means", "checks", "distribution", "estimates", "preset"),
         *("setup", "sampler", "sampler_revision", "task_model", "task_model_revision"),
-        *("label_map", "precision", "created_at"),
+        *("precision", "created_at"),
     )
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -125,12 +121,26 @@ class RunAdmin(SetUpAdmin):
     def done(self, run: Any) -> str:
         return progress_bar(f"run-{run.pk}", run.done, run.size, f"{run.done} of {run.size}")
 
+    def get_fieldsets(self, request: HttpRequest, obj: Run | None = None) -> Any:
+        if obj:
+            return super().get_fieldsets(request, obj)
+        cap = ["max_calls"] * bool(endpoint_names())
+        first = {"fields": ["dataset", "limit", "sample", "task_model", *cap]}
+        return [
+            (None, first),
+            *(
+                (name, {"fields": fields, "classes": ["collapse"]})
+                for name, fields in _FOLDED.items()
+            ),
+        ]
+
     def get_fields(self, request: HttpRequest, obj: Run | None = None) -> Any:
         fields = super().get_fields(request, obj)
         if obj is None:
             return fields
         applying = {
             "chosen": obj.selections,
+            "labels_read_as": obj.label_map,
             "scout": obj.scout,
             "scout_revision": obj.scout_revision,
             "whole_texts": obj.corpus_entries.exists(),
@@ -209,14 +219,18 @@ class RunAdmin(SetUpAdmin):
         examples = run.reply_counts.unread_examples
         return render_to_string("sensitivity/unread.html", {"examples": examples})
 
+    @admin.display(description="label map")
+    def labels_read_as(self, run: Run) -> str:
+        return label_map_as_text(run.label_map, ", ")
+
     @admin.display(description="prompts")
     def prompted_with(self, run: Run) -> str:
         return render_to_string("sensitivity/prompts.html", {"run": run})
 
     @admin.display(description="settings")
-    def setup(self, run: Run) -> str | None:
+    def setup(self, run: Run) -> str:
         chosen = sorted((name, value) for name, value in run.settings.items() if value != "")
-        return ", ".join(f"{name} {value}" for name, value in chosen) or None
+        return ", ".join(f"{name} {value}" for name, value in chosen) or "-"
 
     def distribution(self, run: Run) -> str:
         done = run.estimates.filter(state=Estimate.State.DONE)
@@ -233,6 +247,7 @@ class RunAdmin(SetUpAdmin):
     def stop(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
         for run in selected:
             runs.stop_run(run)
+        self.report_states(request, selected)
 
     @admin.action(description="Resume, and retry failed sentences", permissions=["change"])
     def resume(self, request: HttpRequest, selected: QuerySet[Run]) -> None:
@@ -243,3 +258,4 @@ class RunAdmin(SetUpAdmin):
             return
         for run in selected:
             runs.resume_run(run, max_calls=cap)
+        self.report_states(request, selected)

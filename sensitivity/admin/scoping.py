@@ -2,15 +2,16 @@
 
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import get_fields_from_path
 from django.db.models import QuerySet
 from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest
-from django.utils.text import capfirst
 
 from sensitivity import access
-from sensitivity.admin.edits import only_edits
+from sensitivity.admin.workplace import WorkplaceAdmin
+from sensitivity.models.sharing import Shared
 
 SHARING = ["owner", "editors", "viewers"]
 
@@ -24,11 +25,7 @@ class VisibleFilter(admin.RelatedFieldListFilter):
         return bool(self.lookup_val) or super().has_output()
 
 
-class ScopedAdmin(admin.ModelAdmin[Any]):
-    view_on_site = False
-    show_facets = admin.ShowFacets.NEVER
-    show_full_result_count = False
-
+class ScopedAdmin(WorkplaceAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows = access.visible(request.user, self.model)
         return rows.order_by(*self.ordering) if self.ordering else rows
@@ -37,27 +34,37 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
         return super().has_change_permission(request) and self.may_edit(request, obj)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return super().has_delete_permission(request) and self.may_edit(request, obj)
+        is_theirs = not isinstance(obj, Shared) or not sharing_is_fixed(request, obj)
+        return super().has_delete_permission(request) and self.may_edit(request, obj) and is_theirs
 
     def may_edit(self, request: HttpRequest, obj: Any) -> bool:
         return obj is None or access.may_edit(request.user, obj)
 
-    def get_form(
-        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
-    ) -> Any:
-        form = super().get_form(request, obj, change, **kwargs)
-        return only_edits(form) if obj else form
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        self.keep_access(request, form)
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        title = {"title": capfirst(self.opts.verbose_name_plural)}
-        return super().changelist_view(request, title | (extra_context or {}))
+    def keep_access(self, request: HttpRequest, form: Any) -> None:
+        """Nobody locks themselves out by handing something over."""
+        if "owner" in form.changed_data and not self.may_edit(request, form.instance):
+            form.instance.editors.add(request.user)
+            said = f"It now belongs to {form.instance.owner}, and you are one of its editors."
+            self.message_user(request, said)
 
     def response_action(
         self, request: HttpRequest, queryset: QuerySet[Any], *args: Any, **kwargs: Any
     ) -> Any:
-        editable = access.editable(request.user, self.model)
-        allowed = queryset.filter(pk__in=editable.values("pk"))
-        return super().response_action(request, allowed, *args, **kwargs)
+        editable = access.editable(request.user, self.model).values("pk")
+        ticked = queryset
+        if request.POST.get("select_across") != "1":
+            ids = request.POST.getlist(ACTION_CHECKBOX_NAME)
+            ticked = queryset.filter(pk__in=list(filter(access.is_id, ids)))
+        if skipped := ticked.exclude(pk__in=editable).count():
+            noun = self.opts.verbose_name if skipped == 1 else self.opts.verbose_name_plural
+            messages.warning(request, f"Left alone: {skipped} {noun} that you may only read.")
+            if skipped == ticked.count():
+                return None
+        return super().response_action(request, queryset.filter(pk__in=editable), *args, **kwargs)
 
     def get_list_filter(self, request: HttpRequest) -> Any:
         return [
@@ -74,11 +81,14 @@ class ScopedAdmin(admin.ModelAdmin[Any]):
             return super().formfield_for_dbfield(db_field, request, **kwargs)
         if access.is_shared(db_field.related_model):
             kwargs["queryset"] = access.editable(request.user, db_field.related_model)
+        elif db_field.name in ("owner", "editors"):
+            kwargs["queryset"] = access.possible_editors(self.model)
+            kwargs["required"] = db_field.name == "owner" and not request.user.is_superuser
         if db_field.many_to_many:
             kwargs["widget"] = CheckboxSelectMultiple
         return db_field.formfield(**kwargs)
 
 
 def sharing_is_fixed(request: HttpRequest, shared: Any) -> list[str]:
-    """The fields that only the owner or a superuser may change."""
+    """The fields that only the owner or a superuser may change. They alone may delete it, too."""
     return [] if request.user.is_superuser or shared.owner == request.user else SHARING

@@ -9,7 +9,7 @@ from django.urls import URLPattern, path
 
 from sensitivity import access
 from sensitivity.admin.base import StartedAdmin
-from sensitivity.admin.upload_forms import LabelMapField
+from sensitivity.admin.upload_forms import LabelMapField, label_map_as_text
 from sensitivity.backends.prompts.prompt import MAX_PROMPT_CHARACTERS
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Dataset, SetUp, Trial
@@ -95,7 +95,7 @@ def choices_of(setup: SetUp) -> dict[str, Any]:
         "examples": examples_as_lines(
             examples_of(setup.dataset.task, question) if question else []
         ),
-        "label_map": ", ".join(f"{own}={label}" for own, label in setup.label_map.items()),
+        "label_map": label_map_as_text(setup.label_map, ", "),
         "sampler": setup.sampler,
         "seed": setup.full_settings.seed,
     }
@@ -103,12 +103,12 @@ def choices_of(setup: SetUp) -> dict[str, Any]:
 
 class SetUpAdmin(StartedAdmin):
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
-        wanted = request.GET.get("trial", "")
-        trials = access.visible(request.user, Trial)
-        trial = (
-            trials.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
+        trial = access.by_id(Trial, request.GET.get("trial", ""), request.user)
+        dataset = access.by_id(Dataset, request.GET.get("dataset", ""), request.user)
+        guess = {"task_model": named_models.first_guess(dataset)} if dataset else {}
+        return (choices_of(trial) if trial else guess) | super().get_changeform_initial_data(
+            request
         )
-        return (choices_of(trial) if trial else {}) | super().get_changeform_initial_data(request)
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self._forecast)

@@ -5,15 +5,26 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db import models
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import truncatechars
+from django.urls import reverse
 from django.utils.html import format_html
 
 from sensitivity.admin.setup_forms import examples_field
+from sensitivity.admin.upload_forms import LabelMapField, label_map_as_text
+from sensitivity.admin.workplace import WorkplaceAdmin
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Task
 from sensitivity.tasks.named_models import require_known
 from sensitivity.tasks.prompts import examples_as_lines, examples_from_lines, prompt_of
 
+_EXAMPLE_LABEL = {
+    "name": "polite",
+    "statement": "This request is POLITE.",
+    "request": "Can you change it so it is POLITE?",
+}
+_FOLDED: Any = {"classes": ["collapse", "last"]}
 _SHORT: Any = {"widget": forms.Textarea({"rows": 2, "cols": 40})}
 
 
@@ -35,8 +46,27 @@ def _as_form_error() -> Iterator[None]:
         raise forms.ValidationError(str(error)) from error
 
 
+class _StoredLabelMap(LabelMapField):
+    """Also takes the JSON that a release's form asked for."""
+
+    def to_python(self, value: Any) -> Any:
+        if isinstance(value, str) and value.lstrip().startswith("{"):
+            return forms.JSONField().to_python(value)
+        return value if isinstance(value, dict) else super().to_python(value)
+
+    def prepare_value(self, value: Any) -> Any:
+        return label_map_as_text(value) if isinstance(value, dict) else value
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.to_python(initial), data)
+
+
 class TaskForm(forms.ModelForm[Task]):
     examples = examples_field()
+    label_map = _StoredLabelMap(
+        required=False,
+        help_text="If the model has other labels: LABEL_0=negative, one on each line.",
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -63,9 +93,6 @@ class TaskForm(forms.ModelForm[Task]):
         with _as_form_error():
             return examples_from_lines(self.cleaned_data["examples"], Task(second_segment=second))
 
-    def clean_label_map(self) -> Any:
-        return self.cleaned_data["label_map"] or {}
-
 
 class LabelFormSet(forms.BaseInlineFormSet[Label, Task, Any]):
     def clean(self) -> None:
@@ -81,9 +108,20 @@ class LabelFormSet(forms.BaseInlineFormSet[Label, Task, Any]):
 class LabelInline(admin.StackedInline[Label, Task]):
     model = Label
     formset = LabelFormSet
-    formfield_overrides = {models.TextField: _SHORT}
     extra = 0
     min_num = 2
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["name", "statement", "request", *(["aliases", "answer"] if obj else [])]
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if example := _EXAMPLE_LABEL.get(db_field.name):
+            attributes = {"placeholder": example, "class": "wide-field", "dir": "auto"}
+            is_long = isinstance(db_field, models.TextField)
+            kwargs["widget"] = (
+                forms.Textarea(attributes | {"rows": 1}) if is_long else forms.TextInput(attributes)
+            )
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def get_formset(self, request: HttpRequest, obj: Task | None = None, **kwargs: Any) -> Any:
         return super().get_formset(request, obj, validate_min=True, **kwargs)
@@ -99,15 +137,15 @@ class LabelInline(admin.StackedInline[Label, Task]):
 
 
 @admin.register(Task)
-class TaskAdmin(admin.ModelAdmin[Task]):
-    list_display = ["name", "kind", "task_model", "sampler"]
+class TaskAdmin(WorkplaceAdmin):
+    list_display = ["name", "label_names", "task_model"]
     form = TaskForm
-    formfield_overrides = {models.TextField: _SHORT, models.JSONField: _SHORT}
+    formfield_overrides = {models.TextField: _SHORT}
     fieldsets = [
-        (None, {"fields": ["name", *Task.SHAPE]}),
-        ("In flip studies", {"fields": Task.WORDING}),
-        ("Estimates", {"fields": Task.MODELS}),
-        ("For a prompted task model", {"fields": [*Task.PROMPT, "prompt_in_use"]}),
+        (None, {"fields": ["name"]}),
+        ("Pairs, scores and marked words", {"fields": [*Task.SHAPE, *Task.WORDING], **_FOLDED}),
+        ("Default models", {"fields": Task.MODELS, **_FOLDED}),
+        ("For a prompted task model", {"fields": [*Task.PROMPT, "prompt_in_use"], **_FOLDED}),
     ]
     inlines = [LabelInline]
 
@@ -116,6 +154,27 @@ class TaskAdmin(admin.ModelAdmin[Task]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Task | None = None) -> bool:
         return super().has_delete_permission(request) and may_change_task(request, obj)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Task | None = None) -> Any:
+        """A reader would be shown the label map and the examples as JSON."""
+        left_out = () if self.has_change_permission(request, obj) else ("label_map", "examples")
+        return [
+            (name, options | {"fields": [one for one in options["fields"] if one not in left_out]})
+            for name, options in self.fieldsets
+        ]
+
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).prefetch_related("labels")
+
+    @admin.display(description="labels")
+    def label_names(self, task: Task) -> str:
+        return truncatechars(", ".join(map(str, task.labels.all())), 60)
+
+    def response_add(
+        self, request: HttpRequest, obj: Task, post_url_continue: str | None = None
+    ) -> HttpResponse:
+        self.message_user(request, f"The task “{obj}” is saved. Now import a file for it.")
+        return redirect(f"{reverse('import-sentences')}?task={obj.pk}")
 
     def save_model(self, request: HttpRequest, obj: Task, form: Any, change: bool) -> None:
         if not change:

@@ -39,6 +39,7 @@ class TrainingAdmin(StartedAdmin):
     list_filter = ["state", "kind", "dataset"]
     list_select_related = ["dataset"]
     actions = ["stop", "retry"]
+    change_form_template = "admin/sensitivity/training/change_form.html"
     start_form = NewTrainingForm
     shown = (
         *("dataset", "kind", "progress", "result", "split", "held_out", "limit"),
@@ -76,8 +77,12 @@ class TrainingAdmin(StartedAdmin):
 
     @admin.action(description="Stop", permissions=["change"])
     def stop(self, request: HttpRequest, selected: QuerySet[Training]) -> None:
+        list(selected)  # before a filter on their state loses them
         claims.stop(selected)
+        self.report_states(request, selected)
 
     @admin.action(description="Begin stopped or failed ones again", permissions=["change"])
     def retry(self, request: HttpRequest, selected: QuerySet[Training]) -> None:
+        list(selected)
         lifecycle.retry_trainings(selected)
+        self.report_states(request, selected)

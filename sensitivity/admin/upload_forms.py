@@ -63,6 +63,10 @@ class LabelMapField(forms.CharField):
         return mapping
 
 
+def label_map_as_text(mapping: Mapping[str, str], between: str = "\n") -> str:
+    return between.join(f"{own}={label}" for own, label in mapping.items())
+
+
 def _choice(choices: Mapping[Any, str], **kwargs: Any) -> forms.Field:
     return forms.ChoiceField(choices={_GUESS: "Guess", **choices}, required=False, **kwargs)
 
@@ -113,6 +117,9 @@ class UploadForm(forms.Form):
     @classmethod
     def initial_for(cls, dataset: Dataset) -> dict[str, Any]:
         return {"dataset": dataset}
+
+    def complete(self, files: Files) -> None:
+        """Fill in what was left empty and follows from the files."""
 
     def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
         raise NotImplementedError

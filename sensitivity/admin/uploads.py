@@ -10,29 +10,44 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import URLPattern, path
+from django.utils.text import slugify
 
 from sensitivity import access, datasets
 from sensitivity.admin import pending_uploads
 from sensitivity.admin.pending_uploads import Files
 from sensitivity.admin.upload_forms import FilesField, UploadForm
 from sensitivity.datasets import imported_results
+from sensitivity.datasets.new_tasks import import_with_new_task
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.delimited import DELIMITERS
 from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import ReadError
 from sensitivity.models import Dataset, Run, Task
+from sensitivity.models.queries import free_name
 
 _PROBLEMS_SHOWN = 1000
+
+
+class TaskField(forms.ModelChoiceField[Task]):
+    def label_from_instance(self, obj: Task) -> str:
+        labels = [label.name for label in obj.labels.all()]
+        texts = f", for a {obj.first_segment} and a {obj.second_segment}" * obj.is_pair
+        return f"{obj}: {', '.join(labels[:4])}{', …' * (len(labels) > 4)}{texts.lower()}"
 
 
 class DatasetForm(UploadForm):
     """For rows that go into a data set, which is made if it is new."""
 
     dataset = forms.CharField(
-        label="Data set", max_length=100, help_text="A new name, or one of yours to add to."
+        label="Data set",
+        max_length=100,
+        required=False,
+        help_text="A new name, or one of yours to add to. If empty: named after the file.",
     )
-    task = forms.ModelChoiceField(
-        Task.objects.all(), required=False, help_text="Needed if the data set is new."
+    task = TaskField(
+        Task.objects.prefetch_related("labels"),
+        required=False,
+        help_text="Needed if the data set is new.",
     )
     language = forms.CharField(
         required=False,
@@ -43,6 +58,14 @@ class DatasetForm(UploadForm):
     @classmethod
     def initial_for(cls, dataset: Dataset) -> dict[str, Any]:
         return {"dataset": dataset.name, "task": dataset.task, "language": dataset.language}
+
+    def complete(self, files: Files) -> None:
+        if not self.cleaned_data["dataset"]:
+            stem = (
+                slugify(files["file"][0].name.partition(".")[0], allow_unicode=True)[:90] or "texts"
+            )
+            name = self.cleaned_data["dataset"] = free_name(Dataset, stem)
+            self.data = {**dict(self.data.items()), "dataset": name}
 
     def chosen_dataset(self) -> Dataset:
         given = self.cleaned_data
@@ -55,6 +78,12 @@ class SentencesForm(DatasetForm):
         "CSV, TSV, Excel, JSON, JSON Lines, plain or labelled lines, CoNLL-U or bracketed trees."
     )
 
+    task = TaskField(
+        Task.objects.prefetch_related("labels"),
+        required=False,
+        empty_label="A new one, from the file's labels",
+        help_text="What the labels mean. A data set that exists keeps its own.",
+    )
     extra_only = forms.BooleanField(
         required=False,
         label="Only add columns to the data set's sentences",
@@ -67,7 +96,12 @@ class SentencesForm(DatasetForm):
     )
 
     def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
-        dataset, file, given = self.chosen_dataset(), files["file"][0], self.cleaned_data
+        file, given = files["file"][0], self.cleaned_data
+        is_new = not Dataset.objects.filter(name=given["dataset"]).exists()
+        if is_new and not (given["task"] or given["extra_only"]):
+            name, language = given["dataset"], given["language"]
+            return import_with_new_task(name, file, options, mode, self.user, language)
+        dataset = self.chosen_dataset()
         if given["extra_only"]:
             return datasets.import_extra(dataset, file, options, mode)
         return datasets.import_file(
@@ -128,12 +162,10 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
     if not user.has_perm(form_class.permission):
         raise PermissionDenied
     if request.method != "POST":
-        wanted = request.GET.get("dataset", "")
-        mine = access.editable(user, Dataset)
-        dataset = (
-            mine.filter(pk=wanted).first() if wanted.isdecimal() and len(wanted) < 19 else None
+        dataset = access.by_id(Dataset, request.GET.get("dataset", ""), user)
+        initial = request.GET.dict() | (
+            form_class.initial_for(dataset) if dataset else {"dataset": ""}
         )
-        initial = request.GET.dict() | form_class.initial_for(dataset) if dataset else None
         return _page(request, form_class(user, initial=initial))
 
     form = form_class(user, request.POST, request.FILES)
@@ -144,6 +176,7 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
         form.add_error("file", "Choose the file again." if ticket else "Choose a file.")
     if form.errors:
         return _page(request, form, ticket, files)
+    form.complete(files)
     # Nothing is stored from files, or with choices, that have not been previewed.
     previewed = not fresh and request.POST.get("previewed") == form.fingerprint()
     mode = Mode(not (previewed and "import" in request.POST), form.cleaned_data["skip_bad"])

@@ -202,7 +202,7 @@ def import_file(
     plan = import_sentences(
         dataset, reading, **vars(mode), correct=correct, source=source, user=user
     )
-    return _outcome("sentences", dataset, reading, plan)
+    return outcome_of("sentences", dataset, reading, plan)
 
 
 def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode) -> ImportOutcome:
@@ -235,7 +235,7 @@ def import_extra(dataset: Dataset, file: File, options: ReadOptions, mode: Mode)
     notice = f"Texts that the data set lacks, left out: {len(absent):,} (lines {listing(absent)})."
     kept = [one for one in reading.notices if code_of(one) is NoticeCode.ENCODING]
     reading = replace(reading, notices=kept + [notice] * bool(absent))
-    return _outcome("rows of extra data", dataset, reading, plan)
+    return outcome_of("rows of extra data", dataset, reading, plan)
 
 
 def _misfit(record: Record, extra: Mapping[str, object], sentences: list[Sentence]) -> str | None:
@@ -248,7 +248,7 @@ def _misfit(record: Record, extra: Mapping[str, object], sentences: list[Sentenc
     return None
 
 
-def _outcome(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) -> ImportOutcome:
+def outcome_of(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) -> ImportOutcome:
     first_rows = [
         {
             "line": record.line,

@@ -70,11 +70,22 @@ def choose_roles(table: Table, vocabulary: Vocabulary, *, pair: bool) -> Roles:
     return Roles(texts, label, source_id, split)
 
 
+def holds_pairs(table: Table) -> bool:
+    """For a file whose task is not known."""
+    options = table.options
+    if options.pair_column is not None or options.text_column is not None:
+        return bool(options.pair_column)
+    return bool(_prose_pairs(table, table.columns))
+
+
+def _prose_pairs(table: Table, free: Sequence[str]) -> list[tuple[int, int]]:
+    return [found for found in _named_pairs(free) if _is_prose(table, found[1])]
+
+
 def _text_column(table: Table, free: Sequence[str], chosen: int | None) -> tuple[int]:
     if chosen is not None:
         return (chosen,)
-    pairs = [found for found in _named_pairs(free) if _is_prose(table, found[1])]
-    if pairs:
+    if pairs := _prose_pairs(table, free):
         raise ReadError(
             f"The file holds pairs ({_names(table.columns, pairs[0])}), but the task has one "
             "text a row. Choose a task for pairs, or choose the text column."

@@ -5,7 +5,7 @@ import math
 from django.utils import timezone
 
 from sensitivity.jobs.claims import STOPPED
-from sensitivity.jobs.workers import live_workers
+from sensitivity.jobs.workers import are_starting, live_workers
 from sensitivity.models.jobs import Job, Lane
 
 NO_WORKER = (
@@ -29,7 +29,7 @@ def describe(job: Job) -> str:
 
 def missing_worker(lane: Lane) -> str:
     """A warning if the lane has no worker, or else nothing."""
-    if live_workers(lane):
+    if live_workers(lane) or are_starting():
         return ""
     if any(map(live_workers, Lane)):
         return f"No worker takes {lane} jobs. Start `flipwise worker`."

@@ -5,6 +5,7 @@ import threading
 import time
 
 from django.db import DatabaseError, connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from sensitivity.jobs.claims import HEARTBEAT
@@ -13,11 +14,24 @@ from sensitivity.models.jobs import Lane
 
 logger = logging.getLogger(__name__)
 _MISSED_BEATS = 3
+_STARTING = "starting"
+
+
+def _alive() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gt=timezone.now() - _MISSED_BEATS * HEARTBEAT)
 
 
 def live_workers(lane: Lane = Lane.LONG) -> int:
-    alive = Worker.objects.filter(seen_at__gt=timezone.now() - _MISSED_BEATS * HEARTBEAT)
-    return alive.filter(lane__in=(lane, "")).count()
+    return _alive().filter(lane__in=(lane, "")).exclude(name=_STARTING).count()
+
+
+def expect_workers() -> None:
+    """Some are being started, which takes them longer than it takes the web server."""
+    announce(_STARTING)
+
+
+def are_starting() -> bool:
+    return _alive().filter(name=_STARTING).exists()
 
 
 def announce(name: str, lane: str = "") -> None:

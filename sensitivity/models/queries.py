@@ -1,9 +1,17 @@
+from itertools import chain, count
 from typing import Any
 
-from django.db.models import Func, IntegerField, QuerySet, Subquery
+from django.db.models import Func, IntegerField, Model, QuerySet, Subquery
 
 
 def count_of(rows: QuerySet[Any]) -> Subquery:
     """A count for each row of an outer query. Unlike `Count`, it needs no join or GROUP BY."""
     number = Func("pk", function="COUNT", output_field=IntegerField())
     return Subquery(rows.order_by().annotate(number=number).values("number"))
+
+
+def free_name(model: type[Model], wanted: str) -> str:
+    """That name, or else the first with a number after it that no such row has."""
+    room: int = model._meta.get_field("name").max_length  # type: ignore[assignment,union-attr]
+    names = chain([wanted[:room]], (f"{wanted[: room - 10]}-{number}" for number in count(2)))
+    return next(name for name in names if not model._default_manager.filter(name=name).exists())

@@ -48,6 +48,16 @@ def create_task(document: Document) -> Task:
     return _save(task, labels)
 
 
+def plain_wording(label: str) -> Document:
+    """What people are told about a label until its task's author finds better words."""
+    said = label.replace("_", " ").upper()
+    return {
+        "name": label,
+        "statement": f"This is labelled {said}.",
+        "request": f"Can you change the text so it would be labelled {said}?",
+    }
+
+
 def _read(document: Document) -> tuple[Task, list[Label]]:
     fields = checked(document, "the task", Task, _TASK, {"labels": list, "label_map": dict})
     tables = [{"name": one} if isinstance(one, str) else one for one in fields.pop("labels", [])]

@@ -23,11 +23,12 @@ from sensitivity.backends.prompts.prompt import Prompt
 from sensitivity.backends.prompts.prompting import Prompting
 from sensitivity.backends.task_models.function import TaskFunction
 from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.languages import is_english
 from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.sampling import Sampler, Strings
 from sensitivity.engine.settings import Settings
 from sensitivity.engine.text import Text
-from sensitivity.models import Task
+from sensitivity.models import Dataset, Task
 from sensitivity.tasks.answer_book import StoredAnswers
 from sensitivity.tasks.folders import locate_model, training_record
 from sensitivity.tasks.prompts import prompt_of
@@ -59,6 +60,12 @@ def require_known(model: str) -> None:
         endpoint_named(name.rest)
     elif name.source == Source.PROMPT and not name.rest.strip():
         raise ModelError(f"After prompt: comes a model, as in prompt:{_SMALL_PROMPTED}.")
+
+
+def first_guess(dataset: Dataset) -> str:
+    """A task model to try where the task has none. The small prompted one knows only English."""
+    fits = not dataset.task.task_model and is_english(dataset.language or "en")
+    return Source.PROMPT + _SMALL_PROMPTED if fits else ""
 
 
 def prompted_choices() -> str:

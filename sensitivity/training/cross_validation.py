@@ -38,18 +38,7 @@ def train(
 ) -> tuple[dict[str, float], dict[int, Label]]:
     """The figures, and the label predicted for each held-out sentence, by its id."""
     task, labels = training.dataset.task, list(training.dataset.task.labels.all())
-    pool = [(fingerprint(sentence.as_text), sentence) for sentence in training.sentences.iterator()]
-    random.Random(training.seed).shuffle(pool)
-    results: dict[str, float] = {"repeated": len(pool) - len(dict(pool))}
-    if training.cross_validates:
-        parts = list(_folds(training, pool, folder))
-    else:
-        held_out = [(fingerprint(one.as_text), one) for one in training.test_sentences.iterator()]
-        tested = dict(held_out)
-        parts = [_Part(folder, [(key, one) for key, one in pool if key not in tested], held_out)]
-        results["also_held_out"] = len(pool) - len(parts[0].taught)
-    parts = [part._replace(taught=_teachable(part.taught, task, training.limit)) for part in parts]
-
+    parts, results = divide(training, folder)
     scores: dict[Sentence, list[float]] = {}
     revisions, unread = [], 0
     for number, part in enumerate(parts):
@@ -76,6 +65,22 @@ def train(
     else:
         Record(name, training.seed, [], sorted(dict(parts[0].taught)), results).save(folder)
     return results, predictions
+
+
+def divide(training: Training, folder: Path = Path()) -> tuple[list[_Part], dict[str, float]]:
+    """What each model learns and is tested on, with figures about that. Refuses too few texts."""
+    pool = [(fingerprint(sentence.as_text), sentence) for sentence in training.sentences.iterator()]
+    random.Random(training.seed).shuffle(pool)
+    results: dict[str, float] = {"repeated": len(pool) - len(dict(pool))}
+    if training.cross_validates:
+        parts = list(_folds(training, pool, folder))
+    else:
+        held_out = [(fingerprint(one.as_text), one) for one in training.test_sentences.iterator()]
+        tested = dict(held_out)
+        parts = [_Part(folder, [(key, one) for key, one in pool if key not in tested], held_out)]
+        results["also_held_out"] = len(pool) - len(parts[0].taught)
+    task, limit = training.dataset.task, training.limit
+    return [part._replace(taught=_teachable(part.taught, task, limit)) for part in parts], results
 
 
 def _report_part(report: "Report", number: int, parts: int, done: int, steps: int) -> None:

@@ -16,6 +16,7 @@ from sensitivity.jobs import claims, dispatch, running
 from sensitivity.models import Dataset, Training
 from sensitivity.tasks.folders import TRAINED, locate_model, training_record
 from sensitivity.tasks.predictions import store_predictions
+from sensitivity.training import cross_validation
 from sensitivity.training.kinds import MODEL_NAMES, TRAINERS, TrainedModel
 from sensitivity.validation import validate
 
@@ -48,6 +49,11 @@ def plan_training(training: Training) -> None:
     if not training.sentences.exists():
         where = f" in the split “{training.split}”" if training.split else ""
         raise FlipwiseError(f"The data set “{training.dataset}” has no sentences{where}.")
+    if training.kind != Training.Kind.SAMPLER:
+        cross_validation.divide(training)
+    elif (texts := training.sentences[: training.limit].count()) < cross_validation.FEWEST_TEXTS:
+        needed = cross_validation.FEWEST_TEXTS
+        raise FlipwiseError(f"Fine-tuning needs {needed} different texts, but there are {texts}.")
 
 
 def _check_test_dataset(training: Training, test: Dataset) -> None:

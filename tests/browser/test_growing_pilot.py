@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from annotate.models import Study
 from sensitivity.models import Run
 from testbed import services
-from tests.browser.admin import log_in
+from tests.browser.admin import follow, log_in, press
 from tests.browser.editor import Editor
 from tests.factories import fill_up, make_participant, sorted_dataset, work
 from tests.known_models import MODELS, REGISTERED
@@ -68,18 +68,18 @@ def test_a_pilot_grows_into_the_main_study(production, page, phone, audit):
         log_in(page, printed)
         page.get_by_role("link", name="Studies", exact=True).click()
         page.get_by_role("link", name="pilot").click()
-        page.get_by_role("heading", name="Prompts").click()
+        follow(page, "Participant's pages")
         for row, label in enumerate(["NEGATIVE", "POSITIVE"]):
             page.locator(f"#id_labels-{row}-statement").fill(f"The review is {label}.")
         page.get_by_label("Why").fill("A typo")
-        page.get_by_role("button", name="Save and continue editing").click()
+        press(page, "Save")
         expect(page.get_by_text("Newcomers get version 2")).to_be_visible()
         rewrite(7)
         expect(editor.prompt).to_contain_text("The reveiw is")
         rewrite(1)
         expect(phone.get_by_text("All your answers are saved")).to_be_visible()
 
-        page.get_by_role("link", name="Add sentences or annotators").click()
+        follow(page, "Design", "Grow")
         page.get_by_label("Sentences to add").fill("30")
         page.get_by_label("Annotators per item").fill("3")
         page.get_by_role("button", name="Show what it takes").click()
@@ -97,7 +97,8 @@ def test_a_pilot_grows_into_the_main_study(production, page, phone, audit):
         services.wait_for(lambda: run.progress().done == 50, "the worker", 300)
         assert list(run.estimates.values())[:20] == of_the_pilot
 
-        page.get_by_role("button", name="Make the report").click()
+        follow(page, "Results")
+        press(page, "Make the report")
         page.get_by_role("link", name="Read it").click(timeout=200_000)
         expect(
             page.get_by_role("heading", name="What changed between the waves").first

@@ -44,14 +44,13 @@ def test_from_a_new_task_to_a_report(endpoint, production, page, audit):
         for number, label in enumerate(WORDS):
             page.locator(f"#id_labels-{number}-name").fill(label)
             page.locator(f"#id_labels-{number}-statement").fill(f"Das ist: {label.upper()}.")
+        sees("people read: Das ist: LOB.")
         press("Save")
 
-        page.goto(printed["Admin"] + "import/sentences/")
         file = "\n".join(["text;label", *ROWS]).encode()
         upload = {"name": "post.csv", "mimeType": "text/csv", "buffer": file}
         page.get_by_label("File", exact=True).set_input_files(upload)
         page.get_by_label("Data set", exact=True).fill("post")
-        page.get_by_label("Task").select_option("zuschriften")
         page.get_by_label("Language").fill("de")
         press("Preview")
         press("Import")
@@ -74,7 +73,7 @@ def test_from_a_new_task_to_a_report(endpoint, production, page, audit):
         page.set_viewport_size({"width": 1280, "height": 800})
 
         follow("Estimate with this set-up")
-        page.get_by_label("Limit").fill("6")
+        page.get_by_label("Number of sentences").fill("6")
         page.get_by_label("Most calls").fill("5")
         page.get_by_label("Most calls").blur()
         sees("It stops at 5 calls")

@@ -2,6 +2,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from sensitivity.models import Sentence
+from tests.browser.admin import enter_as
 from tests.factories import make_user
 
 FILE = (
@@ -10,17 +11,12 @@ FILE = (
 
 
 def test_a_researcher_overrides_the_guesses_and_imports(live_server, page, client, audit):
-    client.force_login(make_user())
-    cookies = [
-        {"name": name, "value": one.value, "url": live_server.url}
-        for name, one in client.cookies.items()
-    ]
-    page.context.add_cookies(cookies)
+    enter_as(make_user(), page, live_server, client)
     page.goto(live_server.url + reverse("import-sentences"))
     upload = {"name": "cafés.csv", "mimeType": "text/csv", "buffer": FILE.encode("cp1252")}
     page.get_by_label("File", exact=True).set_input_files(upload)
     page.get_by_label("Data set", exact=True).fill("cafes")
-    page.get_by_label("Task").select_option("sentiment")
+    page.get_by_label("Task").select_option("sentiment: negative, positive")
     page.get_by_role("button", name="Preview").click()
 
     expect(page.get_by_role("alert")).to_contain_text("Choose the text column")

@@ -6,14 +6,16 @@ import zipfile
 from playwright.sync_api import expect
 
 from annotate.models import Study
-from tests.browser.admin import log_in
+from tests.browser.admin import enter_as, follow
 from tests.browser.editor import Editor
 from tests.factories import make_dataset, make_participant, make_run, make_study, reviews
 
 SENTENCES = 6
 
 
-def test_from_rewrites_to_a_regression_on_confirmed_flips(live_server, page, admin_user, flipwise):
+def test_from_rewrites_to_a_regression_on_confirmed_flips(
+    live_server, page, admin_user, client, flipwise
+):
     run = make_run(make_dataset(reviews(SENTENCES)), [0.2, 2.5, 0.9, 1.7, 0.4, 3.0])
     study = make_study(dataset=run.dataset, run=run, name="flips", per_item=2)
     confirmable = 0
@@ -28,12 +30,12 @@ def test_from_rewrites_to_a_regression_on_confirmed_flips(live_server, page, adm
             editor.replace("and", f"junk{person}")
             editor.save_and_go_on()
 
-    log_in(page, {"Admin": f"{live_server.url}/admin/", "User": "admin", "Password": "password"})
-    page.goto(f"{live_server.url}/admin/annotate/study/{study.pk}/change/")
-    page.get_by_role("link", name="Have others validate them").click()
+    enter_as(admin_user, page, live_server, client)
+    page.goto(f"{live_server.url}/admin/annotate/study/{study.pk}/results/")
+    page.get_by_role("link", name="Have others validate the rewrites").click()
     page.get_by_label("Annotators per item").fill("1")
     page.get_by_label("Items per participant").fill("50")
-    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("button", name="Create the draft").click()
     page.get_by_role("button", name="Open", exact=True).click()
     study_page = page.url
     page.goto(page.locator("#link").inner_text())
@@ -48,6 +50,7 @@ def test_from_rewrites_to_a_regression_on_confirmed_flips(live_server, page, adm
     expect(page.get_by_text("All your answers are saved")).to_be_visible(timeout=60_000)
 
     page.goto(study_page)
+    follow(page, "Results")
     with page.expect_download() as download:
         page.get_by_role("link", name="Contrast set").click()
     lines = zipfile.ZipFile(download.value.path()).read("contrast_set.jsonl").splitlines()

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from annotate.models import Rewrite
 from sensitivity.models import Neighbour, Run
 from testbed import services
-from tests.browser.admin import log_in
+from tests.browser.admin import follow, log_in
 from tests.browser.editor import Editor
 
 # Model-written and model-labelled.
@@ -49,7 +49,7 @@ def test_import_estimate_annotate_regress_and_export(production, page):
         log_in(page, printed)
         page.get_by_role("link", name="Studies", exact=True).click()
         page.get_by_role("link", name="rehearsal").click()
-        page.get_by_role("link", name="Regression").click()
+        follow(page, "Results", "Regression")
         expect(page.get_by_role("rowheader", name="sensitivity")).to_be_visible()
 
     rewrites = production.table("rewrites", "--study", "people")

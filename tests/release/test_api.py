@@ -93,6 +93,7 @@ def test_a_run_is_started_cancelled_and_resumed(api):
     progress = {"done": 0, "failed": 0, "total": 2}
     assert_kept(run, chosen | {"state": "active", "settings": {"seed": 7}, "progress": progress})
     assert_same_types(run, RESPONSES["runs/1/"])
+    run = {key: run[key] for key in RESPONSES["runs/1/"]}
     for action, state in {"cancel": "stopped", "resume": "active"}.items():
         assert_kept(api("POST", f"runs/{run['id']}/{action}/").json(), run | {"state": state})
     archive = zipfile.ZipFile(io.BytesIO(api("GET", "datasets/1/archive/").content))

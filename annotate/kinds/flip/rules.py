@@ -55,7 +55,7 @@ class FlipRules(Rules):
         if not (item.label or item.prompt):
             raise FlipwiseError("It needs a label or a prompt.")
         if item.role == Item.Role.ATTENTION and not item.expected.strip():
-            raise FlipwiseError("Say in `expected` what a rewrite must contain to pass.")
+            raise FlipwiseError("Say what a rewrite must contain to pass (`expected`).")
         if item.role == self.lesson:
             steps = steps_of(item)
             editable = set(editable_words(item.as_text, study.editable))

@@ -1,7 +1,9 @@
 """The guided example: a text with steps, each of which asks for one rewrite and checks it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+
+import regex
 
 from annotate.errors import Refusal
 from annotate.kinds.flip.edit_rules import letters
@@ -36,35 +38,53 @@ def steps_of(item: Item) -> list[Step]:
     """Raises FlipwiseError if the researcher's steps do not fit the text."""
     if not isinstance(item.steps, list):
         raise FlipwiseError("The steps must be a list.")
-    steps = [_step(number, given, item.as_text) for number, given in enumerate(item.steps, 1)]
+    steps = [step_in(item.as_text, number, given) for number, given in enumerate(item.steps, 1)]
     used = [word for step in steps for word in step.words]
     if len(used) > len(set(used)):
         raise FlipwiseError("Two steps use the same word, but a saved rewrite locks its words.")
     return steps
 
 
-def _step(number: int, given: object, text: Text) -> Step:
+def step_in(text: Text, number: int, given: object) -> Step:
     if not (
         isinstance(given, dict)
-        and {"say", "old"} <= given.keys() <= {"say", "old", "new"}
-        and all(isinstance(value, str) for value in given.values())
-    ):
-        raise FlipwiseError(f"Step {number} needs the texts `say` and `old`, and may have `new`.")
-    old = Text.split(given["old"]).words
-    places = [
-        range(start, start + len(old))
-        for words in text.ranges
-        for start in range(words.start, words.stop - len(old) + 1)
-        if old and text.words[start : start + len(old)] == old
-    ]
-    if len(places) != 1:
-        raise FlipwiseError(
-            f"Step {number} changes “{given['old']}”, which must occur in the text exactly once, "
-            f"as whole words. It occurs {len(places)} times."
+        and {"say", "old"} <= given.keys() <= {"say", "old", "new", "occurrence"}
+        and all(
+            type(value) is (int if key == "occurrence" else str) for key, value in given.items()
         )
-    if given.get("new", "").split() == given["old"].split():
+    ):
+        raise FlipwiseError(
+            f"Step {number} needs the texts `say` and `old`, and may have the text `new` and the "
+            "number `occurrence`."
+        )
+    old, new = given["old"], given.get("new")
+    places = _places(text, old, str) or _places(text, old, _bare)
+    if "occurrence" in given and 0 < given["occurrence"] <= len(places):
+        places = [places[given["occurrence"] - 1]]
+    elif len(places) != 1 or "occurrence" in given:
+        which = " Say with `occurrence` which of them is meant." * (len(places) > 1)
+        raise FlipwiseError(
+            f"Step {number} changes “{old}”, which must occur in the text as whole words. "
+            f"It occurs {len(places)} times.{which}"
+        )
+    if (new or "").split() == old.split():
         raise FlipwiseError(f"Step {number} changes nothing.")
-    return Step(number, given["say"], places[0], given.get("new"))
+    before, found, after = text.string_of(places[0]).partition(old.strip())
+    return Step(number, given["say"], places[0], f"{before}{new}{after}" if new and found else new)
+
+
+def _places(text: Text, old: str, key: Callable[[str], str]) -> list[range]:
+    wanted, words = list(map(key, Text.split(old).words)), list(map(key, text.words))
+    return [
+        range(start, start + len(wanted))
+        for segment in text.ranges
+        for start in range(segment.start, segment.stop - len(wanted) + 1)
+        if any(wanted) and words[start : start + len(wanted)] == wanted
+    ]
+
+
+def _bare(word: str) -> str:
+    return regex.sub(r"^\p{P}+|\p{P}+$", "", word)
 
 
 def next_step(item: Item, standing: Sequence[Rewrite]) -> Step | None:

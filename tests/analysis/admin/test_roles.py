@@ -1,7 +1,10 @@
 import pytest
 from django.contrib.auth.models import User
 
-from sensitivity.models import Run
+from annotate.models import Study
+from sensitivity.access import by_name
+from sensitivity.errors import FlipwiseError
+from sensitivity.models import Dataset, Run
 from tests.factories import make_dataset, make_participant, make_run, make_study, make_user, work
 
 pytestmark = pytest.mark.django_db
@@ -42,7 +45,8 @@ def test_list_actions_skip_what_one_may_only_see(study, client):
     client.force_login(user)
     action = {"action": "resume", "index": 0, "_selected_action": Run.objects.get().pk}
     Run.objects.update(state="stopped")
-    client.post("/admin/sensitivity/run/", action)
+    page = client.post("/admin/sensitivity/run/", action, follow=True)
+    assert "Left alone: 1 run that you may only read" in page.text
     assert Run.objects.get().state == "stopped"
     study.dataset.editors.add(user)
     client.post("/admin/sensitivity/run/", action)
@@ -60,3 +64,35 @@ def test_only_the_owner_shares(study, client):
         client.post(url, {"name": "data", "owner": editor.pk, "editors": editor.pk})
         study.dataset.refresh_from_db()
         assert study.dataset.owner == expected
+
+
+def test_an_owner_who_hands_a_study_over_stays_an_editor_and_can_no_longer_delete_it(client):
+    owner, heir, viewer = make_user(), make_user(), make_user("Viewers")
+    study = make_study(owner=owner)
+    client.force_login(owner)
+    url = f"/admin/annotate/study/{study.pk}/"
+    for refused in ({"owner": ""}, {"owner": viewer.pk}, {"owner": owner.pk, "editors": viewer.pk}):
+        assert "Nothing was saved" in client.post(f"{url}sharing/", refused).text
+    page = client.post(f"{url}sharing/", {"owner": heir.pk}, follow=True)
+    assert "you are one of its editors" in page.text
+    assert client.post(f"{url}delete/", {"post": "yes"}).status_code == 403
+    bulk = {"action": "delete_selected", "_selected_action": study.pk, "post": "yes"}
+    assert "Only its owner can delete" in client.post("/admin/annotate/study/", bulk).text
+    assert Study.objects.get().owner == heir
+
+
+def test_the_users_page_shows_roles_and_nobody_takes_their_own_rights(admin_client, admin_user):
+    make_user("Viewers")
+    listed = admin_client.get("/admin/auth/user/").text
+    assert all(f'field-role">{role}<' in listed for role in ("Viewer", "Superuser"))
+    own = f"/admin/auth/user/{admin_user.pk}/"
+    assert admin_user.password not in admin_client.get(f"{own}change/").text
+    admin_client.post(f"{own}change/", {"username": "chief"})
+    admin_client.post(f"{own}delete/", {"post": "yes"})
+    assert User.objects.get(username="chief").is_superuser
+
+
+def test_a_data_set_that_is_only_read_is_not_said_to_be_missing(study):
+    study.dataset.viewers.add(user := make_user())
+    with pytest.raises(FlipwiseError, match="You may read the data set “secret-data”, but not"):
+        by_name(Dataset, "secret-data", user)

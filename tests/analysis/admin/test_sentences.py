@@ -60,3 +60,13 @@ def test_a_list_takes_as_many_queries_for_many_rows_as_for_few(admin_client, mod
         return len(queries)
 
     assert queries_after(2) == queries_after(2)
+
+
+def test_of_two_runs_the_newest_is_shown(admin_client):
+    dataset = make_dataset()
+    for value in (1.11, 2.22):
+        make_run(dataset, [value])
+    for rest in ("", f"{dataset.sentences.get().pk}/change/"):
+        page = admin_client.get(f"/admin/sensitivity/sentence/{rest}").text
+        assert "2.22" in page
+        assert "1.11" not in page.partition("2.22")[0]

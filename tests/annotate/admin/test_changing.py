@@ -3,9 +3,11 @@
 import pytest
 
 from annotate.design import files
+from annotate.design.amending import Amendment
 from annotate.design.extending import Extension, extend_study
 from annotate.models import Pool, Study
 from annotate.participation.state import full_state
+from sensitivity.errors import FlipwiseError
 from sensitivity.models import Dataset
 from tests.factories import (
     make_dataset,
@@ -25,12 +27,13 @@ def page_of(study, rest="change/"):
     return f"/admin/annotate/study/{study.pk}/{rest}"
 
 
-def opened(client, study):
-    return form_values(client.get(page_of(study)), "study_form")
+def opened(client, study, part="wording"):
+    return part, form_values(client.get(page_of(study, f"{part}/")), "study_form")
 
 
-def save(client, study, values, **edits):
-    response = client.post(page_of(study), values | edits | {"_continue": ""}, follow=True)
+def save(client, study, form, **edits):
+    part, values = form
+    response = client.post(page_of(study, f"{part}/"), values | edits, follow=True)
     study.refresh_from_db()
     return response.text
 
@@ -43,7 +46,10 @@ def test_an_editor_who_cannot_see_the_run_or_an_earlier_study_keeps_them(client)
     study.keep_out.add(earlier)
     client.force_login(editor)
     save(client, study, opened(client, study), title="New")
+    save(client, study, opened(client, study, "design"), lease_minutes=5)
+    save(client, study, opened(client, study, "recruiting"), recruiter="*", recruiter_name="sona")
     assert (study.title, study.run, study.consent) == ("New", run, "One.\nTwo.")
+    assert (study.lease_minutes, study.recruiter) == (5, "sona")
     assert list(study.keep_out.all()) == [earlier]
 
 
@@ -56,27 +62,67 @@ def test_a_page_that_was_open_meanwhile_undoes_nothing(admin_client):
     assert (study.title, study.per_item, study.consent) == ("New", 5, "Added.")
     assert study.labels.get(name="positive").statement == "Kind."
 
-    extend_study(study, Extension(settings={"examples": []}))
-    assert "Someone has changed this part" in save(admin_client, study, stale, title="Newer")
-    assert (study.title, study.examples().count()) == ("New", 0)
+    extend_study(study, Extension(settings={"questions": [{"name": "age", "prompt": "Age?"}]}))
+    stale = opened(admin_client, study, "questions")
+    extend_study(study, Extension(settings={"questions": []}))
+    page = save(admin_client, study, stale, **{"questions-0-prompt": "How old?"})
+    assert "Someone has changed this part" in page
+    assert "How old?" in page
+    assert not study.questions.exists()
+
+
+def test_a_refusal_is_at_the_top_and_gives_back_what_was_typed(admin_client, monkeypatch):
+    study = make_study()
+    page = save(admin_client, study, opened(admin_client, study), consent="Mine.", language="!")
+    assert (
+        page.index("Nothing was saved")
+        < page.index('href="#id_language"')
+        < page.index('<form method="post" id')
+    )
+    assert "Mine." in page
+
+    def refuse(*_, **__):
+        raise FlipwiseError("Someone has just been admitted.")
+
+    monkeypatch.setattr(Amendment, "set", refuse)
+    page = save(admin_client, study, opened(admin_client, study), consent="Mine.")
+    assert all(part in page for part in ("Nothing was saved", "just been admitted", "Mine."))
+    assert study.consent == ""
+
+
+def test_the_releases_one_form_is_still_taken(admin_client):
+    dataset = make_dataset(reviews(2))
+    usual = {"per_item": 3, "per_participant": 2, "lease_minutes": 60, "id_parameter": "id"}
+    usual |= {"currency": "USD", "reward": 0, "bonus": 0, "bonus_cap": 0, "bonus_for": "all"}
+    usual |= {"name": "old", "attention_checks": 0, "screen_out_after": 2, "consent": "Old."}
+    new = {"dataset": dataset.pk, "kind": "flip", "source": "sentences", "sampling": "first"}
+    admin_client.post("/admin/annotate/study/add/", usual | new | {"state": "open", "per_block": 6})
+    study = Study.objects.get()
+    assert (study.state, study.consent, study.tutorial) == ("open", "Old.", False)
+    parts = ("labels", "items", "questions", "exits")
+    rows = {f"{part}-{count}_FORMS": 0 for part in parts for count in ("TOTAL", "INITIAL")}
+    save(admin_client, study, ("change", usual | rows), title="New", per_item=4)
+    assert (study.title, study.per_item) == ("New", 4)
 
 
 def test_one_save_is_one_version_and_an_untouched_one_is_none(admin_client):
     study = make_study(tutorial=True, consent="One.\nTwo.")
     early, preview = make_participant(study), make_participant(study, Pool.PREVIEW)
     lesson = full_state(early)["assignment"]
-    assert "changed successfully" in save(admin_client, study, opened(admin_client, study))
+    assert "Nothing was changed" in save(admin_client, study, opened(admin_client, study))
     assert not study.changes.exists()
-    edits = {"title": "New", "labels-0-statement": "Unkind.", "items-0-DELETE": "on", "note": "Why"}
+    edits = {"title": "New", "labels-0-statement": "Unkind.", "note": "Why"}
     assert "Newcomers get version 2" in save(
         admin_client, study, opened(admin_client, study), **edits
     )
     assert study.changes.get().what == [
         "In the title, “Flip the text” became “New”.",
         "In the statement for “negative”, “The review sounds NEGATIVE.” became “Unkind.”.",
-        "The tutorial, practice or attention items were revised.",
     ]
-    assert study.changes.get().author == "admin"
+    tutorial = study.examples().get(role="tutorial")
+    admin_client.post(page_of(study, f"examples/{tutorial.pk}/"), {"remove": ""})
+    assert study.changes.last().what == ["The tutorial, practice or attention items were revised."]
+    assert study.changes.first().author == "admin"
     assert full_state(early)["assignment"] == lesson
     assert "lesson" not in full_state(make_participant(study))["assignment"]
     assert admin_client.get(preview.get_absolute_url()).status_code == 200

@@ -60,7 +60,7 @@ def test_an_automatic_maximum_rises_only_with_a_change_that_costs_more(flipwise)
     assert budget.maximum(study) == (4 + 2) * 5
     fall_silent(make_participant(study))
     first = study.items.first().sentence_id
-    assert "went from" not in flipwise("extend_study", study, "--retire", first).err
+    assert "cost went from" not in flipwise("extend_study", study, "--retire", first).err
     assert "from $30.00 to $45.00" in flipwise("extend_study", study, "--add", 2).err
 
 

@@ -141,7 +141,9 @@ def test_someone_who_returns_the_study_frees_places_and_gets_their_share(study, 
 
 def test_a_wrong_token_is_a_clear_error(study, settings):
     settings.PROLIFIC_API_TOKEN = "wrong"
-    with pytest.raises(FlipwiseError, match="answered 401"):
+    with pytest.raises(
+        FlipwiseError, match=r"Nothing was paid or recorded. Prolific refused \(401\)"
+    ):
         pay(study)
     assert not Payout.objects.exists()
 
@@ -171,7 +173,9 @@ def test_returning_after_finishing_is_a_withdrawal(study, fake_prolific, flipwis
     assert [(row["withdrew"], row["excluded"]) for row in people][1] == ("1", "1")
     assert set(study.tallies.values_list("held", flat=True)) == {2}
     review.decide(named(study, "b"), Review.ACCEPTED)
-    assert list(submissions.approvable(study)) == [named(study, "b")]
+    assert list(submissions.approvable(study)) == []
+    account = next(one for one in earnings.accounts(study) if one.participant == named(study, "b"))
+    assert account.due == account.earned >= study.reward
 
 
 def test_every_difference_is_listed_and_doubtful_money_is_held_back(study, fake_prolific):
@@ -200,7 +204,7 @@ def test_a_bonus_that_was_paid_on_prolifics_site_is_not_paid_again(study, fake_p
 def test_a_hang_among_the_approvals_says_who_was_approved(study, fake_prolific):
     fake_prolific.faults["of-b/transition"] = True, None
     with pytest.raises(
-        FlipwiseError, match=r"accepted 1 .* may have gone through, and the other 1"
+        FlipwiseError, match=r"accepted 1 .* may have gone through, and 1 other went unsent"
     ):
         submissions.approve(study, Decimal(6))
     assert submissions.approvable(study).count() == 2

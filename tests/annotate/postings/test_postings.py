@@ -201,7 +201,7 @@ def test_a_new_reward_gets_a_further_study_that_blocks_the_first(published, fake
     assert files.clone(published).prolific_ids == []
     studies.set_state(published, "closed")
     following.follow(published)
-    assert {fake_prolific.studies[one]["status"] for one in ("s2", "s3")} == {"AWAITING REVIEW"}
+    assert {fake_prolific.studies[one]["status"] for one in ("s2", "s3")} == {"COMPLETED"}
 
 
 def test_a_maximum_that_turns_people_away_is_listed(published, fake_prolific):

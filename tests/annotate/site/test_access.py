@@ -53,7 +53,13 @@ ADMIN = """
     annotate/study/{study}/payments/ annotate/study/{study}/payments/{payout}/
     annotate/study/{study}/payments.csv annotate/study/{study}/grow/ annotate/study/{study}/items/
     annotate/study/{study}/prolific/ annotate/study/{study}/language/
-    annotate/study/{study}/strings.po
+    annotate/study/{study}/strings.po annotate/study/forecast/ annotate/study/{study}/forecast/
+    annotate/study/{study}/design/ annotate/study/{study}/wording/ annotate/study/{study}/examples/
+    annotate/study/{study}/questions/ annotate/study/{study}/recruiting/
+    annotate/study/{study}/exits/ annotate/study/{study}/sharing/ annotate/study/{study}/results/
+    annotate/study/{study}/examples/add/ annotate/study/{study}/examples/{example}/
+    annotate/study/{study}/examples/words/ annotate/study/{study}/rewrites/
+    analysis/study/{study}/finding/
     annotate/study/{study}/versions/ sensitivity/run/{run}/extend/
     sensitivity/sentence/{sentence}/label/ analysis/dataset/{dataset}/choose/
 """
@@ -90,6 +96,7 @@ def world():
         "training": Training.objects.create(dataset=dataset).pk,
         "trial": trial.pk,
         "study": study.pk,
+        "example": study.examples().first().pk,
         "participant": participant.pk,
         "assignment": participant.assignments.last().pk,
         "rewrite": Rewrite.objects.get().pk,

@@ -21,7 +21,8 @@ def test_the_time_comes_from_earlier_sentences_and_the_live_workers(admin_client
     assert "No worker is alive" in said()
     for name in "ab":
         workers.announce(name)
-    assert said() == "8 sentences will take about 4 minutes, by the pace of earlier runs."
+    assert said().startswith("8 sentences will take about 4 minutes, by the pace of earlier runs.")
+    assert "No worker" not in said()
 
 
 def test_a_text_past_the_limit_is_announced_and_takes_no_time(admin_client, flipwise):
@@ -54,3 +55,10 @@ def test_a_run_is_cancelled_and_resumed_from_its_page(admin_client):
 
     assert press("stop") == ("stopped", False)
     assert press("resume") == ("active", True)
+
+
+def test_a_worker_that_is_starting_is_not_said_to_be_missing_or_counted(admin_client):
+    assert "No worker is alive" in admin_client.get("/admin/").text
+    workers.expect_workers()
+    assert "No worker is alive" not in admin_client.get("/admin/").text
+    assert workers.live_workers() == 0

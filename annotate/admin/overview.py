@@ -1,0 +1,120 @@
+"""A study's overview, which shows what matters in its state, and its page of results."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+
+from annotate import recruiters
+from annotate.admin import tabs
+from annotate.admin.pages import page
+from annotate.design import readiness, studies
+from annotate.design.study_runs import lacking
+from annotate.models import Chore, Pool, Study
+from annotate.participation import funnel, pace
+from annotate.participation.assignment import answers
+from annotate.pay import earnings
+from annotate.quality.verdicts import Verdict, verdicts
+from sensitivity import access
+from sensitivity.admin.base import job_progress, progress_bar
+from sensitivity.admin.links import link_to, may_open
+from sensitivity.admin.runs import run_progress
+from sensitivity.models.queries import free_name
+
+_MENDED_ON = {
+    "Consent": "wording",
+    "Tutorial": "examples",
+    "Attention": "examples",
+    "Language": "wording",
+    "Estimates": "results",
+    "Quotas": "design",
+    "Cost": "recruiting",
+}
+_WIDTH, _HEIGHT = 600, 140
+
+
+def study_progress(study: Study, pool: str = Pool.REAL) -> str:
+    fill = funnel.fill(study, pool)
+    caption = f"{fill.filled} of {fill.places} answers"
+    return progress_bar(f"{pool}-{study.pk}", fill.filled, fill.places, caption)
+
+
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    site, fill = request.build_absolute_uri("/"), funnel.fill(study, Pool.REAL)
+    is_draft = study.state == Study.State.DRAFT
+    checks = list(readiness.checklist(study, site)) if is_draft else []
+    rehearsed = (
+        study.participants.filter(pool=Pool.SIMULATED).exists()
+        or study.chores.filter(job=Chore.REHEARSE).exists()
+    )
+    pools = [Pool.REAL] * (not is_draft) + [Pool.SIMULATED] * rehearsed
+    is_full = 0 < fill.places <= fill.filled
+    context = {
+        "link": recruiters.entrance(study, site),
+        "design": studies.describe_design(study),
+        "checks": [
+            (one, one.name in _MENDED_ON and tabs.address(study, _MENDED_ON[one.name]))
+            for one in checks
+        ],
+        "warnings": [
+            warning
+            for warning in studies.warnings(study)
+            if not any(warning in one.said for one in checks)
+        ],
+        "rehearsed": rehearsed,
+        "pools": [(one, study_progress(study, one), funnel.funnel(study, one)) for one in pools],
+        "is_full": is_full,
+        "is_finished": study.state == Study.State.CLOSED or (is_full and not is_draft),
+        "jobs": _jobs(study),
+    }
+    if not is_draft:
+        forecast = pace.time_left(study) if study.state == Study.State.OPEN else None
+        context |= {
+            "totals": earnings.totals(study, earnings.accounts(study)),
+            "curve": _curve(study, fill.places),
+            "forecast": forecast,
+            "full_at": forecast and timezone.now() + forecast.left + timedelta(seconds=90),
+        }
+    return page(request, "overview", "Overview", study, **context)
+
+
+def results(request: HttpRequest, study: Study) -> HttpResponse:
+    run = study.run or study.dataset.runs.filter(estimates__sentence__items__study=study).first()
+    return page(
+        request,
+        "results",
+        "Results",
+        study,
+        run=run and (link_to(request, run), run_progress(run)),
+        lacks_estimates=bool(lacking(study)),
+        may_use_dataset=access.may_edit(request.user, study.dataset),
+        validations=[link_to(request, one) for one in study.validations.all()],
+        validation_name=free_name(Study, f"{study}-validation"),
+        jobs=_jobs(study),
+        has_answers=answers(study).exists(),
+        has_contrast_set=_has_contrast_set(request, study.validates or study),
+    )
+
+
+def _has_contrast_set(request: HttpRequest, study: Study) -> bool:
+    return may_open(request, study) and Verdict.CONFIRMED in verdicts(study).values()
+
+
+def _jobs(study: Study) -> list[tuple[Chore, str]]:
+    return [(job, job_progress(job)) for job in study.chores.exclude(state=Chore.State.DONE)]
+
+
+def _curve(study: Study, places: int) -> dict[str, Any] | None:
+    """The answers so far as a staircase, for `curve.html`."""
+    if study.imported or not (steps := pace.answers_over_time(study)):
+        return None
+    start, total = steps[0][0], steps[-1][1]
+    end = timezone.now() if study.state == Study.State.OPEN and total < places else steps[-1][0]
+    span, top = max(end - start, timedelta(minutes=1)), max(places, total)
+
+    def step(at: datetime, answers: int) -> str:
+        return f"H{_WIDTH * (at - start) / span:.1f}V{_HEIGHT * (1 - answers / top):.1f}"
+
+    line = f"M0 {_HEIGHT}{''.join(step(*one) for one in steps)}H{_WIDTH}"
+    return {"line": line, "start": start, "end": end, "top": top, "total": total}

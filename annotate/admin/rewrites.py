@@ -1,0 +1,140 @@
+"""The page on which a researcher goes through all of a study's rewrites, the doubtful first."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+
+from annotate.admin import decisions
+from annotate.admin.pages import chosen_ids, page
+from annotate.kinds.flip.diffs import diff_html
+from annotate.models import Review, Rewrite, Study
+from annotate.pay import earnings
+from annotate.pay.earnings import Account
+from annotate.quality.doubts import DOUBTS, Case, cases, reviewable
+from sensitivity.access import is_id
+from sensitivity.errors import FlipwiseError
+
+_PAGE = 200
+_NO_DOUBT, _ANY = "No doubts", "any"
+_BUTTONS = {Review.ACCEPTED: "Accept", Review.EXCLUDED: "Exclude", Review.REJECTED: "Reject"}
+
+
+def queue(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        return _post(request, study)
+    state, evidence = request.GET.get("review", Review.PENDING), request.GET.get("evidence", "")
+    everything = cases(study)
+    in_state = [case for case in everything if state in (_ANY, case.rewrite.review)]
+    counts = Counter(name for case in in_state for name in _evidence(case))
+    matching = [case for case in in_state if not evidence or evidence in _evidence(case)]
+    # Decided rows drop out of the list, so a page begins after a row, not at a number.
+    if last := next((c for c in everything if str(c.rewrite.pk) == request.GET.get("after")), None):
+        matching = [case for case in matching if case.rank > last.rank]
+    accounts, shown = _accounts(study), matching[:_PAGE]
+    rows = [
+        _state(case.rewrite, accounts)
+        | {
+            "case": case,
+            "diff": diff_html(case.rewrite.assignment.item.as_text, case.rewrite.as_edits),
+        }
+        for case in shown
+    ]
+    return page(
+        request,
+        "rewrites",
+        "Rewrites",
+        study,
+        rows=rows,
+        more=len(matching) - len(shown),
+        last=shown and shown[-1].rewrite.pk,
+        state=state,
+        states=[*Review.choices, (_ANY, "all")],
+        evidence=evidence,
+        kinds=[(name, counts[name]) for name in (*DOUBTS, _NO_DOUBT) if counts[name]],
+        **_summary(study, accounts.values()),
+    )
+
+
+def _evidence(case: Case) -> list[str]:
+    return case.doubts or [_NO_DOUBT]
+
+
+def _post(request: HttpRequest, study: Study) -> HttpResponse:
+    """`rewrites.js` asks for JSON, and then stays on the page."""
+    if "one" not in request.POST and "undo" not in request.POST:
+        rest = reviewable(study).filter(pk__in=chosen_ids(request), review=Review.PENDING)
+        if rest:
+            return decisions.decide_on_page(request, study, list(rest))
+        messages.info(request, "All of those have been decided already.")
+        return redirect(request.get_full_path())
+    stays = request.headers.get("Accept") == "application/json"
+    try:
+        changed, said = (
+            decisions.undo(request, study) if "undo" in request.POST else _one(request, study)
+        )
+    except FlipwiseError as error:
+        if stays:
+            return JsonResponse({"said": str(error)}, status=409)
+        messages.error(request, str(error))
+    else:
+        if stays:
+            return JsonResponse(
+                {"said": said, "row": changed[0].pk, "parts": _parts(study, changed)}
+            )
+        messages.success(request, said)
+    return redirect(request.get_full_path())
+
+
+def _one(request: HttpRequest, study: Study) -> tuple[list[Rewrite], str]:
+    decision, _, pk = decisions.posted(request, "one").partition(" ")
+    if not (found := list(reviewable(study).filter(pk=pk)) if is_id(pk) else []):
+        raise FlipwiseError("That rewrite has been withdrawn, or its author no longer counts.")
+    reason = "" if decision == Review.ACCEPTED else decisions.posted(request, "reason")
+    return found, decisions.record(request, study, found, decision, reason)
+
+
+def _parts(study: Study, changed: list[Rewrite]) -> dict[str, str]:
+    """By element id. A decision can change what the author's other rewrites are worth."""
+    accounts = _accounts(study)
+    authors = {one.assignment.participant_id for one in changed}
+    theirs = reviewable(study).filter(assignment__participant__in=authors)
+    if not any(accounts[pk].participant.terms.bonus for pk in authors & accounts.keys()):
+        theirs = theirs.filter(pk__in=[one.pk for one in changed])
+    parts = {
+        f"decision-{one.pk}": render_to_string(
+            "admin/annotate/rewrite_decision.html",
+            {"row": _state(one, accounts), "study": study, "may_change": True},
+        )
+        for one in theirs.select_related("assignment")
+    }
+    summary = _summary(study, accounts.values()) | {"study": study}
+    return parts | {"summary": render_to_string("admin/annotate/rewrites_summary.html", summary)}
+
+
+def _accounts(study: Study) -> dict[int, Account]:
+    return {one.participant.pk: one for one in earnings.accounts(study)}
+
+
+def _state(rewrite: Rewrite, accounts: dict[int, Account]) -> dict[str, Any]:
+    """Each decision that can be made, with what it adds to the author's earnings."""
+    account = accounts.get(rewrite.assignment.participant_id)
+    now = account.statement if account and account.participant.terms.bonus else None
+    choices = [
+        (review, name, now.if_decided(rewrite.pk, review).earned - now.earned if now else 0)
+        for review, name in _BUTTONS.items()
+    ]
+    return {"rewrite": rewrite, "choices": choices}
+
+
+def _summary(study: Study, accounts: Iterable[Account]) -> dict[str, Any]:
+    counts = dict(reviewable(study).values_list("review").annotate(Count("pk")).order_by())
+    return {
+        "counts": [(label, counts.get(value, 0)) for value, label in Review.choices],
+        "totals": earnings.totals(study, list(accounts)),
+    }

@@ -1,0 +1,115 @@
+"""Which of a study's settings stand on which page, and when each applies."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from annotate.models import Study
+from annotate.models.studies import PROLIFIC
+from sensitivity.admin.scoping import SHARING
+
+OTHER_RECRUITER = "*"
+ITEMS = [
+    "kind",
+    "dataset",
+    "source",
+    "validates",
+    "per_block",
+    "limit",
+    "sampling",
+    "split",
+    "seed",
+]
+_UNPAID = {"recruiter": [""]}
+_NO_BONUS = _UNPAID | {"kind": ["label"]}
+UNLESS: dict[str, dict[str, list[str]]] = {
+    "source": {"kind": ["flip"]},
+    "validates": {"source": ["sentences", "neighbours"]},
+    "per_block": {"source": ["sentences", "rewrites"]},
+    **{name: {"source": ["rewrites"]} for name in ("limit", "sampling", "split")},
+    "editable": {"kind": ["label"]},
+    "id_parameter": {"recruiter": ["", PROLIFIC]},
+    "prolific_study_id": {"recruiter": ["", OTHER_RECRUITER]},
+    "prolific_other_ids": {"recruiter": ["", OTHER_RECRUITER]},
+    **dict.fromkeys(("currency", "reward", "fee", "max_cost"), _UNPAID),
+    **dict.fromkeys(("bonus", "bonus_cap", "bonus_for"), _NO_BONUS),
+}
+"""A field applies unless another has one of these values. `controls.js` follows the typing."""
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    sections: dict[str, list[str]]
+
+
+PARTS = {
+    "design": Part(
+        "Design",
+        {
+            "": ["name", "run"],
+            "Who does what": ["per_item", "per_participant", "full_sets", "lease_minutes"],
+            "Its items": [*ITEMS, "editable"],
+        },
+    ),
+    "wording": Part(
+        "Consent and wording", {"": ["language", "title", "consent", "instructions", "markdown"]}
+    ),
+    "examples": Part(
+        "Tutorial and attention", {"": ["tutorial", "attention_checks", "screen_out_after"]}
+    ),
+    "questions": Part("Questions", {}),
+    "recruiting": Part(
+        "Recruiting and pay",
+        {
+            "": ["recruiter", "id_parameter", "prolific_study_id", "prolific_other_ids"],
+            "Pay": ["currency", "reward", "bonus", "bonus_cap", "bonus_for", "fee", "max_cost"],
+            "Earlier studies": list(Study.AUDIENCE),
+        },
+    ),
+    "exits": Part("Completion codes", {}),
+    "sharing": Part("Sharing", {"": SHARING}),
+}
+NEW = Part(
+    "New study",
+    {
+        "": ["name", "dataset", "kind", "source", "validates", "per_block", "editable"],
+        "Sentences": ["limit", "sampling", "split", "run"],
+        "People": ["per_item", "per_participant", "recruiter", "id_parameter"],
+        "Pay": ["currency", "reward", "bonus", "bonus_cap"],
+    },
+)
+WHOLE = Part(
+    "Settings",
+    {"": [name for part in PARTS.values() for names in part.sections.values() for name in names]},
+)
+"""What a release's one form posts to the study's own address."""
+IMPORTED = Part("Design", {"": ["name", "dataset", "run"]})
+
+
+def recruiter_choice(recruiter: str) -> str:
+    return recruiter if recruiter in ("", PROLIFIC) else OTHER_RECRUITER
+
+
+def fieldsets(part: Part, study: Study, changeable: Collection[str]) -> Iterator[tuple[Any, Any]]:
+    """Without the fields that cannot come to apply on this page. `study` may be unsaved."""
+    on_page = {name for names in part.sections.values() for name in names}.intersection(changeable)
+    values = {
+        "kind": study.kind,
+        "source": study.source,
+        "recruiter": recruiter_choice(study.recruiter),
+    }
+    dataset = study.dataset
+    useful = {
+        "editable": dataset.task.is_pair,
+        "run": dataset.runs.exists(),
+        "split": bool(study.split) if study.pk else dataset.sentences.exclude(split="").exists(),
+    }
+
+    def applies(name: str) -> bool:
+        fixed = (rule for rule in UNLESS.get(name, {}).items() if rule[0] not in on_page)
+        return useful.get(name, True) and not any(values[other] in among for other, among in fixed)
+
+    for title, names in part.sections.items():
+        if fields := list(filter(applies, names)):
+            yield title or None, {"fields": fields}

@@ -1,0 +1,113 @@
+"""The checklist before a study is opened. It advises, and forbids nothing."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from annotate.costs import budget
+from annotate.costs.outlook import Outlook, counted
+from annotate.costs.statement import at_best
+from annotate.design.examples import general_lessons
+from annotate.design.study_runs import lacking, run_for, unestimated
+from annotate.design.wording import language_warnings, name_of
+from annotate.models import Item, Participant, Pool, Study
+from annotate.models.items import LESSONS
+from annotate.recruiters.addresses import absolute_url, is_local
+
+
+class Check(NamedTuple):
+    name: str
+    passed: bool
+    said: str
+
+
+def checklist(study: Study, site: str) -> Iterator[Check]:
+    yield _consent(study)
+    yield _tutorial(study)
+    yield _attention(study)
+    yield _language(study)
+    yield _preview(study)
+    if study.kind == Study.Kind.FLIP:
+        yield _estimates(study)
+    yield _quotas(study)
+    yield _cost(study)
+    yield _link(study, site)
+
+
+def _consent(study: Study) -> Check:
+    if study.consent:
+        return Check("Consent", True, "People agree to your text before they begin.")
+    return Check("Consent", False, "There is no consent text.")
+
+
+def _tutorial(study: Study) -> Check:
+    lessons = study.examples().filter(role__in=LESSONS).count() * study.tutorial
+    if not lessons:
+        return Check("Tutorial", False, "People start on your items without any practice.")
+    if general_lessons(study):
+        said = "The general one only teaches the editor. Write one that shows your task."
+        return Check("Tutorial", False, said)
+    return Check("Tutorial", True, f"People practise on {counted(lessons, 'text')} first.")
+
+
+def _attention(study: Study) -> Check:
+    number = min(study.attention_checks, study.examples().filter(role=Item.Role.ATTENTION).count())
+    said = f"Each person's set has {counted(number, 'attention item')}."
+    return Check("Attention", bool(number), said if number else "Nobody gets an attention item.")
+
+
+def _language(study: Study) -> Check:
+    found = " ".join(language_warnings(study))
+    return Check("Language", not found, found or f"The pages are in {name_of(study.speech.code)}.")
+
+
+def _preview(study: Study) -> Check:
+    begun = study.participants.filter(pool=Pool.PREVIEW)
+    real_item = {
+        "assignments__item__role": Item.Role.MAIN,
+        "assignments__finished_at__isnull": False,
+    }
+    last: Participant | None = begun.filter(**real_item).last()
+    if not last:
+        return Check("Preview", False, "Nobody has done an item in a preview yet.")
+    if study.changes.filter(created_at__gt=last.arrived_at).exclude(version=None).exists():
+        return Check("Preview", False, "The study has changed since the last preview.")
+    return Check("Preview", True, "It has been tried as it is now.")
+
+
+def _estimates(study: Study) -> Check:
+    later = "You can open the study before they are done."
+    if not (run := run_for(study)):
+        return Check("Estimates", False, f"No run has estimated any of its sentences yet. {later}")
+    if missing := unestimated(study):
+        said = f"{counted(missing, 'sentence')} of the study still lack{'s' * (missing == 1)} one."
+        return Check("Estimates", False, f"{lacking(study) or said} {later}")
+    return Check("Estimates", True, f"Run {run.pk} has estimated all its sentences.")
+
+
+def _quotas(study: Study) -> Check:
+    outlook = Outlook.of(study)
+    if not outlook.places:
+        return Check("Quotas", False, "It has no items for real people yet.")
+    said = f"{counted(outlook.places, 'answer')} take {counted(outlook.people, 'participant')}."
+    if study.full_sets and (surplus := outlook.people * outlook.size - outlook.places):
+        said += f" The numbers do not divide: {counted(surplus, 'answer')} will be surplus."
+        return Check("Quotas", False, said)
+    return Check("Quotas", True, f"{said} Every item gets exactly its quota.")
+
+
+def _cost(study: Study) -> Check:
+    if not (each := at_best(study).earned):
+        return Check("Cost", not study.on_prolific, "Nobody is paid.")
+    too_low = budget.warning(study)
+    said = f"A person earns up to {study.money(each)}. {budget.describe(study)} {too_low}"
+    return Check("Cost", not too_low, said.strip())
+
+
+def _link(study: Study, site: str) -> Check:
+    if is_local(site):
+        return Check("Link", False, "Strangers cannot reach it. Put Flipwise online first.")
+    if not absolute_url("/", site).startswith("https:"):
+        return Check("Link", False, "It does not use https, so others on the way can read answers.")
+    if study.on_prolific and not study.prolific_study_id:
+        return Check("Link", False, "The study is not on Prolific yet, or its id there is missing.")
+    return Check("Link", True, "It has a public address. Try it once from outside your network.")

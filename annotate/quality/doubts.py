@@ -1,0 +1,73 @@
+"""A study's rewrites in the order in which to review them: the most doubtful first."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import mode
+
+from django.db.models import QuerySet
+
+from annotate.models import Assignment, Item, Pool, Rewrite, Study
+from annotate.models.people import counted
+from annotate.quality.verdicts import Verdict, verdicts
+from annotate.quality.warning_signs import MARKS, replacement, same_replacement
+
+DOUBTS = (
+    "Refuted by peers",
+    "Does not flip the model",
+    *MARKS,
+    "The author's usual replacement",
+    "Written in haste",
+    "The author failed an attention item",
+)
+
+
+@dataclass(frozen=True)
+class Case:
+    rewrite: Rewrite
+    doubts: list[str]
+    verdict: Verdict | None
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """People's judgement outweighs all other signs. Real people come before simulated ones."""
+        work = self.rewrite.assignment
+        peers = {Verdict.REFUTED: -1, Verdict.CONFIRMED: 1}.get(
+            self.verdict or Verdict.UNDECIDED, 0
+        )
+        return work.participant.pool, peers, -len(self.doubts), work.item_id, self.rewrite.pk
+
+
+def reviewable(study: Study) -> QuerySet[Rewrite]:
+    """Those that stand, by people who count."""
+    return Rewrite.objects.filter(
+        counted("assignment__participant__"),
+        assignment__participant__study=study,
+        assignment__item__role=Item.Role.MAIN,
+        withdrawn_at=None,
+    ).exclude(assignment__participant__pool=Pool.PREVIEW)
+
+
+def cases(study: Study) -> list[Case]:
+    related = ("item__sentence", "item__label", "participant__person")
+    rewrites = reviewable(study).prefetch_related(*(f"assignment__{name}" for name in related))
+    by_author: defaultdict[int, list[Rewrite]] = defaultdict(list)
+    for rewrite in rewrites:
+        by_author[rewrite.assignment.participant_id].append(rewrite)
+    failures = Assignment.objects.filter(participant__study=study, failed=True)
+    failed, judged = set(failures.values_list("participant", flat=True)), verdicts(study)
+    found = []
+    for author, theirs in by_author.items():
+        usual = mode(map(replacement, theirs)) if same_replacement(theirs).suspicious else None
+        for one in theirs:
+            seconds = one.assignment.seconds
+            applies = (
+                judged.get(one.pk) == Verdict.REFUTED,
+                one.flips_model is False,
+                *(is_marked(one) for is_marked in MARKS.values()),
+                replacement(one) == usual,
+                seconds is not None and seconds < study.rules.hasty_seconds,
+                author in failed,
+            )
+            doubts = [name for name, does in zip(DOUBTS, applies, strict=True) if does]
+            found.append(Case(one, doubts, judged.get(one.pk)))
+    return sorted(found, key=lambda case: case.rank)
