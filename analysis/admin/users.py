@@ -17,7 +17,7 @@ _ROLES = (
     "Researchers work on what they own or what is shared with them. "
     "Viewers only read what is shared with them."
 )
-_RIGHTS = ["groups", "is_superuser", "is_active"]
+_RIGHTS = ("groups", "is_superuser", "is_active")
 
 
 class NewUserForm(UserCreationForm[User]):
@@ -27,7 +27,7 @@ class NewUserForm(UserCreationForm[User]):
 
 
 @admin.register(User)
-class MemberAdmin(WorkplaceAdmin, UserAdmin[User]):  # type: ignore[misc]
+class MemberAdmin(WorkplaceAdmin, UserAdmin[User]):
     add_form = NewUserForm
     add_fieldsets = ((None, {"fields": ("username", "password1", "password2", "role")}),)
     fieldsets = (
@@ -53,7 +53,7 @@ class MemberAdmin(WorkplaceAdmin, UserAdmin[User]):  # type: ignore[misc]
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
         """Nobody locks themselves out."""
-        return _RIGHTS if obj == request.user else []
+        return list(_RIGHTS) if obj == request.user else []
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         return super().has_delete_permission(request) and obj != request.user

@@ -89,6 +89,6 @@ def plan_figure(plan: Plan, currency: str = "") -> Figure:
 
 def plan_report(plan: Plan, notes: tuple[str, ...] = (), currency: str = "") -> Document:
     parts = (plan_figure, plan_table, plan_assumptions)
-    blocks: list[Block] = [*(part(plan, currency) for part in parts), *map(Caution, notes)]  # type: ignore[list-item]
+    blocks: list[Block] = [*(part(plan, currency) for part in parts), *map(Caution, notes)]
     section = Section("How many people?", blocks, plan_answer(plan, currency))
     return Document("Power against cost", [section])

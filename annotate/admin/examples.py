@@ -67,7 +67,7 @@ class ExampleForm(forms.Form):
         if isinstance(label := self.fields.get("label"), forms.ChoiceField):
             label.choices = [(one.name, f"{one.statement} {one.request}") for one in labels]
             if study.kind == Study.Kind.FLIP:
-                label.choices = [*label.choices, ("", "Another question, written below")]  # type: ignore[misc]
+                label.choices = [*label.choices, ("", "Another question, written below")]
                 label.label, label.initial = "People are asked", labels[0].name
                 self["prompt"].label = "Your own question, in its place"
 

@@ -35,7 +35,9 @@ class RecruiterInput(forms.MultiWidget):
             OTHER_RECRUITER: "People from another source that puts an id in the link",
         }
         name = {"aria-label": "Your name for that source", "placeholder": "such as sona"}
-        super().__init__({"": forms.RadioSelect(choices=ways), "name": forms.TextInput(name)})
+        super().__init__(
+            {"": forms.RadioSelect(choices=ways.items()), "name": forms.TextInput(name)}
+        )
 
     def decompress(self, value: Any) -> list[str]:
         choice = recruiter_choice(value or "")

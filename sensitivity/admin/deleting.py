@@ -30,15 +30,15 @@ def all_named(rows: Sequence[models.Model]) -> str:
 def describe(request: HttpRequest, rows: Sequence[models.Model]) -> tuple[str, list[str]]:
     if not rows:
         return "", []
-    collector = Collector(DEFAULT_DB_ALIAS, origin=rows)
+    collector = Collector(DEFAULT_DB_ALIAS)
     try:
-        collector.collect(rows)  # type: ignore[arg-type]
+        collector.collect(rows)
     except models.ProtectedError as error:
         users = _users(request, error.protected_objects)
         return "", [f"{capfirst(all_named(rows))} cannot be deleted while in use by {users}."]
     parts = Counter({model: len(found) for model, found in collector.data.items()})
     for more in collector.fast_deletes:
-        parts[more.model] += more.count()  # type: ignore[attr-defined]
+        parts[more.model] += more.count()
     with_them = _and(
         _counted(model, number)
         for model, number in parts.items()

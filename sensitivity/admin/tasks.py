@@ -24,7 +24,7 @@ _EXAMPLE_LABEL = {
     "statement": "This request is POLITE.",
     "request": "Can you change it so it is POLITE?",
 }
-_FOLDED: Any = {"classes": ["collapse", "last"]}
+_FOLDED = ["collapse", "last"]
 _SHORT: Any = {"widget": forms.Textarea({"rows": 2, "cols": 40})}
 
 
@@ -143,9 +143,15 @@ class TaskAdmin(WorkplaceAdmin):
     formfield_overrides = {models.TextField: _SHORT}
     fieldsets = [
         (None, {"fields": ["name"]}),
-        ("Pairs, scores and marked words", {"fields": [*Task.SHAPE, *Task.WORDING], **_FOLDED}),
-        ("Default models", {"fields": Task.MODELS, **_FOLDED}),
-        ("For a prompted task model", {"fields": [*Task.PROMPT, "prompt_in_use"], **_FOLDED}),
+        (
+            "Pairs, scores and marked words",
+            {"fields": [*Task.SHAPE, *Task.WORDING], "classes": _FOLDED},
+        ),
+        ("Default models", {"fields": Task.MODELS, "classes": _FOLDED}),
+        (
+            "For a prompted task model",
+            {"fields": [*Task.PROMPT, "prompt_in_use"], "classes": _FOLDED},
+        ),
     ]
     inlines = [LabelInline]
 
