@@ -25,14 +25,14 @@ SCORE, SYNC, REHEARSE = Chore.SCORE, Chore.SYNC, Chore.REHEARSE
 REHEARSAL_SIZE = 30
 _BETWEEN_READINGS = timedelta(minutes=2)
 _AFTER_A_FAILURE = timedelta(minutes=10)
-"""By then someone may have named a model, or corrected the token."""
+"""By then someone may have mended the model, or corrected the token."""
 
 
 def sweep() -> None:
     holding = Study.objects.filter(participants__released=False, participants__ended_at=None)
     for study in holding.distinct():
         assignment.expire_leases(study)
-    _keep_going(SCORE, filter(scoring.has_unscored, Study.objects.all()))
+    _keep_going(SCORE, filter(scoring.has_work, Study.objects.all()))
     recruiting = Study.objects.filter(
         Q(state__in=(Study.State.OPEN, Study.State.PAUSED)) | Q(posting__in=following.behind())
     )

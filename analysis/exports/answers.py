@@ -104,14 +104,16 @@ def flip_rows(study: Study, run: Run | None) -> Iterator[Row]:
         **{name: f"rewrites__{name}" for name in ("withdrawn_at", "edits", "flips_model")},
     }
     judged = verdicts(study)
+    # Or a study that nothing checks would have a figure, 0, just where no rewrite counts.
+    is_scored = finished.filter(rewrites__flips_model__isnull=False).exists()
     for _, group in groupby(_answers(study, finished, lookups), itemgetter("assignment")):
         rows = list(group)
         saved = [row for row in rows if row["rewrite"] and not row["withdrawn_at"]]
         kept = [row for row in saved if row["counts"]]
         flipping = [row for row in kept if row["flips_model"]]
         confirmed = [row for row in kept if judged.get(row["rewrite"]) == Verdict.CONFIRMED]
-        all_scored = all(row["flips_model"] is not None for row in kept)
-        all_judged = all(row["rewrite"] in judged for row in kept)
+        all_scored = is_scored and all(row["flips_model"] is not None for row in kept)
+        all_judged = bool(judged) and all(row["rewrite"] in judged for row in kept)
         yield rows[0] | {
             "task": study.dataset.name,
             "run": run_id,

@@ -42,8 +42,8 @@ def require_something_to_fit(flips: pd.DataFrame, formula: str | None = None) ->
         raise AnalysisError("Nobody has finished an item yet, so there is nothing to fit.")
     if formula is None and flips["sensitivity"].isna().all():
         raise AnalysisError(
-            "None of the answered sentences has an estimate yet. Start an estimation run on "
-            "the data set, or wait for the one that is going."
+            "None of the answered sentences has an estimate yet. They need an estimation run "
+            "on the data set."
         )
 
 

@@ -67,6 +67,8 @@ def complete_rows(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame
     if not incomplete.any():
         return texts, []
     where = ", ".join(f"{name}: {count}" for name, count in missing.sum().items() if count)
+    if empty := next((name for name in columns if missing[name].all()), None):
+        raise AnalysisError(f"No row has a value for “{empty}”, so none can be analysed.")
     if incomplete.all():
         raise AnalysisError(f"Every row has a missing value ({where}), so none can be analysed.")
     return texts[~incomplete], [

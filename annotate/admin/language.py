@@ -68,9 +68,7 @@ def strings(request: HttpRequest, study: Study) -> HttpResponse:
     form = StringsForm(study, request.POST if "save" in request.POST else None)
     if request.method == "POST" and (form.is_valid() or not form.is_bound):
         with errors_as_messages(request):
-            with amending(study, request.user) as amendment:
-                amendment.set(strings=_wanted(request, amendment.study, form))
-            messages.success(request, " ".join(amendment.remarks) or "No string was changed.")
+            messages.success(request, _save(request, study, form) or "No string was changed.")
         return redirect(request.path)
     context = {
         "form": form,
@@ -79,6 +77,14 @@ def strings(request: HttpRequest, study: Study) -> HttpResponse:
         "warnings": list(wording.language_warnings(study)),
     }
     return page(request, "language", "Language", study, **context)
+
+
+def _save(request: HttpRequest, study: Study, form: StringsForm) -> str:
+    if form.is_bound and not form.edits:
+        return ""
+    with amending(study, request.user) as amendment:
+        amendment.set(strings=_wanted(request, amendment.study, form))
+    return " ".join(amendment.remarks)
 
 
 def _wanted(request: HttpRequest, study: Study, form: StringsForm) -> Strings:

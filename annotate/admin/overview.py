@@ -10,7 +10,7 @@ from annotate import recruiters
 from annotate.admin import tabs
 from annotate.admin.pages import page
 from annotate.design import readiness, studies
-from annotate.design.study_runs import lacking
+from annotate.design.study_runs import lacking, scoring_source
 from annotate.models import Chore, Pool, Study
 from annotate.participation import funnel, pace
 from annotate.participation.assignment import answers
@@ -88,6 +88,7 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
         study,
         run=run and (link_to(request, run), run_progress(run)),
         lacks_estimates=bool(lacking(study)),
+        lacks_scorer=study.kind == Study.Kind.FLIP and not scoring_source(study).task_model,
         may_use_dataset=access.may_edit(request.user, study.dataset),
         validations=[link_to(request, one) for one in study.validations.all()],
         validation_name=free_name(Study, f"{study}-validation"),

@@ -94,7 +94,7 @@ def _post(request: HttpRequest, study: Study) -> HttpResponse:
 def _one(request: HttpRequest, study: Study) -> tuple[list[Rewrite], str]:
     decision, _, pk = decisions.posted(request, "one").partition(" ")
     if not (found := list(reviewable(study).filter(pk=pk)) if is_id(pk) else []):
-        raise FlipwiseError("That rewrite has been withdrawn, or its author no longer counts.")
+        raise FlipwiseError("That rewrite is no longer up for review. Load the page again.")
     reason = "" if decision == Review.ACCEPTED else decisions.posted(request, "reason")
     return found, decisions.record(request, study, found, decision, reason)
 

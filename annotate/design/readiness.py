@@ -7,6 +7,7 @@ from annotate.costs import budget
 from annotate.costs.outlook import Outlook, counted
 from annotate.costs.statement import at_best
 from annotate.design.examples import general_lessons
+from annotate.design.studies import TOO_FEW_CHECKS
 from annotate.design.study_runs import lacking, run_for, unestimated
 from annotate.design.wording import language_warnings, name_of
 from annotate.models import Item, Participant, Pool, Study
@@ -51,8 +52,12 @@ def _tutorial(study: Study) -> Check:
 
 def _attention(study: Study) -> Check:
     number = min(study.attention_checks, study.examples().filter(role=Item.Role.ATTENTION).count())
+    if not number:
+        return Check("Attention", False, "Nobody gets an attention item.")
     said = f"Each person's set has {counted(number, 'attention item')}."
-    return Check("Attention", bool(number), said if number else "Nobody gets an attention item.")
+    if number < study.screen_out_after:
+        return Check("Attention", False, f"{said} {TOO_FEW_CHECKS}")
+    return Check("Attention", True, said)
 
 
 def _language(study: Study) -> Check:

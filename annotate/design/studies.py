@@ -24,6 +24,8 @@ from sensitivity.backends.names import ModelName, Source
 from sensitivity.models import Editable
 from sensitivity.validation import validate
 
+TOO_FEW_CHECKS = "Nobody can be screened out: there are too few attention checks."
+
 
 @transaction.atomic
 def create_study(
@@ -123,9 +125,7 @@ def warnings(study: Study) -> list[str]:
         ),
         "There is no consent text.": study.recruiter and not study.consent,
         f"There are only {checks} attention items.": study.attention_checks > checks,
-        "Nobody can be screened out: there are too few attention checks.": 0
-        < min(study.attention_checks, checks)
-        < study.screen_out_after,
+        TOO_FEW_CHECKS: 0 < min(study.attention_checks, checks) < study.screen_out_after,
         "The bonus waits for confirmation, but no label study validates this one yet.": (
             study.bonus_for == Study.BonusFor.CONFIRMED and not study.validations.exists()
         ),

@@ -29,22 +29,24 @@ class Case:
 
     @property
     def rank(self) -> tuple[object, ...]:
-        """People's judgement outweighs all other signs. Real people come before simulated ones."""
+        """People's judgement outweighs all other signs."""
         work = self.rewrite.assignment
         peers = {Verdict.REFUTED: -1, Verdict.CONFIRMED: 1}.get(
             self.verdict or Verdict.UNDECIDED, 0
         )
-        return work.participant.pool, peers, -len(self.doubts), work.item_id, self.rewrite.pk
+        return peers, -len(self.doubts), work.item_id, self.rewrite.pk
 
 
 def reviewable(study: Study) -> QuerySet[Rewrite]:
-    """Those that stand, by people who count."""
-    return Rewrite.objects.filter(
+    """Those that stand, by people who count. Simulated ones give way to the first real one."""
+    standing = Rewrite.objects.filter(
         counted("assignment__participant__"),
         assignment__participant__study=study,
         assignment__item__role=Item.Role.MAIN,
         withdrawn_at=None,
-    ).exclude(assignment__participant__pool=Pool.PREVIEW)
+    )
+    real = standing.filter(assignment__participant__pool=Pool.REAL)
+    return real if real.exists() else standing.filter(assignment__participant__pool=Pool.SIMULATED)
 
 
 def cases(study: Study) -> list[Case]:

@@ -23,8 +23,8 @@ def unscored(study: Study) -> QuerySet[Rewrite]:
     )
 
 
-def has_unscored(study: Study) -> bool:
-    return unscored(study).exists()
+def has_work(study: Study) -> bool:
+    return unscored(study).exists() and bool(scoring_source(study).task_model)
 
 
 def _prompting_of(source: Run | Task) -> Prompting:

@@ -86,7 +86,7 @@ def _override(name: str) -> forms.Field:
         "quoting": _switch(label="Quotes enclose cells"),
         "header": _switch(label="There is a header"),
         "sheet": forms.CharField(required=False, help_text="A workbook's, by name or number."),
-        "segmented": _switch(label="Spaces mark words", help_text="In Chinese, Thai and the like."),
+        "segmented": _switch(label="Spaces mark words in Chinese, Thai and the like"),
         "match": _choice(MATCHES, label="Find sentences by"),
         "label_map": LabelMapField(
             required=False, help_text="From the file's values. Nothing after = means no label."

@@ -65,6 +65,9 @@ def test_a_spreadsheet_becomes_an_open_study_and_goes_through_review_to_a_report
         re.compile("“now” with “please”")
     )
     rewrite("the", "if you can, the")
+    page.once("dialog", lambda dialog: dialog.dismiss())
+    with page.expect_event("dialog"):
+        page.get_by_role("link", name="Go back").click(no_wait_after=True)
     audit(page)
     press(page, "Save")
     follow(page, "Write an attention item")

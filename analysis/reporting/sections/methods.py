@@ -21,7 +21,7 @@ _FAMILIES = {
     "gaussian": "linear",
 }
 _OUTCOMES = {
-    "flips": "Every saved rewrite counted as a flip, with no check that it changed the label.",
+    "flips": "A saved rewrite counted as a flip unless the researchers rejected or excluded it.",
     "model_flips": "A rewrite counted if it changed the task model's label.",
     "confirmed_flips": "A rewrite counted if other people, labelling it blind, confirmed the flip.",
 }
@@ -71,7 +71,7 @@ def _people(evidence: Evidence) -> list[str]:
     ]
     if forced := int(flags(rows, "forced").sum()):
         which = "each" if forced == len(rows) else f"{forced:,} of them"
-        sentences.append(f"At least one rewrite was required for {which}.")
+        sentences.append(f"A first rewrite that the person had to make is part of {which}.")
     if surplus := int(flags(rows, "surplus").sum()):
         sentences.append(f"We kept {count(surplus, 'answer')} beyond the quota.")
     return sentences

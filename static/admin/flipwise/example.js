@@ -133,8 +133,10 @@ if (isTutorial) {
   byId("add-step").addEventListener("click", () => addStep() && load());
   form.addEventListener("submit", (event) => {
     const removes = event.submitter?.getAttribute("name") === "remove";
-    if (!removes && draft.fields.length && !addStep()) event.preventDefault();
+    if (removes) draft = new Draft(draft.item);
+    else if (draft.fields.length && !addStep()) event.preventDefault();
   });
+  addEventListener("beforeunload", (event) => draft.fields.length && event.preventDefault());
   const asked = () => field("prompt").closest("div")?.toggleAttribute("hidden", Boolean(field("label").value) && !field("prompt").value);
   field("label").addEventListener("change", asked);
   asked();

@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from annotate.admin import rewrites as queue
-from annotate.models import Review, Rewrite
+from annotate.models import Pool, Review, Rewrite
 from annotate.pay import earnings
 from annotate.quality import review
 from tests.factories import fill_up, make_participant, make_study, reviews, work
@@ -97,3 +97,11 @@ def test_the_reason_is_asked_for_with_the_ticks_kept(admin_client):
     form = form_values(admin_client.post(url, ticked), False)
     admin_client.post(url, form | {"reason": "Bots"})
     assert set(study.participants.values_list("review", "reason")) == {("excluded", "Bots")}
+
+
+def test_simulated_rewrites_give_way_to_the_first_real_one(admin_client):
+    study = make_study(reviews(1))
+    work(make_participant(study, Pool.SIMULATED))
+    assert listed(admin_client, study) == [Rewrite.objects.get().pk]
+    work(make_participant(study))
+    assert listed(admin_client, study) == [Rewrite.objects.last().pk]

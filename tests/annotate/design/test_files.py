@@ -75,7 +75,7 @@ def test_a_mistake_is_named_and_creates_nothing(create, content, message):
 
 
 def test_numbers_that_do_not_divide_are_announced(create):
-    assert "1 answers will be surplus" in create(START + "per_item = 2\nper_participant = 3").err
+    assert "1 answer will be surplus" in create(START + "per_item = 2\nper_participant = 3").err
 
 
 def test_the_currency_locks_with_the_first_real_person_and_a_clone_is_free():

@@ -85,7 +85,8 @@ def test_a_page_says_what_a_decision_does_before_it_is_made(admin_client):
     assert "earns $0.00, not $2.00, and is due $0.00" in asked.text
     assert "Free places for real people: from 2 to 3" in asked.text
     assert bonuses(study) == [1]
-    admin_client.post(url, dict(asked.context["repeated"]))
+    assert 'name="reason" value="junk"' in asked.text
+    admin_client.post(url, dict(asked.context["repeated"], reason="junk"))
     assert bonuses(study) == [0]
 
 
@@ -123,6 +124,6 @@ def test_only_those_who_may_change_a_study_see_its_codes(client, role):
     client.force_login(user)
     for relation, sees in ((study.viewers, False), (study.editors, role == "Researchers")):
         relation.add(user)
-        for rest in ("change/", "study.toml"):
+        for rest in ("exits/", "study.toml"):
             shown = client.get(f"/admin/annotate/study/{study.pk}/{rest}").getvalue().decode()
             assert (code in shown) == sees

@@ -208,7 +208,7 @@ def test_a_hang_among_the_approvals_says_who_was_approved(study, fake_prolific):
     ):
         submissions.approve(study, Decimal(6))
     assert submissions.approvable(study).count() == 2
-    assert "accepted 1 approvals" in submissions.approve(study, Decimal(2))
+    assert "accepted 1 approval and" in submissions.approve(study, Decimal(2))
     rows = list(listing.payment_rows(study))
     assert {(row["paid_on_approval"], row["paid_in_all"]) for row in rows} == {(2, 2)}
 

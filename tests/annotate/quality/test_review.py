@@ -5,8 +5,9 @@ import pytest
 from analysis.exports.answers import flip_rows
 from annotate import study_jobs
 from annotate.kinds.flip import rewriting
-from annotate.models import Participant, Rewrite
+from annotate.models import Participant, Review, Rewrite
 from annotate.participation import progress
+from annotate.quality import review
 from annotate.quality.warning_signs import signals
 from sensitivity.engine.text import Edit
 from tests.factories import make_participant, make_study, reviews, work
@@ -34,8 +35,18 @@ def test_a_missing_model_is_shown_to_the_researcher(admin_client):
     study.dataset.task.save()
     work(make_participant(study))
     study_jobs.sweep()
-    study_jobs.do(study.chores.get())
-    assert "not scored" in admin_client.get(f"/admin/annotate/study/{study.pk}/change/").text
+    assert not study.chores.exists()
+    assert "not scored" in admin_client.get(f"/admin/annotate/study/{study.pk}/results/").text
+
+
+def test_an_excluded_rewrite_gives_no_figure_in_a_study_that_nothing_checks():
+    study = make_study()
+    work(make_participant(study))
+    review.decide_rewrites(list(Rewrite.objects.all()), Review.EXCLUDED, "No flip")
+    (row,) = flip_rows(study, None)
+    assert (row["flips"], row["model_flips"], row["confirmed_flips"]) == (0, None, None)
+    Rewrite.objects.update(flips_model=True)
+    assert [row["model_flips"] for row in flip_rows(study, None)] == [0]
 
 
 def test_signals_give_their_evidence():

@@ -63,7 +63,8 @@ def test_the_admin_holds_a_task_to_the_same_rules(admin_client):
     assert "is registered" in post(2, task_model="function:os.system").text
     assert "NUL character" in post(2, label_map=r'{"\u0000": "a"}').text
     for depth in (500, 2000):
-        assert "100 levels deep" in post(2, label_map="[" * depth + "]" * depth).text
+        nested = '{"a": ' + "[" * depth + "]" * depth + "}"
+        assert "100 levels deep" in post(2, label_map=nested).text
     assert post(2).status_code == 302
     assert Task.objects.get(name="mine").shape.scale.high == 7
 
