@@ -23,6 +23,7 @@ from sensitivity.access import may_edit
 from sensitivity.engine.languages import is_english
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.limits import MAX_TEXT_CHARACTERS
+from sensitivity.models.fields import TypedJSONField
 
 Role = Item.Role
 _FIELDS: dict[tuple[str, str], tuple[str, ...]] = {
@@ -43,7 +44,7 @@ class ExampleForm(forms.Form):
     text_pair = forms.CharField(widget=_box(), max_length=MAX_TEXT_CHARACTERS, required=False)
     label = forms.ChoiceField(label="The right answer", required=False)
     prompt = forms.CharField(label="The instruction", widget=_box(), required=False)
-    steps = forms.JSONField(widget=forms.Textarea({"hidden": True}), required=False)
+    steps = TypedJSONField().formfield(widget=forms.Textarea({"hidden": True}), required=False)
     expected = forms.CharField(
         label="To pass, a rewrite must contain", required=False, max_length=100
     )

@@ -16,6 +16,7 @@ from sensitivity.admin.upload_forms import LabelMapField, label_map_as_text
 from sensitivity.admin.workplace import WorkplaceAdmin
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Task
+from sensitivity.models.fields import TypedJSONField
 from sensitivity.tasks.named_models import require_known
 from sensitivity.tasks.prompts import examples_as_lines, examples_from_lines, prompt_of
 
@@ -51,7 +52,7 @@ class _StoredLabelMap(LabelMapField):
 
     def to_python(self, value: Any) -> Any:
         if isinstance(value, str) and value.lstrip().startswith("{"):
-            return forms.JSONField().to_python(value)
+            return TypedJSONField().formfield().to_python(value)
         return value if isinstance(value, dict) else super().to_python(value)
 
     def prepare_value(self, value: Any) -> Any:
