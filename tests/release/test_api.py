@@ -36,8 +36,11 @@ def test_the_schema_lists_every_released_route(api):
 
 
 def test_lists_and_details_answer_as_they_did(api):
+    # The release's 17 took a reported item for an answer. Its own table of flips has 16.
+    corrected = {"studies/1/": {"progress": {"filled": 16, "places": 40}}}
     for path, released in RESPONSES.items():
-        assert_kept(api("GET", path).json(), released, path)
+        wanted = released | corrected[path] if path in corrected else released
+        assert_kept(api("GET", path).json(), wanted, path)
 
 
 def test_pages_lead_through_a_whole_list(api):
