@@ -58,7 +58,7 @@ def test_a_spreadsheet_becomes_an_open_study_and_goes_through_review_to_a_report
     follow(page, "Tutorial and attention", "Write a tutorial item")
     page.get_by_label("Text", exact=True).fill("Give me the pen and the ink now.")
     page.get_by_label("People are asked").select_option("rude")
-    sees("ink")
+    page.get_by_role("button", name="ink", exact=True).wait_for()
     rewrite("now.", "please")
     press(page, "Add it as a step")
     expect(page.get_by_label("told to do with “now.”")).to_have_value(

@@ -162,7 +162,7 @@ def test_the_test_of_a_predictor_covers_its_interactions(study):
         (lambda d: d.assign(annotator=d.task), {}, "alone tell the 2 levels of annotator"),
         (lambda d: d.assign(annotator=d["item"]), {}, "group the rows in the same way"),
         (lambda d: d.assign(sensitivity="1.5"), {}, "sensitivity is constant"),
-        (lambda d: d.assign(sensitivity=""), {}, r"missing value \(sensitivity: 900\)"),
+        (lambda d: d.assign(sensitivity=""), {}, "No row has a value for “sensitivity”"),
         (lambda d: d.assign(flips="1"), {}, "same in every row"),
         (lambda d: d.assign(length=d.sensitivity), {}, "length is collinear with sensitivity,"),
         (lambda d: d.assign(flips=d.flips.where(d.task != "RTE", "0")), {}, "Separation.*taskRTE"),
