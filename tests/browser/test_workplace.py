@@ -76,6 +76,7 @@ def test_a_spreadsheet_becomes_an_open_study_and_goes_through_review_to_a_report
     expect(page.get_by_label("The instruction")).to_have_value(re.compile("“cat” with “dog”"))
     press(page, "Save")
     page.get_by_label("Attention items in each set").fill("1")
+    page.get_by_label("Send away after failing").fill("1")
     press(page, "Save")
     follow(page, "Overview")
     assert page.locator(".wanting strong").all_inner_texts() == ["Preview", "Estimates", "Link"]
