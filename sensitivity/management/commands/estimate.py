@@ -15,7 +15,7 @@ from sensitivity.management.setups import SetUpCommand
 from sensitivity.models import Dataset, Estimate, Run
 from sensitivity.runs import checks, scheduling, setups, spending, worker
 
-_PRESET_HELP = "adaptive is truer and cheaper. Default: fast, or with a scout adaptive"
+_PRESET_HELP = "adaptive is cheaper and finds large blocks. Default: fast, unless with a scout"
 Chosen = dict[str, Any]
 
 
