@@ -33,7 +33,7 @@ class SetUpCommand(FlipwiseCommand):
         add("--prefix", metavar="TEXT", help="what the sampler reads first; default: the task's")
         add("--top-k", type=whole_number(0), metavar="N", help="draw from the N likeliest subwords")
         add("--top-p", type=float, metavar="P", help="and from the likeliest share P of those")
-        add("--dry-run", action="store_true", help="show the prompt and any paid calls; load no model")
+        add("--dry-run", action="store_true", help="show the prompt and any paid calls, and stop")
         add("--queue", action="store_true", help="leave the work to the Celery workers")
 
     def choices(self, options: dict[str, Any]) -> dict[str, Any]:
