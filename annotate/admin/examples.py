@@ -35,8 +35,8 @@ _FIELDS: dict[tuple[str, str], tuple[str, ...]] = {
 _SPARE_LENGTHS = (5, 20)
 
 
-def _box(rows: int = 2) -> forms.Textarea:
-    return forms.Textarea({"rows": rows, "class": "wide-field", "dir": "auto"})
+def _box() -> forms.Textarea:
+    return forms.Textarea({"rows": 2, "class": "wide-field", "dir": "auto"})
 
 
 class ExampleForm(forms.Form):

@@ -35,7 +35,10 @@ _WIDTH, _HEIGHT = 600, 140
 
 
 def study_progress(study: Study, pool: str = Pool.REAL) -> str:
-    fill = funnel.fill(study, pool)
+    return _bar(study, pool, funnel.fill(study, pool))
+
+
+def _bar(study: Study, pool: str, fill: funnel.Fill) -> str:
     caption = f"{fill.filled} of {fill.places} answers"
     return progress_bar(f"{pool}-{study.pk}", fill.filled, fill.places, caption)
 
@@ -48,7 +51,9 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         study.participants.filter(pool=Pool.SIMULATED).exists()
         or study.chores.filter(job=Chore.REHEARSE).exists()
     )
-    pools = [Pool.REAL] * (not is_draft) + [Pool.SIMULATED] * rehearsed
+    fills = {} if is_draft else {Pool.REAL: fill}
+    if rehearsed:
+        fills[Pool.SIMULATED] = funnel.fill(study, Pool.SIMULATED)
     is_full = 0 < fill.places <= fill.filled
     context = {
         "link": recruiters.entrance(study, site),
@@ -63,13 +68,16 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
             if not any(warning in one.said for one in checks)
         ],
         "rehearsed": rehearsed,
-        "pools": [(one, study_progress(study, one), funnel.funnel(study, one)) for one in pools],
+        "pools": [
+            (pool, _bar(study, pool, one), funnel.funnel(study, pool))
+            for pool, one in fills.items()
+        ],
         "is_full": is_full,
         "is_finished": study.state == Study.State.CLOSED or (is_full and not is_draft),
         "jobs": _jobs(study),
     }
     if not is_draft:
-        forecast = pace.time_left(study) if study.state == Study.State.OPEN else None
+        forecast = pace.time_left(study, fill) if study.state == Study.State.OPEN else None
         context |= {
             "totals": earnings.totals(study, earnings.accounts(study)),
             "curve": _curve(study, fill.places),

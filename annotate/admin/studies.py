@@ -87,8 +87,8 @@ class StudyAdmin(SettingsAdmin):
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        study = self.get_object(request, object_id)
-        if request.method == "POST" or not study or not self.has_view_permission(request, study):
+        study = None if request.method == "POST" else self.get_object(request, object_id)
+        if not study or not self.has_view_permission(request, study):
             return super().change_view(request, object_id, form_url, extra_context)
         page: HttpResponse = self._with_rights(request, study, overview.overview(request, study))
         return page

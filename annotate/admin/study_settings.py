@@ -183,7 +183,8 @@ class SettingsAdmin(ScopedAdmin):
             form.save_m2m()
             for formset in formsets:
                 study_forms.save_part(amendment.study, formset)
-            amendment.set(**language)  # last, or the form's rows would bring the former one back
+            if language:  # last, or the form's rows would bring the former one back
+                amendment.set(**language)
         self.keep_access(request, form)
         if amendment.changed and study.is_locked:
             outlook = [] if study.imported else [describe_outlook(amendment.study)]

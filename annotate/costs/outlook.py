@@ -22,6 +22,11 @@ class Outlook:
     cost: Decimal
     """At most, and without fees."""
 
+    @property
+    def spare(self) -> int:
+        """The room in their sets beyond the free places."""
+        return self.people * self.size - self.places
+
     @classmethod
     def of(cls, study: Study) -> "Outlook":
         tallies = study.tallies.filter(pool=Pool.REAL)
@@ -39,19 +44,23 @@ def describe_outlook(study: Study) -> str:
     outlook = Outlook.of(study)
     if not outlook.places:
         return "No place is free, so it takes no more participants."
-    spare = outlook.people * outlook.size - outlook.places
+    spare = outlook.spare
     said = (
         f"Its {counted(outlook.places, 'free place')} will take "
         f"{counted(outlook.people, 'more participant')} with "
         f"{'up to ' * bool(spare and not study.full_sets)}{counted(outlook.size, 'item')} each."
     )
     if spare and study.full_sets:
-        said += f" The numbers do not divide: {counted(spare, 'answer')} will be surplus."
+        said += f" {describe_surplus(spare)}"
     elif spare and study.reward:
         said += " A shorter set earns the whole reward too."
     if outlook.cost:
         said += f" Without dropouts and fees, they cost at most {study.money(outlook.cost)}."
     return said
+
+
+def describe_surplus(answers: int) -> str:
+    return f"The numbers do not divide: {counted(answers, 'answer')} will be surplus."
 
 
 def counted(number: int, noun: str) -> str:

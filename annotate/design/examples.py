@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
+from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any
@@ -42,12 +43,17 @@ def has_builtin_examples(study: Study, language: str) -> bool:
 
 def general_lessons(study: Study) -> list[Item]:
     """Those of its lessons that are the ones for any task, in whichever language."""
-    texts = {
+    texts = _general_texts(study.kind)
+    return [item for item in study.examples() if item.is_lesson and item.text in texts]
+
+
+@cache
+def _general_texts(kind: str) -> frozenset[str]:
+    return frozenset(
         example["text"]
         for folder in _BUILTIN.iterdir()
-        for example in _read(folder, "_any").get(study.kind, [])
-    }
-    return [item for item in study.examples() if item.is_lesson and item.text in texts]
+        for example in _read(folder, "_any").get(kind, [])
+    )
 
 
 def replace_example(study: Study, old: Item | None, new: Item | None) -> None:

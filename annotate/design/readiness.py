@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotate.costs import budget
-from annotate.costs.outlook import Outlook, counted
+from annotate.costs.outlook import Outlook, counted, describe_surplus
 from annotate.costs.statement import at_best
 from annotate.design.examples import general_lessons
 from annotate.design.studies import TOO_FEW_CHECKS
@@ -94,9 +94,8 @@ def _quotas(study: Study) -> Check:
     if not outlook.places:
         return Check("Quotas", False, "It has no items for real people yet.")
     said = f"{counted(outlook.places, 'answer')} take {counted(outlook.people, 'participant')}."
-    if study.full_sets and (surplus := outlook.people * outlook.size - outlook.places):
-        said += f" The numbers do not divide: {counted(surplus, 'answer')} will be surplus."
-        return Check("Quotas", False, said)
+    if study.full_sets and outlook.spare:
+        return Check("Quotas", False, f"{said} {describe_surplus(outlook.spare)}")
     return Check("Quotas", True, f"{said} Every item gets exactly its quota.")
 
 

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotate.costs import budget
-from annotate.costs.outlook import counted, describe_outlook
+from annotate.costs.outlook import counted, describe_outlook, describe_surplus
 from annotate.costs.statement import at_best
 from annotate.design.examples import builtin_examples, examples_from, set_examples
 from annotate.design.items import add_items
@@ -102,7 +102,7 @@ def describe_design(study: Study) -> str:
         f"with {counted(size, 'item')} each."
     )
     if surplus := people * size - places:
-        design += f" The numbers do not divide: {counted(surplus, 'answer')} will be surplus."
+        design += f" {describe_surplus(surplus)}"
     if study.validates and study.validates.state != Study.State.CLOSED:
         design += f" More items arrive while “{study.validates}” is open."
     elif each := at_best(study).earned:

@@ -17,6 +17,10 @@ def _done(study: Study) -> QuerySet[Estimate]:
     return Estimate.objects.filter(state=Estimate.State.DONE, sentence__in=sentences)
 
 
+def _sentences(study: Study) -> QuerySet[Sentence]:
+    return Sentence.objects.filter(pk__in=study.items.values("sentence"))
+
+
 def pin_fullest_run(study: Study) -> None:
     """For a new study that names none: the run that covers most of its items."""
     covering = _done(study).values_list("run").annotate(covered=Count("pk"))
@@ -65,8 +69,9 @@ def lacking(study: Study) -> str:
     """Says so if the study's run has not been given all of its sentences."""
     if not (run := run_for(study)):
         return ""
-    sentences = Sentence.objects.filter(pk__in=study.items.values("sentence"))
-    absent = sentences.exclude(Exists(run.estimates.filter(sentence=OuterRef("pk")))).count()
+    absent = (
+        _sentences(study).exclude(Exists(run.estimates.filter(sentence=OuterRef("pk")))).count()
+    )
     if not absent:
         return ""
     return (
@@ -79,9 +84,7 @@ def lacking(study: Study) -> str:
 def unestimated(study: Study) -> int:
     """How many of its sentences have no estimate from its run, for whatever reason."""
     done = _done(study).filter(run=run_for(study)).values("sentence")
-    return (
-        Sentence.objects.filter(pk__in=study.items.values("sentence")).exclude(pk__in=done).count()
-    )
+    return _sentences(study).exclude(pk__in=done).count()
 
 
 def estimate_items(study: Study, user: access.Someone = None) -> list[str]:

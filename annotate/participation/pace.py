@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotate.models import Assignment, Pool, Study
 from annotate.models.people import counted
 from annotate.participation.assignment import answers
-from annotate.participation.funnel import fill
+from annotate.participation.funnel import Fill
 
 _RECENT, _FEWEST = 100, 10
 _LONGEST = timedelta(days=36_500)
@@ -35,10 +35,10 @@ def answers_over_time(study: Study) -> list[tuple[datetime, int]]:
     return list(zip((at for at, _ in rows), accumulate(n for _, n in rows), strict=True))
 
 
-def time_left(study: Study) -> Forecast | None:
+def time_left(study: Study, places: Fill) -> Forecast | None:
     """The silence since the last answer counts too, so a study that has stalled shows it."""
     latest = _real_answers(study).order_by("-finished_at").values_list("finished_at", flat=True)
-    times, places = [at for at in latest[:_RECENT] if at], fill(study, Pool.REAL)
+    times = [at for at in latest[:_RECENT] if at]
     if len(times) < _FEWEST or places.filled >= places.places:
         return None
     each = (timezone.now() - times[-1]) / (len(times) - 1)
