@@ -21,7 +21,8 @@ _FAMILIES = {
     "gaussian": "linear",
 }
 _OUTCOMES = {
-    "flips": "A saved rewrite counted as a flip unless the researchers rejected or excluded it.",
+    "flips": "A saved rewrite counted as a flip unless the researchers rejected or excluded it. "
+    "No model or judge had to confirm that it changed the label.",
     "model_flips": "A rewrite counted if it changed the task model's label.",
     "confirmed_flips": "A rewrite counted if other people, labelling it blind, confirmed the flip.",
 }
