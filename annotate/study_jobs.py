@@ -18,8 +18,8 @@ from annotate.pay import submissions
 from annotate.postings import following
 from annotate.quality import scoring
 from annotate.recruiters import prolific
-from sensitivity.errors import FlipwiseError
-from sensitivity.jobs import claims, dispatch, failures, running
+from sensitivity.errors import FlipwiseError, reason
+from sensitivity.jobs import claims, dispatch, running
 
 SCORE, SYNC, REHEARSE = Chore.SCORE, Chore.SYNC, Chore.REHEARSE
 REHEARSAL_SIZE = 30
@@ -64,7 +64,7 @@ def do(chore: Chore) -> None:
 
 def _give_up(chore: Chore, claimed: QuerySet[Chore], error: Exception) -> None:
     again = timezone.now() + _AFTER_A_FAILURE if chore.recurs else None
-    claims.fail(claimed, failures.reason(error), due_at=again)
+    claims.fail(claimed, reason(error), due_at=again)
 
 
 def _score(study: Study, claimed: QuerySet[Chore]) -> None:

@@ -5,6 +5,7 @@ from sensitivity import moves
 moves.install()  # first, since some of the modules below have names that moved
 
 from sensitivity.engine.packing import best_packing  # noqa: E402
-from sensitivity.library import block_sensitivities, block_sensitivity  # noqa: E402
+from sensitivity.library.calls import block_sensitivities, block_sensitivity  # noqa: E402
+from sensitivity.library.tables import sensitivity_table  # noqa: E402
 
-__all__ = ["best_packing", "block_sensitivities", "block_sensitivity"]
+__all__ = ["best_packing", "block_sensitivities", "block_sensitivity", "sensitivity_table"]

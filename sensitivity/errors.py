@@ -12,3 +12,11 @@ class PassingError(FlipwiseError):
         super().__init__(*args)
         self.wait_seconds = wait_seconds
         """The least time to wait, if a server has named one."""
+
+
+def reason(error: BaseException) -> str:
+    """Any error for the researcher, as one or more sentences."""
+    said = str(error).strip().replace("\0", "")
+    if not isinstance(error, FlipwiseError):
+        said = f"{type(error).__name__}: {said}".removesuffix(": ")
+    return said if said.endswith((".", "?", "!")) else f"{said}."

@@ -1,7 +1,8 @@
 """Put a task model, a sampler and settings together. Torch is imported only to load a model."""
 
+import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,10 @@ from sensitivity.engine.search import estimate_texts
 from sensitivity.engine.settings import RECOMMENDED_PRESET, Settings, SettingsError
 from sensitivity.engine.shapes import Shape, hardened
 from sensitivity.engine.text import Text
+from sensitivity.errors import reason
+from sensitivity.outages import is_outage
+
+logger = logging.getLogger(__name__)
 
 DEFAULT_SAMPLER = "distilbert/distilroberta-base"
 MULTILINGUAL_SAMPLER = "FacebookAI/xlm-roberta-base"
@@ -70,10 +75,27 @@ class Estimator:
         """One outcome per text, in order. A text that cannot be estimated gets its error."""
         sampler = WithCorpus(self.sampler, self.corpus) if self.corpus else self.sampler
         outcomes = []
-        for group in _groups(texts):
+        for group in in_groups(texts):
             outcomes += estimate_texts(group, self.task, sampler, self.settings, self.scout)
             memory.hand_back()
         return outcomes
+
+    def estimate_each(
+        self, texts: Sequence[Text], is_passing: Callable[[Exception], bool] = is_outage
+    ) -> list[Estimate | TextError]:
+        """Whatever else goes wrong with one text, the others get their estimates.
+
+        An unusable model and a passing failure concern every text, and are raised.
+        """
+        try:
+            return self.estimate(texts)
+        except Exception as error:
+            if isinstance(error, ModelError) or is_passing(error):
+                raise
+            if len(texts) == 1:
+                logger.exception("A text could not be estimated")
+                return [TextError(reason(error))]
+        return [outcome for text in texts for outcome in self.estimate_each([text], is_passing)]
 
 
 def require_adaptive(settings: Settings, **given: object) -> None:
@@ -82,11 +104,11 @@ def require_adaptive(settings: Settings, **given: object) -> None:
             raise SettingsError(f"A {name} needs the preset {RECOMMENDED_PRESET!r}.")
 
 
-def _groups(texts: Sequence[Text]) -> Iterator[Sequence[Text]]:
+def in_groups(texts: Sequence[Text], size: int = WORDS_AT_ONCE) -> Iterator[Sequence[Text]]:
     start = words = 0
     for stop, text in enumerate(texts, 1):
         words += len(text)
-        if words >= WORDS_AT_ONCE or stop == len(texts):
+        if words >= size or stop == len(texts):
             yield texts[start:stop]
             start, words = stop, 0
 
@@ -128,11 +150,12 @@ def with_sampler(
     settings: Settings,
     sampler_revision: str = "",
     prompting: Prompting | None = None,
+    device: str = "",
 ) -> Estimator:
     prompting = prompting or Prompting()
     if name := prompted_name(sampler):
         model, revision, hardware = _chat_model(
-            name, sampler_revision, settings.precision, "sampler", prompting
+            name, sampler_revision, settings.precision, device, "sampler", prompting
         )
         sampler = PromptedSampler(model, prompting.fill, settings.prefix)
         provenance = replace(provenance, sampler_revision=revision, **hardware)
@@ -140,7 +163,7 @@ def with_sampler(
         from sensitivity.backends import checkpoint
         from sensitivity.backends.samplers.subwords import load_sampler
 
-        device, precision = _hardware(settings.precision)
+        device, precision = _hardware(settings.precision, device)
         found = checkpoint.find_checkpoint(os.fspath(sampler), sampler_revision, "sampler")
         sampler = load_sampler(found, device, precision, settings)
         provenance = replace(
@@ -163,6 +186,7 @@ def load_task(
     shape: Shape = Shape(),  # noqa: B008 (frozen)
     fold: int = 0,
     prompting: Prompting | None = None,
+    device: str = "",
 ) -> tuple[Scorer, Provenance]:
     """The task model alone, as the function f. A cross-validated one has a model for each fold."""
     task: Scorer
@@ -171,14 +195,16 @@ def load_task(
             raise ModelError("A prompted task model needs the task's `labels`.")
         if label_map:
             raise ModelError("A prompted model has no labels to map. Give it `answers` instead.")
-        model, revision, hardware = _chat_model(name, revision, precision, "task model", prompting)
+        model, revision, hardware = _chat_model(
+            name, revision, precision, device, "task model", prompting
+        )
         task = PromptedTaskModel(model, prompting.question, prompting.replies, bool(shape.scale))
         provenance = replace(Provenance(revision), **hardware)
     elif isinstance(task_model, str | os.PathLike):
         from sensitivity.backends.checkpoint import find_checkpoint
         from sensitivity.backends.task_models.from_checkpoint import load_task_model
 
-        device, precision = _hardware(precision)
+        device, precision = _hardware(precision, device)
         found = one = find_checkpoint(os.fspath(task_model), revision, "task model")
         if (record := record_of(found.name)) and record.folds:
             folder = fold_folder(Path(found.name), fold)
@@ -222,7 +248,12 @@ def prompted_name(model: object) -> names.ModelName | None:
 
 
 def _chat_model(
-    name: names.ModelName, revision: str, precision: str, role: str, prompting: Prompting
+    name: names.ModelName,
+    revision: str,
+    precision: str,
+    device: str,
+    role: str,
+    prompting: Prompting,
 ) -> tuple[ChatModel, str, dict[str, Any]]:
     """The model, its revision, and where it runs if that is here."""
     if name.source == names.Source.ENDPOINT:
@@ -232,7 +263,7 @@ def _chat_model(
     from sensitivity.backends.checkpoint import find_checkpoint
     from sensitivity.backends.local_chat.loading import load_chat_model
 
-    device, precision = _hardware(precision)
+    device, precision = _hardware(precision, device)
     found = find_checkpoint(name.rest, revision, role)
     hardware = {"device": device, "precision": precision}
     return load_chat_model(found, device, precision), found.revision, hardware
@@ -253,8 +284,8 @@ def _function_task(
     return FunctionTask(function, None if labels is None else len(labels))
 
 
-def _hardware(precision: str) -> tuple[str, str]:
+def _hardware(precision: str, device: str) -> tuple[str, str]:
     from sensitivity.backends import hardware
 
-    device = hardware.best_device()
+    device = hardware.best_device(device)
     return device, hardware.resolve_precision(precision, device)

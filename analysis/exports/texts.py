@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from analysis.exports.table import ExportTable, Row, Scope, stream
+from sensitivity.engine.variance import margin_of
 from sensitivity.models import Block, Estimate, Neighbour, Prediction, Relabelling
 from sensitivity.models.tasks import likeliest
 
@@ -44,6 +45,7 @@ _ESTIMATE = {
     "scout": "run__scout",
     "scout_flips": "scout_flips",
     "scout_only_flips": "scout_only_flips",
+    "margin": "scores",
 }
 _SUBSET = {
     "item": "estimate__sentence",
@@ -95,7 +97,8 @@ def _estimates(scope: Scope) -> Iterator[Row]:
     settled = scope.estimates.filter(state__in=(Estimate.State.DONE, Estimate.State.FAILED))
     for row in stream(settled, _ESTIMATE):
         unknown = {"left_out": None} if row["sensitivity"] is None else {}
-        yield row | {column: _spaced(row[column]) for column in _LISTS} | unknown
+        margin = {"margin": row["margin"] and margin_of(row["margin"])}
+        yield row | {column: _spaced(row[column]) for column in _LISTS} | unknown | margin
 
 
 def _subsets(scope: Scope) -> Iterator[Row]:

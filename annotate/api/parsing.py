@@ -7,7 +7,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.parsers import JSONParser
 
 from sensitivity.importing.limits import MAX_NESTING
-from sensitivity.validation import is_too_deep, layers
+from sensitivity.importing.values import is_too_deep, layers
 
 MAX_ENTRIES = 1000
 _TOO_DEEP = f"The JSON is nested more than {MAX_NESTING} levels deep."

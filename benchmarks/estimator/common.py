@@ -72,7 +72,9 @@ def estimator_for(
 
 
 def _sentiment_prompt() -> Prompt:
-    task = tomllib.loads(files("sensitivity").joinpath("tasks/builtin/sentiment.toml").read_text())
+    task = tomllib.loads(
+        files("sensitivity").joinpath("task_files/builtin/sentiment.toml").read_text()
+    )
     statements = {label["name"]: label["statement"] for label in task["labels"]}
     return Prompt(default_template(statements), tuple(statements), ())
 

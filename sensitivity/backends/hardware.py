@@ -11,13 +11,12 @@ DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 DEVICE_VARIABLE = "FLIPWISE_DEVICE"
 
 
-def best_device() -> str:
-    """The one that FLIPWISE_DEVICE names, or else the fastest. It is tried before it is used."""
-    device = os.environ.get(DEVICE_VARIABLE, "").strip().lower() or "auto"
+def best_device(asked: str = "") -> str:
+    """The one asked for, or FLIPWISE_DEVICE's, or the fastest. It is tried before it is used."""
+    setting = "device" if asked else DEVICE_VARIABLE
+    device = (asked or os.environ.get(DEVICE_VARIABLE, "")).strip().lower() or "auto"
     if not re.fullmatch(r"auto|cpu|mps|cuda(:(0|[1-9][0-9]?))?", device):
-        raise ModelError(
-            f"{DEVICE_VARIABLE} is {device!r}. Choose auto, cpu, mps, cuda or cuda:NUMBER."
-        )
+        raise ModelError(f"{setting} is {device!r}. Choose auto, cpu, mps, cuda or cuda:NUMBER.")
     if device == "cpu":
         return device
     present = [f"cuda:{n}" for n in range(torch.cuda.device_count() * torch.cuda.is_available())]
@@ -26,14 +25,14 @@ def best_device() -> str:
         device = present[0].removesuffix(":0")
     elif ("cuda:0" if device == "cuda" else device) not in present:
         raise ModelError(
-            f"{DEVICE_VARIABLE} is {device!r}, but torch {torch.__version__} finds no such device "
+            f"{setting} is {device!r}, but torch {torch.__version__} finds no such device "
             f"here. It finds: {', '.join(present)}."
         )
-    _require_working(device)
+    _require_working(device, setting)
     return device
 
 
-def _require_working(device: str) -> None:
+def _require_working(device: str, setting: str) -> None:
     """torch calls a GPU available even if it was built without kernels for that generation."""
     try:
         torch.ones(1, device=device).add(1).item()
@@ -42,7 +41,7 @@ def _require_working(device: str) -> None:
         remedy = "Install a build of torch for this GPU, or set" if "kernel" in cause else "Set"
         raise ModelError(
             f"torch {torch.__version__} cannot compute on the device {device!r}: {cause}. "
-            f"{remedy} {DEVICE_VARIABLE} to another device, such as cpu."
+            f"{remedy} {setting} to another device, such as cpu."
         ) from error
 
 

@@ -8,6 +8,7 @@ from sensitivity.engine.measuring import Draws, Measurements, count_left_out, sc
 from sensitivity.engine.oracle import Steps
 from sensitivity.engine.results import Block
 from sensitivity.engine.searches.found import Found
+from sensitivity.engine.subsets import runs_of
 from sensitivity.engine.variance import confirmed_sum, largest_variance, unbiased_variance
 
 
@@ -38,5 +39,6 @@ def confirm(found: Found, task: Measurements, seed: int) -> Steps[Confirmation]:
         variance, coordinate = largest_variance(scores_of(searched))
         samples.append(scores_of(fresh)[:, coordinate])
         confirmed = unbiased_variance(samples[-1])
-        blocks.append(Block(subset, variance, coordinate, confirmed, searched, fresh))
+        written = " … ".join(map(task.text.string_of, runs_of(task.text, subset)))
+        blocks.append(Block(subset, variance, coordinate, confirmed, searched, fresh, written))
     return Confirmation(tuple(blocks), confirmed_sum(samples), left_out)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from sensitivity.engine.variance import LEAST_REAL_VARIANCE, margin_of
+
 
 @dataclass(frozen=True)
 class Neighbour:
@@ -11,6 +13,11 @@ class Neighbour:
     """One string per segment."""
     scores: tuple[float, ...]
     """f: one coordinate per label, each in [-1, 1]."""
+
+    @property
+    def likeliest(self) -> int:
+        """The index of its label. A tie goes to the first."""
+        return self.scores.index(max(self.scores))
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,13 @@ class Block:
     """The unbiased variance of that coordinate over `fresh_neighbours`."""
     neighbours: tuple[Neighbour, ...] = field(repr=False)
     fresh_neighbours: tuple[Neighbour, ...] = field(repr=False)
+    text: str = ""
+    """Its words as they are written, with … between those that are not adjacent."""
+
+    @property
+    def is_real(self) -> bool:
+        """Whether f moves here, in the search or on fresh neighbours."""
+        return max(self.variance, self.confirmed) >= LEAST_REAL_VARIANCE
 
 
 @dataclass(frozen=True)
@@ -60,3 +74,7 @@ class Estimate:
     calls: int = 0
     """The distinct texts that the task model read for it."""
     scout_flips: ScoutFlips | None = None
+
+    @property
+    def margin(self) -> float:
+        return margin_of(self.scores)

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from sensitivity.engine.confirmation import confirm
 from sensitivity.engine.errors import TextError
 from sensitivity.engine.measuring import Draws, Measurements
 from sensitivity.engine.oracle import Oracle, Role, Scorer, Steps
-from sensitivity.engine.results import Estimate, Neighbour, ScoutFlips
+from sensitivity.engine.results import Estimate, ScoutFlips
 from sensitivity.engine.sampling import Sampler
 from sensitivity.engine.searches.found import search_of
 from sensitivity.engine.settings import Settings
@@ -74,12 +72,8 @@ def _scout_flips(scout: Measurements, task: Measurements) -> ScoutFlips:
     def flips(model: Measurements) -> dict[tuple[str, ...], bool]:
         """Whether each distinct neighbour has another label than the model gave the text."""
         neighbours = (one for group in model.neighbours.values() for one in group)
-        return {one.strings: _label(one) != _label(model.original) for one in neighbours}
+        return {one.strings: one.likeliest != model.original.likeliest for one in neighbours}
 
     judged = flips(task)
     verdicts = [judged[one] for one, flipped in flips(scout).items() if flipped and one in judged]
     return ScoutFlips(judged=len(verdicts), alone=verdicts.count(False))
-
-
-def _label(neighbour: Neighbour) -> int:
-    return int(np.argmax(neighbour.scores))

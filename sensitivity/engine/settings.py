@@ -7,11 +7,11 @@ from sensitivity.engine.languages import is_alphabet
 from sensitivity.errors import FlipwiseError
 
 
-class _Unnamed(str):
-    """Stands where a caller named no preset."""
+class Unnamed(str):
+    """A default that can be told from the same name, given by the caller."""
 
 
-DEFAULT_PRESET = _Unnamed("fast")
+DEFAULT_PRESET = Unnamed("fast")
 """For the released calls, whose results must not change."""
 RECOMMENDED_PRESET = "adaptive"
 SEARCHES = ("lazy", "adaptive")
@@ -122,7 +122,7 @@ PRESETS = {
 
 def preset_name(preset: str, *, is_new_call: bool) -> str:
     """A call with a scout or a corpus was never released, so its default is the better one."""
-    return RECOMMENDED_PRESET if is_new_call and isinstance(preset, _Unnamed) else str(preset)
+    return RECOMMENDED_PRESET if is_new_call and isinstance(preset, Unnamed) else str(preset)
 
 
 def preset_settings(name: str, **overrides: Any) -> Settings:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sensitivity.engine.oracle import Scorer
 from sensitivity.engine.sampling import Strings
+from sensitivity.engine.text import Text
 from sensitivity.engine.variance import Scores
 
 
@@ -37,6 +38,14 @@ class Shape:
     layer: str = ""
     """The treebank annotation that labels the marked word."""
     hard_labels: bool = False
+
+    def misfit(self, text: Text) -> str | None:
+        if len(text.marks) == self.marks:
+            return None
+        return (
+            f"The task asks about {self.marks} marked run(s) of words, and this text has "
+            f"{len(text.marks)}. Mark words [[like this]]."
+        )
 
 
 def two_sided(shares: Scores) -> Scores:

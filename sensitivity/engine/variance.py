@@ -68,3 +68,9 @@ def _gamma_quantile(mean: float, variance: float, probability: float) -> float:
     if mean == 0 or variance == 0:
         return mean
     return float(gammaincinv(mean**2 / variance, probability)) * variance / mean
+
+
+def margin_of(scores: Sequence[float]) -> float:
+    """The likeliest label's probability less the next one's, from f. It costs one call."""
+    second, first = sorted(scores)[-2:]
+    return (first - second) / 2

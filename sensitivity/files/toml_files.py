@@ -6,14 +6,15 @@ import tomllib
 import warnings
 from collections.abc import Collection, Mapping
 from decimal import Decimal
-from typing import Any
-
-from django.db import models
+from typing import TYPE_CHECKING, Any
 
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.decoding import decode
 from sensitivity.importing.limits import MAX_NESTING
-from sensitivity.validation import is_storable, is_too_deep
+from sensitivity.importing.values import is_storable, is_too_deep
+
+if TYPE_CHECKING:
+    from django.db import models
 
 _KINDS: dict[type, str] = {
     str: "a text in quotes",
@@ -23,6 +24,13 @@ _KINDS: dict[type, str] = {
     float: "a number",
     list: "a list",
     dict: "a table",
+}
+_FIELDS: dict[str, type] = {
+    "BooleanField": bool,
+    "IntegerField": int,
+    "DecimalField": Decimal,
+    "FloatField": float,
+    "JSONField": list,
 }
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep."
 # tomllib's time and memory grow with the square of the number of parts in a key such as a.b.c.
@@ -59,14 +67,19 @@ def parse(data: bytes, encoding: str | None = None) -> Document:
 def checked(
     table: object,
     where: str,
-    model: type[models.Model],
+    model: "type[models.Model]",
     fields: Collection[str],
     others: Mapping[Any, type] | None = None,
 ) -> Document:
+    """`with_kinds`, for a table that describes some of a model's fields."""
+    kinds = {name: _kind(model._meta.get_field(name).get_internal_type()) for name in fields}
+    return with_kinds(table, where, kinds | dict(others or {}))
+
+
+def with_kinds(table: object, where: str, kinds: Mapping[str, type]) -> Document:
     """A copy of the table, if it has only known keys, and values of the right kinds."""
     if not isinstance(table, dict):
         raise FlipwiseError(f"In the file, {where} must be a table.")
-    kinds = {name: _kind(model._meta.get_field(name)) for name in fields} | dict(others or {})
     copy = {}
     for key, value in table.items():
         if key not in kinds:
@@ -82,16 +95,5 @@ def checked(
     return copy
 
 
-def _kind(field: object) -> type:
-    match field:
-        case models.BooleanField():
-            return bool
-        case models.IntegerField():
-            return int
-        case models.DecimalField():
-            return Decimal
-        case models.FloatField():
-            return float
-        case models.JSONField():
-            return list
-    return str
+def _kind(field: str) -> type:
+    return next((kind for ending, kind in _FIELDS.items() if field.endswith(ending)), str)

@@ -87,7 +87,7 @@ def _text_column(table: Table, free: Sequence[str], chosen: int | None) -> tuple
         return (chosen,)
     if pairs := _prose_pairs(table, free):
         raise ReadError(
-            f"The file holds pairs ({_names(table.columns, pairs[0])}), but the task has one "
+            f"The table holds pairs ({_names(table.columns, pairs[0])}), but the task has one "
             "text a row. Choose a task for pairs, or choose the text column."
         )
     found = _best_named(free, names.TEXT_NAMES) or _prose_columns(table, free)

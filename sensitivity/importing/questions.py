@@ -59,7 +59,7 @@ def read_questions(
         reading = read(options=options)
     if shape.continuations and {"condition_name", "regions"} <= set(reading.columns):
         return _suite_prefixes(_without_label_notice(reading), data, label_names(labels))
-    return _adapt(reading, partial(_marked, shape.marks)) if shape.marks else reading
+    return _adapt(reading, partial(_marked, shape)) if shape.marks else reading
 
 
 def label_names(labels: Mapping[str, Sequence[str]]) -> dict[str, str]:
@@ -107,16 +107,13 @@ def _with_scores(reading: Reading, given: ReadOptions, scale: Scale, halves: lis
     return _adapt(replace(_without_label_notice(reading), options=settled), scored)
 
 
-def _marked(count: int, record: Record) -> Record:
+def _marked(shape: Shape, record: Record) -> Record:
     if isinstance(target := record.extra.get("target"), dict):
         text = replace(record.text, marks=_target_spans(target, record.text))
     else:
         text = Text.parse_typed(*record.text.strings)
-    if len(text.marks) != count:
-        raise _BadRow(
-            f"The task asks about {count} marked run(s) of words, and this text has "
-            f"{len(text.marks)}. Mark words [[like this]]."
-        )
+    if misfit := shape.misfit(text):
+        raise _BadRow(misfit)
     return replace(record, text=_unambiguous(text))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
-from sensitivity.errors import FlipwiseError
+from sensitivity.errors import FlipwiseError, reason
 from sensitivity.jobs import claims, failures
 from sensitivity.jobs.claims import JobT
 
@@ -25,7 +25,7 @@ def report_progress(claimed: QuerySet[JobT], **fields: Any) -> None:
 
 
 def _fail(claimed: QuerySet[JobT], error: Exception) -> None:
-    claims.fail(claimed, failures.reason(error))
+    claims.fail(claimed, reason(error))
 
 
 def attempt(
@@ -57,6 +57,6 @@ def attempt(
         if not (
             passing
             and on_workers
-            and claims.postpone(claimed, failures.reason(error), failures.least_pause(error))
+            and claims.postpone(claimed, reason(error), failures.least_pause(error))
         ):
             give_up(claimed, error)

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -12,6 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 from sensitivity.errors import FlipwiseError
 from sensitivity.files import toml_files
 from sensitivity.importing.decoding import read_as
+from sensitivity.importing.local_files import read_file as read_file
 
 ENCODING_HELP = "of the file, such as utf-8 or cp1250"
 
@@ -64,17 +64,6 @@ def is_migrated() -> bool:
 def require_database() -> None:
     if not is_migrated():
         raise FlipwiseError("The database is new or out of date. Run `flipwise migrate` first.")
-
-
-def read_file(path: str, limit: int) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise FlipwiseError(f"Cannot read {path}: {error.strerror}.") from error
-    if len(data) > limit:
-        raise FlipwiseError(f"{path} is larger than the limit of {limit:,} bytes.")
-    return data
 
 
 def whole_number(least: int, most: int = 2**31 - 1) -> Callable[[str], int]:

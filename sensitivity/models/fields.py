@@ -4,7 +4,7 @@ from typing import Any
 from django.db import models
 
 from sensitivity.importing.limits import MAX_NESTING
-from sensitivity.validation import is_too_deep
+from sensitivity.importing.values import is_too_deep
 
 
 class TypedJSONField(models.JSONField):

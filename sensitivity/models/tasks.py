@@ -1,16 +1,15 @@
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator
 from django.db import models
 
-from sensitivity.engine.label_names import label_key
 from sensitivity.engine.settings import MAX_WINDOW
-from sensitivity.engine.shapes import Scale, Shape
+from sensitivity.engine.shapes import Shape
 from sensitivity.estimator import DEFAULT_SAMPLER
 from sensitivity.models.fields import TypedJSONField
+from sensitivity.task_files.definition import Definition, LabelDefinition
 from sensitivity.validation import validate_storable
 
 MODEL_NAMES = (
@@ -53,6 +52,7 @@ class Task(models.Model):
     WORDING = ("editable", "open_request")
     MODELS = ("task_model", "label_map", "sampler", "sampler_prefix", "window")
     PROMPT = ("prompt", "examples")
+    KEYS = ("name", *SHAPE, *WORDING, *MODELS, *PROMPT)
 
     name = models.SlugField(unique=True)
     kind = models.CharField("the answer is", max_length=20, choices=Kind, default=Kind.CLASSES)
@@ -131,48 +131,30 @@ class Task(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def definition(self, labels: Iterable["Label"] = ()) -> Definition:
+        """Its values, which have the rules. Most of those need no labels."""
+        values = {name: getattr(self, name) for name in self.KEYS}
+        return Definition(**values, labels=[label.definition for label in labels])
+
     def clean(self) -> None:
-        ends = [end for end in (self.lowest_score, self.highest_score) if end is not None]
-        has_scale = len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf
-        scored, continued = self.kind == self.Kind.SCORE, self.kind == self.Kind.CONTINUATION
-        problems = {
-            "A score needs a lowest score, and a highest one above it.": scored and not has_scale,
-            "Only a score has a lowest and a highest score.": ends and not scored,
-            "A continuation follows one text without marks.": continued
-            and (self.is_pair or self.marks),
-            "A treebank layer gives one marked word of one text a label.": self.treebank_layer
-            and (self.marks != 1 or self.is_pair or self.kind != self.Kind.CLASSES),
-            "A window needs marked words.": self.window and not self.marks,
-        }
-        if found := [problem for problem, applies in problems.items() if applies]:
-            raise ValidationError(found)
+        if problems := self.definition().problems():
+            raise ValidationError(problems)
 
     def check_labels(self, names: Sequence[str]) -> None:
-        if len(names) < 2:
-            raise ValidationError("A task needs at least two labels.")
-        if self.kind == self.Kind.SCORE and len(names) != 2:
-            raise ValidationError("A score has two labels: for its lower half, then its upper.")
-        if len(set(map(label_key, names))) < len(names):
-            raise ValidationError("Two labels differ only in case or spacing, or not at all.")
+        if problem := self.definition().label_problem(names):
+            raise ValidationError(problem)
 
     @property
     def shape(self) -> Shape:
-        low, high = self.lowest_score, self.highest_score
-        return Shape(
-            scale=None if low is None or high is None else Scale(low, high),
-            continuations=self.kind == self.Kind.CONTINUATION,
-            marks=self.marks,
-            layer=self.treebank_layer,
-            hard_labels=self.hard_labels,
-        )
+        return self.definition().shape
 
     @property
     def is_pair(self) -> bool:
-        return bool(self.second_segment)
+        return self.definition().is_pair
 
     @property
     def segment_names(self) -> list[str]:
-        return [self.first_segment, self.second_segment] if self.is_pair else [""]
+        return self.definition().segment_names
 
 
 class Label(models.Model):
@@ -197,12 +179,16 @@ class Label(models.Model):
         return self.name
 
     @property
+    def definition(self) -> LabelDefinition:
+        return LabelDefinition(self.name, self.aliases, self.statement, self.request, self.answer)
+
+    @property
     def said_as(self) -> str:
-        return self.answer.strip() or self.name
+        return self.definition.said_as
 
     @property
     def spellings(self) -> list[str]:
-        return [alias.strip() for alias in self.aliases.split(",") if alias.strip()]
+        return self.definition.spellings
 
 
 def likeliest(labels: Sequence[Label], scores: Sequence[float]) -> Label:

@@ -12,10 +12,11 @@ from sensitivity.engine.settings import preset_settings
 from sensitivity.errors import FlipwiseError
 from sensitivity.estimator import Estimator, Provenance, require_adaptive
 from sensitivity.models import Dataset, Run, SetUp
+from sensitivity.task_files.definition import Examples
 from sensitivity.tasks import named_models
 from sensitivity.tasks.answer_book import StoredAnswers
 from sensitivity.tasks.folders import locate_model
-from sensitivity.tasks.prompts import Examples, prompt_of
+from sensitivity.tasks.prompts import prompt_of
 
 
 def choose(
@@ -60,10 +61,7 @@ def choose(
         "alphabet": dataset.alphabet(),
     }
     given = {name: value for name, value in settings.items() if value is not None}
-    # The task's map describes its default model. On another model it could swap labels.
-    own_map = (
-        task.label_map if task_model == task.task_model and "task_model" not in prompts else {}
-    )
+    own_map = {} if "task_model" in prompts else task.definition().label_map_for(task_model)
     return {
         "dataset": dataset,
         "preset": preset,

@@ -1,6 +1,5 @@
 """Estimating a batch of a run's sentences, in a worker or on the command line."""
 
-import logging
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,14 +10,13 @@ from django.db.models import QuerySet
 
 from sensitivity.engine import results
 from sensitivity.engine.text import Text
+from sensitivity.errors import reason
 from sensitivity.estimator import Estimator, ModelError, TextError
 from sensitivity.jobs import claims, failures, running
 from sensitivity.models import Block, Estimate, Label, Neighbour, Run
 from sensitivity.models.tasks import likeliest
 from sensitivity.runs import corpus, forecast, lifecycle, neighbour_checks, setups
 from sensitivity.tasks import named_models
-
-logger = logging.getLogger(__name__)
 
 
 def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
@@ -32,14 +30,10 @@ def work_on(run: Run, estimate_ids: Sequence[int]) -> None:
 
 
 def _give_up(run: Run, claimed: QuerySet[Estimate], error: Exception) -> None:
-    if _concerns_every_sentence(error):
-        lifecycle.stop_run(run, failures.reason(error))
+    if isinstance(error, ModelError) or failures.is_passing(error):
+        lifecycle.stop_run(run, reason(error))
     else:
-        claims.fail(claimed, failures.reason(error))
-
-
-def _concerns_every_sentence(error: Exception) -> bool:
-    return isinstance(error, ModelError) or failures.is_passing(error)
+        claims.fail(claimed, reason(error))
 
 
 def _estimate_batch(run: Run, mine: QuerySet[Estimate]) -> None:
@@ -83,24 +77,11 @@ def _estimate_unseen(run: Run, texts: list[Text]) -> list[results.Estimate | Tex
     for fold, indices in named_models.by_fold(run.task_model, texts).items():
         if fold is not None:
             with neighbour_checks.watching(run, _load(run, fold)) as estimator:
-                found = _estimate(estimator, [texts[index] for index in indices])
+                found = estimator.estimate_each([texts[n] for n in indices], failures.is_passing)
             run.count_replies(estimator.replies)
             outcomes.update(zip(indices, found, strict=True))
     seen = TextError("The task model was trained on this text.")
     return [outcomes.get(index, seen) for index in range(len(texts))]
-
-
-def _estimate(estimator: Estimator, texts: list[Text]) -> list[results.Estimate | TextError]:
-    """Whatever goes wrong with one text, the others get their estimates."""
-    try:
-        return estimator.estimate(texts)
-    except Exception as error:
-        if _concerns_every_sentence(error):
-            raise
-        if len(texts) > 1:
-            return [outcome for text in texts for outcome in _estimate(estimator, [text])]
-        logger.exception("A sentence could not be estimated")
-        return [TextError(failures.reason(error))]
 
 
 @transaction.atomic

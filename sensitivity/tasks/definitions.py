@@ -1,27 +1,18 @@
-"""A task as one TOML file, and the tasks that every installation starts with."""
-
-from importlib.resources import files
+"""Storing a task from its file, and writing a stored task as one."""
 
 import tomli_w
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from sensitivity.errors import FlipwiseError
-from sensitivity.files.toml_files import Document, checked, parse
+from sensitivity.files.toml_files import Document
 from sensitivity.models import Label, Task
+from sensitivity.task_files.reading import MAX_TASK_BYTES as MAX_TASK_BYTES
+from sensitivity.task_files.reading import builtin_definitions as builtin_definitions
+from sensitivity.task_files.reading import definition_of
 from sensitivity.tasks.named_models import require_known
 from sensitivity.tasks.prompts import prompt_of
 from sensitivity.validation import validate
-
-MAX_TASK_BYTES = 2**20
-_TASK = ("name", *Task.SHAPE, *Task.WORDING, *Task.MODELS, *Task.PROMPT)
-_LABEL = ("name", "aliases", "statement", "request", "answer")
-_EXAMPLE = dict.fromkeys(("label", "text", "text_pair"), str)
-
-
-def builtin_definitions() -> list[Document]:
-    paths = sorted(files("sensitivity.tasks").joinpath("builtin").iterdir(), key=str)
-    return [parse(path.read_bytes(), "utf-8") for path in paths]
 
 
 @transaction.atomic
@@ -59,14 +50,9 @@ def plain_wording(label: str) -> Document:
 
 
 def _read(document: Document) -> tuple[Task, list[Label]]:
-    fields = checked(document, "the task", Task, _TASK, {"labels": list, "label_map": dict})
-    tables = [{"name": one} if isinstance(one, str) else one for one in fields.pop("labels", [])]
-    labels = [checked(one, f"label {n}", Label, _LABEL) for n, one in enumerate(tables, 1)]
-    fields["examples"] = [
-        checked(one, f"example {n}", Label, (), _EXAMPLE)
-        for n, one in enumerate(fields.get("examples", []), 1)
-    ]
-    return Task(**fields), [Label(**label) for label in labels]
+    values = dict(vars(definition_of(document)))
+    labels = [Label(**vars(label)) for label in values.pop("labels")]
+    return Task(**values), labels
 
 
 @transaction.atomic
@@ -79,10 +65,9 @@ def _save(task: Task, labels: list[Label]) -> Task:
 
 
 def as_toml(task: Task) -> str:
-    def values(row: Task | Label, names: tuple[str, ...]) -> Document:
-        return {
-            name: value for name in names if (value := getattr(row, name)) not in (None, "", [])
-        }
+    def filled(values: Document) -> Document:
+        return {name: value for name, value in values.items() if value not in (None, "", [])}
 
-    labels = [values(label, _LABEL) for label in task.labels.all()]
-    return tomli_w.dumps(values(task, _TASK) | {"labels": labels}, multiline_strings=True)
+    labels = [filled(vars(label.definition)) for label in task.labels.all()]
+    document = filled(vars(task.definition())) | {"labels": labels}
+    return tomli_w.dumps(document, multiline_strings=True)

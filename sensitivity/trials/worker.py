@@ -11,8 +11,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from sensitivity.backends.prompts.prompting import Prompting
-from sensitivity.errors import FlipwiseError
-from sensitivity.jobs import claims, failures, running
+from sensitivity.errors import FlipwiseError, reason
+from sensitivity.jobs import claims, running
 from sensitivity.models import Label, Sentence, Trial
 from sensitivity.models.tasks import likeliest
 from sensitivity.runs import neighbour_checks, setups
@@ -125,7 +125,7 @@ def _show_neighbours(trial: Trial, sentences: Sequence[Sentence], findings: Find
             trial, sampler, texts, trial.neighbours
         )
     except FlipwiseError as error:
-        findings.sampler_warnings = [f"Warning: the sampler failed. {failures.reason(error)}"]
+        findings.sampler_warnings = [f"Warning: the sampler failed. {reason(error)}"]
 
 
 def _identity(trial: Trial) -> str:

@@ -4,7 +4,7 @@ import httpx
 import pytest
 from django.db import IntegrityError, OperationalError
 
-from sensitivity.errors import FlipwiseError, PassingError
+from sensitivity.errors import FlipwiseError, PassingError, reason
 from sensitivity.jobs import failures
 from testbed import services
 
@@ -40,6 +40,6 @@ def test_another_clients_refused_connection_is_passing():
 
 
 def test_a_reason_is_a_sentence_that_a_database_takes():
-    assert failures.reason(FlipwiseError("Name a model.")) == "Name a model."
-    assert failures.reason(ValueError("a\0b")) == "ValueError: ab."
-    assert failures.reason(TimeoutError()) == "TimeoutError."
+    assert reason(FlipwiseError("Name a model.")) == "Name a model."
+    assert reason(ValueError("a\0b")) == "ValueError: ab."
+    assert reason(TimeoutError()) == "TimeoutError."

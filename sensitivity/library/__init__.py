@@ -1,0 +1,1 @@
+"""The estimator for scripts and notebooks. `docs/library.md` is its manual. No Django."""

@@ -1,0 +1,33 @@
+"""From a task file to a definition, and the files that come with Flipwise."""
+
+from dataclasses import fields
+from importlib.resources import files
+
+from sensitivity.files.toml_files import Document, parse, with_kinds
+from sensitivity.task_files.definition import Definition, LabelDefinition
+
+MAX_TASK_BYTES = 2**20
+_TASK = {
+    name: float if default is None else type(default)
+    for name, default in vars(Definition()).items()
+}
+_LABEL = {field.name: str for field in fields(LabelDefinition)}
+_EXAMPLE = dict.fromkeys(("label", "text", "text_pair"), str)
+
+
+def builtin_definitions() -> list[Document]:
+    paths = sorted(files("sensitivity.task_files").joinpath("builtin").iterdir(), key=str)
+    return [parse(path.read_bytes(), "utf-8") for path in paths]
+
+
+def definition_of(document: Document) -> Definition:
+    given = with_kinds(document, "the task", _TASK)
+    tables = [{"name": one} if isinstance(one, str) else one for one in given.get("labels", [])]
+    given["labels"] = [
+        LabelDefinition(**with_kinds(one, f"label {n}", _LABEL)) for n, one in enumerate(tables, 1)
+    ]
+    given["examples"] = [
+        with_kinds(one, f"example {n}", _EXAMPLE)
+        for n, one in enumerate(given.get("examples", []), 1)
+    ]
+    return Definition(**given)
