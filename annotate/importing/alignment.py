@@ -2,15 +2,42 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Sequence
-from difflib import SequenceMatcher
+from difflib import Match, SequenceMatcher
 from typing import NamedTuple
 
+from sensitivity.engine.stops import FULL_STOPS
 from sensitivity.engine.text import Edit, Segment, Text
+from sensitivity.errors import FlipwiseError
 from sensitivity.importing.spelling import Piece, pieces
 
 _LONG = 1_000
 """Above this many pieces, common ones anchor no match, or difflib could take cubic time."""
 _MOST_JOINED = 3
+_LEAST_STEPS, _STEPS_A_PIECE = 100_000, 500
+_STOPS = frozenset(FULL_STOPS)
+
+
+class TooRepetitive(FlipwiseError):
+    """The texts could be matched up in too many ways."""
+
+
+class _Matcher(SequenceMatcher[str]):
+    """difflib tries each pair of equal pieces again at each depth, so its work is counted."""
+
+    a: Sequence[str]
+    b2j: dict[str, list[int]]
+
+    def __init__(self, a: Sequence[str], b: Sequence[str]) -> None:
+        super().__init__(None, a, b, autojunk=len(b) > _LONG)
+        self._steps_left = _LEAST_STEPS + _STEPS_A_PIECE * (len(a) + len(b))
+
+    def find_longest_match(
+        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
+    ) -> Match:
+        self._steps_left -= sum(1 + len(self.b2j.get(key, ())) for key in self.a[alo:ahi])
+        if self._steps_left < 0:
+            raise TooRepetitive("The text repeats its words too often to tell which were changed.")
+        return super().find_longest_match(alo, ahi, blo, bhi)
 
 
 class _Change(NamedTuple):
@@ -49,7 +76,7 @@ def _changes(segment: Segment, string: str, protected: Collection[int]) -> Itera
     def words(first: Piece, last: Piece) -> tuple[int, int]:
         return bisect_right(ends, first.start), bisect_left(starts, last.end)
 
-    for _, i, j, k, m in SequenceMatcher(None, a, b, autojunk=len(b) > _LONG).get_opcodes():
+    for _, i, j, k, m in _Matcher(a, b).get_opcodes():
         if "".join(a[i:j]) == "".join(b[k:m]):
             continue
         start, end = _between(old, i, j, old_end)
@@ -69,7 +96,7 @@ def _changes(segment: Segment, string: str, protected: Collection[int]) -> Itera
 def _without_full_stop(string: str) -> tuple[list[Piece], int]:
     """Writers leave the last one out at will. Counted, it would make their rewrites overlap."""
     found = pieces(string)
-    if len(found) > 1 and found[-1].key in (".", "。") and found[-2].key != ".":
+    if len(found) > 1 and found[-1].key in _STOPS and found[-2].key != ".":
         return found[:-1], found[-1].start
     return found, len(string)
 

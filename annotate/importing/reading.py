@@ -23,6 +23,7 @@ from sensitivity.importing.results import (
     quote,
 )
 from sensitivity.importing.sentences import sentences_in, vocabulary_for
+from sensitivity.importing.spelling import composed
 from sensitivity.importing.tables import read_table
 
 _NEW = ("rewritten", "rewrite", "revised", "edited", "new", "counterfactual", "perturbed")
@@ -46,7 +47,6 @@ _ORIGINAL = ("original", "originaltext", "originalsentence")
 _ORIGINAL_LABEL = ("originallabel",)
 _NOT_DATA = ("simulated", "excluded")  # flags of our own `rewrites` table
 _TRUE = ("1", "true", "yes")
-_LINE_FORMATS = ("lines", "labelled-lines")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +59,8 @@ class RewriteOptions(ReadOptions):
     group_column: Column | None = None
     is_original_column: Column | None = None
     annotator_column: Column | None = None
+
+    UNUSED = ("layout",)
 
 
 @dataclass(frozen=True, order=True)
@@ -115,7 +117,9 @@ def read_rewrites(
             sheet = _Sheet(originals, corpus, labels, pair, options)
             reading = sheet.read()
             found = {record.line: sheet.original(reading, record) for record in reading.records}
-            by_position = {place: found.get(line) for line, place in sheet.positions().items()}
+            by_position = {
+                place: found.get(line) for line, place in sheet.table.positions().items()
+            }
             corpus.originals += found.values()
     seen: dict[object, Original] = {}
     for file in files:
@@ -204,13 +208,6 @@ class _Sheet:
     def refuse(self, line: int, message: str) -> None:
         self.corpus.problems.setdefault(Place(self.name, line), message)
 
-    def positions(self) -> dict[int, int]:
-        """Each row's place, from 0. In plain lines an empty line keeps its place."""
-        lines = sorted([*self.rows, *(problem.line for problem in self.table.problems)])
-        if self.table.options.format in _LINE_FORMATS:
-            return {line: line - 1 - bool(self.table.options.header) for line in lines}
-        return {line: index for index, line in enumerate(lines)}
-
     def original(self, reading: Reading, record: Record) -> Original:
         extra = {name: v for name, v in record.extra.items() if name not in self.roles.values()}
         value = self.cell(record.line, reading.options.label_column)
@@ -237,7 +234,7 @@ class _Sheet:
 
 
 def _read_parallel(sheet: _Sheet, originals: Mapping[int, Original | None]) -> None:
-    reading, positions = sheet.read(), sheet.positions()
+    reading, positions = sheet.read(), sheet.table.positions()
     size, wanted = max(positions.values()) + 1, max(originals) + 1
     each, rest = divmod(size, wanted)
     if rest:
@@ -277,7 +274,7 @@ def _read_side_by_side(sheet: _Sheet, seen: dict[object, Original]) -> None:
     for record in before.records:
         if record.line in rewritten:
             found = sheet.original(before, record)
-            original = seen.setdefault((record.text.strings, record.label), found)
+            original = seen.setdefault((composed(record.text.strings), record.label), found)
             if original is found:
                 sheet.corpus.originals.append(original)
             original.record = _common(original.record, found.record)

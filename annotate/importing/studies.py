@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from annotate.design.studies import copy_wording
 from annotate.design.study_runs import pin_fullest_run
-from annotate.importing.alignment import align
+from annotate.importing.alignment import TooRepetitive, align
 from annotate.importing.reading import Corpus, Original, RewriteOptions, Rewritten, read_rewrites
-from annotate.kinds.flip.counting import recount_flips
+from annotate.kinds.flip.counting import MAX_SCATTERED, recount_flips
 from annotate.models import Assignment, Exit, Item, Participant, Person, Pool, Rewrite, Study
 from annotate.participation.assignment import lock_places
 from sensitivity import datasets
@@ -23,13 +23,17 @@ from sensitivity.errors import FlipwiseError
 from sensitivity.importing.labels import label_called
 from sensitivity.importing.outcomes import PREVIEW_ROWS, ImportOutcome, Mode
 from sensitivity.importing.results import File
-from sensitivity.importing.spelling import text_key
+from sensitivity.importing.spelling import composed, text_key
 from sensitivity.models import Dataset, Editable, Sentence
 from sensitivity.validation import validate
 
 UNKNOWN = ""
 """The id of the one stand-in for all of a study's unknown annotators."""
 _CHUNK = 2000
+_TOO_SCATTERED = (
+    f"One annotator, or the pool, can have at most {MAX_SCATTERED} rewrites of a text that change "
+    "several places. If these have different authors, choose the annotator column."
+)
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,7 @@ def import_rewrites(
     corpus = read_rewrites(files, originals, labels=labels, pair=task.is_pair, options=options)
     # The slow part comes before the lock, which on SQLite holds up participants' answers too.
     diffs = {
-        (original.record.text, one.strings): align(original.record.text, one.strings)
+        (original.record.text, one.strings): _diff(original.record.text, one.strings)
         for original in corpus.originals
         for one in original.rewrites
     }
@@ -122,24 +126,34 @@ def import_rewrites(
     )
 
 
+def _diff(text: Text, rewritten: Sequence[str]) -> list[Edit] | str:
+    """The edits, or why they cannot be told."""
+    try:
+        return align(text, rewritten)
+    except TooRepetitive as error:
+        return str(error)
+
+
 def _plan(
     study: Study,
     corpus: Corpus,
     default: str,
-    diffs: Mapping[tuple[Text, tuple[str, ...]], list[Edit]],
+    diffs: Mapping[tuple[Text, tuple[str, ...]], list[Edit] | str],
 ) -> _Plan:
     plan = _Plan()
     stored: defaultdict[tuple[object, ...], list[str | None]] = defaultdict(list)
     shown: dict[int | None, str | None] = {}
+    scattered = Counter[tuple[int, str]]()
     if study.pk:
         shown = dict(study.items.values_list("sentence", "label__name"))
-        for given, is_flip, *key in Rewrite.objects.filter(
+        for given, is_flip, changes, pk, *key in Rewrite.objects.filter(
             assignment__participant__study=study
         ).values_list(
-            *("given_label", "is_flip", "assignment__item__sentence"),
+            *("given_label", "is_flip", "edits", "assignment__item__sentence"),
             *("assignment__participant__person__external_id", "text", "text_pair"),
         ):
-            stored[tuple(key)].append(given or (None if is_flip else ""))
+            stored[pk, *composed(key)].append(given or (None if is_flip else ""))
+            scattered[pk, key[0]] += len(changes) > 1
 
     for original, sentence in _sentences(study.dataset, corpus.originals, default):
         if not sentence.pk:
@@ -149,13 +163,19 @@ def _plan(
         label = label or ("" if original.has_label_value else default)
         for one in original.rewrites:
             text = sentence.as_text  # a stored one may be tokenised otherwise
-            edits = diffs.get((text, one.strings)) or align(text, one.strings)
-            twins = stored[(sentence.pk, one.annotator, *one.strings, "")[:4]]
+            edits = diffs.get((text, one.strings)) or _diff(text, one.strings)
+            twins = stored[sentence.pk, *composed([one.annotator, *one.strings, ""][:3])]
+            answer = (sentence.pk or -id(sentence), one.annotator)
             if not label and original.has_label_value:
                 plan.unlabelled.append(one)
+            elif isinstance(edits, str):
+                corpus.problems[one.place] = edits
             elif fault := _fault(sentence, label, known, edits):
                 corpus.problems[one.place] = fault
+            elif not twins and len(edits) > 1 and scattered[answer] >= MAX_SCATTERED:
+                corpus.problems[one.place] = _TOO_SCATTERED
             elif not twins:
+                scattered[answer] += len(edits) > 1
                 plan.new.append(_Aligned(sentence, label, one, edits))
             elif one.label in twins:
                 twins.remove(one.label)

@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 
 from sensitivity.admin.pending_uploads import Files
 from sensitivity.datasets.matching import MATCHES
+from sensitivity.importing.layouts import LAYOUTS, NO_LAYOUT
 from sensitivity.importing.limits import MAX_FILE_BYTES
 from sensitivity.importing.options import FORMATS, ReadOptions
 from sensitivity.importing.outcomes import ImportOutcome, Mode
@@ -79,6 +80,7 @@ def _switch(**kwargs: Any) -> forms.Field:
 def _override(name: str) -> forms.Field:
     known = {
         "format": _choice({one: one for one in FORMATS}),
+        "layout": _choice({one: one for one in (*LAYOUTS, NO_LAYOUT)}, label="Tool's layout"),
         "encoding": forms.CharField(required=False, help_text="Such as utf-8 or cp1251."),
         "delimiter": forms.CharField(
             required=False, help_text="A character, or tab, comma, semicolon or pipe."

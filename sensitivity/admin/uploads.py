@@ -1,6 +1,7 @@
 """Importing by upload: a preview first, as often as needed, and then the import."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, cast
 
 from django import forms
@@ -75,7 +76,8 @@ class DatasetForm(UploadForm):
 class SentencesForm(DatasetForm):
     title = "Import sentences"
     explanation = (
-        "CSV, TSV, Excel, JSON, JSON Lines, plain or labelled lines, CoNLL-U or bracketed trees."
+        "CSV, TSV, Excel, JSON, Parquet, plain lines or a treebank, also packed with gzip. "
+        "Exports of Label Studio, doccano, Prodigy, spaCy, Argilla and MTurk are recognised."
     )
 
     task = TaskField(
@@ -84,6 +86,7 @@ class SentencesForm(DatasetForm):
         empty_label="A new one, from the file's labels",
         help_text="What the labels mean. A data set that exists keeps its own.",
     )
+    label_file = FilesField(help_text="Only if the labels are in a file of their own.")
     extra_only = forms.BooleanField(
         required=False,
         label="Only add columns to the data set's sentences",
@@ -97,6 +100,7 @@ class SentencesForm(DatasetForm):
 
     def run(self, files: Files, options: Any, mode: Mode) -> ImportOutcome:
         file, given = files["file"][0], self.cleaned_data
+        options = replace(options, label_file=next(iter(files.get("label_file", ())), None))
         is_new = not Dataset.objects.filter(name=given["dataset"]).exists()
         if is_new and not (given["task"] or given["extra_only"]):
             name, language = given["dataset"], given["language"]
@@ -199,7 +203,7 @@ def upload(request: HttpRequest, form_class: type[UploadForm]) -> HttpResponse:
     if not mode.dry_run:
         advice = " Correct the bad rows, or choose to skip them." * (not mode.skip_bad)
         form.add_error(None, f"Nothing was imported.{advice}")
-    return _page(request, form, ticket, files, outcome, columns=outcome.columns)
+    return _page(request, form, ticket, files, outcome, columns=(*outcome.columns, *outcome.paths))
 
 
 def _files(form: UploadForm, ticket: str, owner: str) -> tuple[str, Files, bool]:

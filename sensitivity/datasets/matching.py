@@ -30,7 +30,7 @@ class MatchOptions(ReadOptions):
     match: str | None = None
     """What tells which sentence a row is about: a key of MATCHES."""
 
-    UNUSED: ClassVar[tuple[str, ...]] = ("label_column", "segmented")
+    UNUSED: ClassVar[tuple[str, ...]] = ("label_column", "segmented", "layout")
 
 
 class Stored(NamedTuple):

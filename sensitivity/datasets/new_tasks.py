@@ -11,12 +11,15 @@ from sensitivity.datasets.sentences import dataset_for, import_sentences, outcom
 from sensitivity.engine.label_names import is_number, label_key
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.columns import choose_roles, holds_pairs
+from sensitivity.importing.labels import labels_in
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import ImportOutcome, Mode
+from sensitivity.importing.paths import paths_of
 from sensitivity.importing.questions import label_names
 from sensitivity.importing.results import File, ReadError, Table, listing, offering, quote
 from sensitivity.importing.sentences import sentences_in, vocabulary_for
 from sensitivity.importing.tables import read_table
+from sensitivity.importing.tool_exports import as_plain_table
 from sensitivity.models import Task
 from sensitivity.models.queries import free_name
 from sensitivity.tasks.definitions import create_task, plain_wording
@@ -31,7 +34,9 @@ def import_with_new_task(
     if user and not user.has_perm("sensitivity.add_task"):
         raise FlipwiseError("You may not make tasks. Choose one.")
     table = read_table(file.data, file.name, options, vocabulary=vocabulary_for({}, options))
-    with offering(table.columns):
+    paths = paths_of(table)
+    with offering((*table.columns, *paths)):
+        table = as_plain_table(table, pair=None)
         pair = holds_pairs(table)
         labels = _labels(table, pair)
         reading = sentences_in(table, labels=dict.fromkeys(labels, ()), pair=pair)
@@ -45,7 +50,7 @@ def import_with_new_task(
         dataset = dataset_for(name, task, user, language)
         plan = import_sentences(dataset, reading, **vars(mode), user=user)
         transaction.set_rollback(not dataset.pk)
-    outcome = outcome_of("sentences", dataset, reading, plan)
+    outcome = outcome_of("sentences", dataset, replace(reading, paths=paths), plan)
     return replace(outcome, notices=[*notices, *outcome.notices])
 
 
@@ -58,7 +63,7 @@ def _labels(table: Table, pair: bool) -> Counter[str]:
         )
     named = {label_key(old): new for old, new in (table.options.label_map or {}).items()}
     rows = (row for row in table.rows if row.cells != table.columns)
-    values = (row.cells[column].strip() for row in rows)
+    values = (value for row in rows for value in labels_in(row.cells[column].strip()))
     spelt: dict[str, str] = {}
     labels = Counter(
         spelt.setdefault(label_key(name), name)

@@ -27,7 +27,7 @@ from sensitivity.importing.results import (
     listing,
     quote,
 )
-from sensitivity.importing.spelling import text_key
+from sensitivity.importing.spelling import composed, text_key
 from sensitivity.importing.treebanks import BY_WORD
 from sensitivity.models import Dataset, Label, Sentence, Task
 from sensitivity.validation import validate
@@ -129,13 +129,12 @@ def plan_import(dataset: Dataset, reading: Reading, *, correct: bool = False) ->
         columns = ("pk", "label__name", "marks", "source_id", "split", "text", "text_pair")
         rows = dataset.sentences.values_list(*columns).iterator(_CHUNK)
         for pk, label, marks, source_id, split, *texts in rows:
-            stored[tuple(map(tuple, marks)), source_id * by_id, split * by_split, *texts][pk] = (
-                label
-            )
+            strings = composed([source_id * by_id, split * by_split, *texts])
+            stored[tuple(map(tuple, marks)), *strings][pk] = label
 
     def equals(record: Record) -> dict[int, str | None]:
-        key = (record.text.marks, record.source_id, record.split, *record.text.strings, "")[:5]
-        return stored.get(key, {})
+        strings = composed([record.source_id, record.split, *record.text.strings, ""][:4])
+        return stored.get((record.text.marks, *strings), {})
 
     def take(labels: dict[int, str | None], wanted: str | None) -> int | None:
         if pk := next((pk for pk, label in labels.items() if label == wanted), None):
@@ -269,6 +268,7 @@ def outcome_of(noun: str, dataset: Dataset, reading: Reading, plan: ImportPlan) 
         notices=[*reading.notices, *plan.notices],
         settled=vars(reading.options),
         columns=reading.columns,
+        paths=reading.paths,
         label_mapping=reading.label_mapping,
         first_rows=first_rows,
         pk=dataset.pk,

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sensitivity.engine.sampling import Fill, Request, Sampler, checked_fills
+from sensitivity.engine.stops import SENTENCE_ENDS
 from sensitivity.engine.subsets import keep_final_stops
 from sensitivity.engine.text import Text
 
@@ -63,7 +64,7 @@ class WithCorpus:
 
 def _fitted(string: str, keeps_stop: bool) -> str:
     """Without its own closing marks, if the text's full stop follows."""
-    return (string.rstrip(" .。．!?！？") if keeps_stop else "").strip() or string.strip()
+    return (string.rstrip(" " + SENTENCE_ENDS) if keeps_stop else "").strip() or string.strip()
 
 
 def _size(text: Text) -> int:

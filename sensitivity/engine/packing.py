@@ -26,8 +26,13 @@ class Packing(Generic[SubsetT]):
     """In the order of their first positions. None has a weight of zero or less."""
 
 
-def best_packing(weights: Mapping[SubsetT, float]) -> Packing[SubsetT]:
-    """The pairwise disjoint subsets with the largest total weight."""
+def best_packing(
+    weights: Mapping[SubsetT, float], *, sweep_steps: int = _SWEEP_STEPS
+) -> Packing[SubsetT]:
+    """The pairwise disjoint subsets with the largest total weight.
+
+    After `sweep_steps`, the method that suits runs gives way to the one for scattered subsets.
+    """
     for subset, weight in weights.items():
         if not math.isfinite(weight):
             raise PackingError(f"The weight of {sorted(subset)} is {weight}, which is not finite.")
@@ -38,7 +43,7 @@ def best_packing(weights: Mapping[SubsetT, float]) -> Packing[SubsetT]:
     bits = {position: 1 << rank for rank, position in enumerate(positions)}
     masks = [sum(map(bits.__getitem__, set(subset))) for subset in subsets]
     gains = [float(weights[subset]) for subset in subsets]
-    chosen = _sweep(masks, gains, len(positions))
+    chosen = _sweep(masks, gains, len(positions), sweep_steps)
     if chosen is None:
         chosen = _integer_programme(masks, gains, len(positions))
     return Packing(
@@ -47,7 +52,9 @@ def best_packing(weights: Mapping[SubsetT, float]) -> Packing[SubsetT]:
     )
 
 
-def _sweep(masks: Sequence[int], gains: Sequence[float], size: int) -> tuple[int, ...] | None:
+def _sweep(
+    masks: Sequence[int], gains: Sequence[float], size: int, most_steps: int
+) -> tuple[int, ...] | None:
     """Go from left to right, leaving each free position out or starting a subset at it.
 
     A state is the first free position and the later ones that are already taken. Runs take none
@@ -64,7 +71,7 @@ def _sweep(masks: Sequence[int], gains: Sequence[float], size: int) -> tuple[int
     steps = 0
     for position in range(size):
         steps += len(states[position]) * len(moves[position])
-        if steps > _SWEEP_STEPS:
+        if steps > most_steps:
             return None
         for taken, (value, chosen) in states[position].items():
             for mask, gain, added in moves[position]:

@@ -5,13 +5,13 @@ from itertools import chain, combinations
 
 from sensitivity.engine.errors import TextError
 from sensitivity.engine.settings import Settings
+from sensitivity.engine.stops import FULL_STOPS
 from sensitivity.engine.text import Segment, Text
 
 Subset = tuple[int, ...]
 """Word numbers in ascending order."""
 
 MAX_POWER_SET_WORDS = 12
-_FULL_STOPS = ".。．"
 
 
 def keep_final_stops(text: Text) -> Text:
@@ -23,7 +23,7 @@ def keep_final_stops(text: Text) -> Text:
     for segment, words in zip(text.segments, text.ranges, strict=True):
         spans = list(segment.spans)
         if spans and words[-1] not in text.marked:
-            if stem := segment.words[-1].rstrip(_FULL_STOPS):
+            if stem := segment.words[-1].rstrip(FULL_STOPS):
                 spans[-1] = (spans[-1][0], spans[-1][0] + len(stem))
             else:
                 protected.add(words[-1])

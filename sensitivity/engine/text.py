@@ -19,11 +19,18 @@ _NO_MARKS = str.maketrans(OPEN + CLOSE, "[]")
 
 _UNSPACED = (
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
+    r"\p{Line_Break=Complex_Context}"
     r"\u3001-\u303f\u30fc\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f]"  # their punctuation
 )
-_TOKEN = regex.compile(r"\S+")
+_UNBROKEN = r"[^\s\p{Line_Break=ZWSpace}]"
+_VISIBLE = regex.compile(r"[^\s\p{Default_Ignorable_Code_Point}]")
+_TOKEN = regex.compile(rf"{_UNBROKEN}+")
 _UNSPACED_CHARACTER = regex.compile(_UNSPACED)
-_GRAPHEME_OR_TOKEN = regex.compile(rf"(?={_UNSPACED})\X|(?:(?!{_UNSPACED})\S)+")
+_GRAPHEME_OR_TOKEN = regex.compile(rf"(?={_UNSPACED})\X|(?:(?!{_UNSPACED}){_UNBROKEN})+")
+
+
+def is_visible(string: str) -> bool:
+    return _VISIBLE.search(string) is not None
 
 
 def has_unspaced_script(string: str) -> bool:
@@ -55,10 +62,13 @@ class Segment:
 
     @classmethod
     def split(cls, string: str, *, segmented: bool = False) -> Self:
-        """Split at whitespace, and unspaced scripts by grapheme unless already `segmented`."""
+        """Split at spaces of any width, and unspaced scripts by grapheme unless `segmented`."""
         by_grapheme = not segmented and has_unspaced_script(string)
         pattern = _GRAPHEME_OR_TOKEN if by_grapheme else _TOKEN
-        return cls(string, tuple(match.span() for match in pattern.finditer(string)))
+        found: Iterable[regex.Match[str]] = pattern.finditer(string)
+        if not string.isascii():  # a sign that nobody can see is no word
+            found = (match for match in found if is_visible(match[0]))
+        return cls(string, tuple(match.span() for match in found))
 
     @cached_property
     def words(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-_FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
+from sensitivity.importing.writers import FORMULA_STARTS, needs_apostrophe
 
 
 def csv_lines(
@@ -25,12 +25,12 @@ def csv_lines(
 
 
 def looks_like_a_formula(text: str) -> bool:
-    return text.lstrip(" ").startswith(_FORMULA_STARTS)
+    return text.lstrip(" ").startswith(FORMULA_STARTS)
 
 
 def _cell(value: object, excel: bool) -> object:
     if isinstance(value, bool):
         return int(value)
-    if excel and isinstance(value, str) and looks_like_a_formula(value):
+    if excel and isinstance(value, str) and needs_apostrophe(value):
         return "'" + value
     return value

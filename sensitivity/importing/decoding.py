@@ -26,9 +26,10 @@ _NAMES = {"ascii": "utf-8", "utf-8-sig": "utf-8", "cp1252": "windows-1252"}
 _WORD_BEYOND_ASCII = re.compile(r"[A-Za-z]{0,20}+[^\0-\x7f][A-Za-z\x80-\U0010ffff]{0,19}")
 _OTHER_FILES = {
     b"\x1f\x8b": "a gzip archive. Unpack it first",
+    b"x\x9c": "a compressed file, such as spaCy's DocBin. Save it as JSON Lines",
     b"\xd0\xcf\x11\xe0": "an .xls or password-protected workbook. Save it as plain .xlsx or CSV",
     b"%PDF-": "a PDF document. Save the texts as CSV",
-    b"PAR1\x15": "a Parquet file. Save it as CSV or JSON Lines",
+    b"PAR1\x15": "a Parquet file, and not text",
 }
 _CHOOSE = "Choose the file's encoding, or save it as UTF-8."
 

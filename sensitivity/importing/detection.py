@@ -1,18 +1,27 @@
 """Which format a text file has, from its name and its first lines."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
 
+from sensitivity.engine.label_names import label_key
 from sensitivity.importing.delimited import SAMPLE_LINES, guess_delimiter, split_rows
 from sensitivity.importing.json_files import is_json
-from sensitivity.importing.results import divide
+from sensitivity.importing.results import ReadError, divide, quote
 from sensitivity.importing.vocabulary import Vocabulary
 
 _EXTENSIONS = {"csv": "csv", "tsv": "tsv", "tab": "tsv", "conllu": "conllu"}
 _JSON_EXTENSIONS = ("json", "jsonl", "ndjson")
 _CONLLU_LINE = re.compile(r"#.*|\d+(?:[-.]\d+)?(?:\t[^\t]+){9}")
 _TREE = re.compile(r"\(\S* ?\(.*\)\)|\(\d \S+\)")
+_SET_OFF = (re.compile(r".+([^\w\s])(\w+)"), re.compile(r"(?=\w+([^\w\s]))(\w+).+"))
+"""A sign and the word that it sets off, at the end of a line and at its start."""
+_TWO_LEVELS = re.compile(r"[A-Z]+:\w+ ")
+LABELS_IN_LINES = (
+    "If each line begins with its label and a space, choose the format labelled-lines. "
+    "If a sign sets the label off, give that sign as the delimiter."
+)
 
 
 def guess_format(lines: Sequence[str], extension: str, vocabulary: Vocabulary) -> str:
@@ -43,8 +52,23 @@ def guess_format(lines: Sequence[str], extension: str, vocabulary: Vocabulary) -
         return "tsv"
     if delimiter and _is_table(lines, delimiter, vocabulary):
         return "csv"
-    if most(lambda line: line.startswith("__label__") or vocabulary.is_value(line.split()[0])):
+    is_fasttext = any(line.startswith("__label__") for line in sample)
+    if is_fasttext or most(lambda line: vocabulary.is_value(line.split()[0])):
         return "labelled-lines"
+    advice = "To keep each line whole, choose the format lines."
+    if most(_TWO_LEVELS.match):
+        raise ReadError(f"The lines seem to begin with labels. {LABELS_IN_LINES} {advice}")
+    signs = Counter(
+        found[1]
+        for line in sample
+        for pattern in _SET_OFF
+        if (found := pattern.fullmatch(line)) and label_key(found[2]) in vocabulary.labels
+    )
+    for sign in (sign for sign, count in signs.items() if 2 * count > len(sample)):
+        raise ReadError(
+            f"The lines seem to have labels, set off by {quote(sign)}. If so, give that sign as "
+            f"the delimiter. {advice}"
+        )
     return "lines"
 
 

@@ -6,10 +6,21 @@ from dataclasses import replace
 
 from sensitivity.importing.delimited import SAMPLE_LINES, usual_width
 from sensitivity.importing.options import ReadOptions
-from sensitivity.importing.results import Entry, Problem, ReadError, Row, Table, divide, listing
+from sensitivity.importing.results import (
+    Entry,
+    Problem,
+    ReadError,
+    Row,
+    Table,
+    divide,
+    listing,
+    quote,
+)
 from sensitivity.importing.vocabulary import Vocabulary
 
 MAX_TITLE_ROWS = 10
+_LEFT_OFF = ("Approve", "Reject")
+"""MTurk ends its header with these, for the requester to fill in, and its rows before them."""
 
 
 def build_table(entries: Sequence[Entry], options: ReadOptions, vocabulary: Vocabulary) -> Table:
@@ -29,8 +40,15 @@ def build_table(entries: Sequence[Entry], options: ReadOptions, vocabulary: Voca
             notices.append(
                 f"The header is line {header.line}. Skipped as a title: {_lines(titles)}."
             )
+        known = vocabulary.count_names(header.cells)
+        if options.header is None and known < min(2, len(header.cells)):
+            notices.append(header_notice(header))
         problems = [problem for problem in problems if problem.line > header.line]
         names, rows = header.cells, rows[position + 1 :]
+    if names[-2:] == _LEFT_OFF:
+        rows = [
+            Row(r.line, (*r.cells, "", "")) if len(r.cells) == len(names) - 2 else r for r in rows
+        ]
 
     width = _row_width(names, rows)
     problems += [
@@ -46,6 +64,13 @@ def build_table(entries: Sequence[Entry], options: ReadOptions, vocabulary: Voca
     return Table(columns, rows, sorted(problems), notices, replace(options, header=bool(names)))
 
 
+def header_notice(row: Row) -> str:
+    cells = listing([*map(quote, row.cells)], 3)
+    return (
+        f"Line {row.line} ({cells}) was taken as a header. If it is data, say that there is none."
+    )
+
+
 def named_header(rows: Sequence[Row], vocabulary: Vocabulary) -> int | None:
     """The position of the early row with the most known column names."""
     width = usual_width(rows[:SAMPLE_LINES])
@@ -56,7 +81,12 @@ def named_header(rows: Sequence[Row], vocabulary: Vocabulary) -> int | None:
         else 0
         for index, row in enumerate(rows[: MAX_TITLE_ROWS + 1])
     ]
-    return counts.index(max(counts)) if any(counts) else None
+    # A row of data may hold words such as "sentiment", but then it has numbers or labels too.
+    ranks = [
+        (count > 0 and not any(map(vocabulary.is_value, row.cells)), count)
+        for count, row in zip(counts, rows, strict=False)
+    ]
+    return ranks.index(max(ranks)) if any(counts) else None
 
 
 def name_columns(cells: Sequence[str]) -> tuple[str, ...]:

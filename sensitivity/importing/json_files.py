@@ -4,7 +4,6 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from sensitivity.importing.headers import name_columns
@@ -12,6 +11,7 @@ from sensitivity.importing.limits import MAX_NESTING, check_shape
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.results import Problem, ReadError, Row, Table, quote
 
+RECORD_NUMBERS = "Line numbers count this file's records, from 1."
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
 _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
@@ -57,7 +57,7 @@ def read_json_lines(lines: Sequence[str], options: ReadOptions) -> Table:
                 except (ValueError, RecursionError) as error:
                     yield number, Problem(number, _explain(error))
 
-    return _tabulate(items(), options)
+    return tabulate(items(), options)
 
 
 def read_json(content: str, options: ReadOptions) -> Table:
@@ -71,9 +71,8 @@ def read_json(content: str, options: ReadOptions) -> Table:
     check_shape(len(items), 1)
     lines = _item_lines(content, len(items)) if items is document else []
     if len(set(lines)) == len(items):
-        return _tabulate(zip(lines, items, strict=True), options)
-    notice = "Line numbers count this file's records, from 1."
-    return replace(_tabulate(enumerate(items, 1), options), notices=[notice])
+        return tabulate(zip(lines, items, strict=True), options)
+    return tabulate(enumerate(items, 1), options).noting(RECORD_NUMBERS)
 
 
 def _explain(error: Exception) -> str:
@@ -148,7 +147,7 @@ def _suite_sentences(items: list[Any]) -> list[Any]:
         ) from None
 
 
-def _tabulate(items: Iterable[tuple[int, Any]], options: ReadOptions) -> Table:
+def tabulate(items: Iterable[tuple[int, Any]], options: ReadOptions) -> Table:
     keys: dict[str, None] = {}
     records, problems = [], []
     for count, (line, item) in enumerate(items, 1):
@@ -159,7 +158,7 @@ def _tabulate(items: Iterable[tuple[int, Any]], options: ReadOptions) -> Table:
             problems.append(Problem(line, "The record is neither an object nor a string."))
         else:
             try:
-                records.append((line, {key: _cell(value) for key, value in record.items()}))
+                records.append((line, {key: as_cell(value) for key, value in record.items()}))
                 keys.update(dict.fromkeys(record))
             except ValueError as error:
                 problems.append(Problem(line, _explain(error)))
@@ -175,11 +174,11 @@ def _tabulate(items: Iterable[tuple[int, Any]], options: ReadOptions) -> Table:
     return Table(columns, rows, problems, [], options)
 
 
-def _cell(value: Any) -> tuple[str, Any]:
+def as_cell(value: Any) -> tuple[str, Any]:
     """A value as text, and as itself."""
-    if isinstance(value, str) or value is None:
-        return value or "", value
     plain = _plain(value, 1)
+    if isinstance(plain, str) or plain is None:
+        return plain or "", plain
     if isinstance(value, _Spelt):
         return value.spelling, plain
     return json.dumps(plain, ensure_ascii=False), plain
@@ -190,8 +189,10 @@ def _plain(value: Any, depth: int) -> Any:
         raise ValueError(_TOO_DEEP)
     if isinstance(value, _Spelt):
         return float(value) if math.isfinite(value) else value.spelling
-    if isinstance(value, list):
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    if isinstance(value, list | tuple):
         return [_plain(item, depth + 1) for item in value]
     if isinstance(value, dict):
         return {key: _plain(item, depth + 1) for key, item in value.items()}
-    return value
+    return value if value is None or isinstance(value, str | int | float) else str(value)

@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", "lines", "labelled-lines", "conllu", "trees")
+if TYPE_CHECKING:
+    from sensitivity.importing.results import File
+
+LINE_FORMATS = ("lines", "labelled-lines")
+FORMATS = ("csv", "tsv", "xlsx", "json", "jsonl", *LINE_FORMATS, "conllu", "trees", "parquet")
 
 Column = str | int
-"""A column's name, or its number from 1. The empty name says that there is no such column."""
+"""A column's name, its number from 1, or a path such as data.text. "" says that there is none."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +24,8 @@ class ReadOptions:
     """Whether double quotes enclose cells, or are characters like any other."""
     header: bool | None = None
     sheet: str | int | None = None
+    layout: str | None = None
+    """The tool that wrote the file: a key of `layouts.LAYOUTS`, or "none"."""
     text_column: Column | None = None
     pair_column: Column | None = None
     label_column: Column | None = None
@@ -29,6 +35,8 @@ class ReadOptions:
     """From a value in the file to one of the task's label names, or to "" for no label."""
     segmented: bool | None = None
     """Whether spaces already mark the words of Chinese, Japanese, Thai and the like."""
+    label_file: "File | None" = None
+    """The labels, if they are not in the file itself. The label column is then one of this."""
 
     UNUSED: ClassVar[tuple[str, ...]] = ()
     """The fields that a subclass's kind of file has no use for."""
@@ -36,7 +44,7 @@ class ReadOptions:
     @classmethod
     def names(cls) -> list[str]:
         """Each is an option of the command, and a field of the upload page."""
-        return [field.name for field in fields(cls) if field.name not in cls.UNUSED]
+        return [one.name for one in fields(cls) if one.name not in (*cls.UNUSED, "label_file")]
 
     @property
     def columns(self) -> tuple[Column | None, ...]:

@@ -33,6 +33,7 @@ class ImportOutcome:
     settled: Mapping[str, Any]
     """Each option by name, as it was given or guessed."""
     columns: tuple[str, ...]
+    paths: tuple[str, ...] = ()
     label_mapping: Mapping[str, str] = field(default_factory=dict)
     first_rows: Sequence[Mapping[str, object]]
     pk: int | None

@@ -10,10 +10,12 @@ from typing import Any
 from sensitivity.engine.label_names import is_number, label_key
 from sensitivity.engine.shapes import Scale, Shape
 from sensitivity.engine.text import CLOSE, OPEN, Span, Text
+from sensitivity.importing.archives import unpacked
 from sensitivity.importing.columns import find_column
 from sensitivity.importing.decoding import decode
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.results import (
+    File,
     NoticeCode,
     Problem,
     ReadError,
@@ -24,9 +26,8 @@ from sensitivity.importing.results import (
     quote,
 )
 from sensitivity.importing.sentences import read_sentences
-from sensitivity.importing.vocabulary import name_key
+from sensitivity.importing.vocabulary import SCORE_NAMES, name_key
 
-_SCORE_NAMES = ("score", "label", "similarity", "similarityscore", "relatednessscore", "rating")
 _COMPARISON = re.compile(r"%([^%]+)%\s*\)\s*([<>])\s*\([^%()]*%([^%]+)%")
 _NEAR = 3
 """A head further away than this is only "far"."""
@@ -88,7 +89,7 @@ def _with_scores(reading: Reading, given: ReadOptions, scale: Scale, halves: lis
     if given.label_column:
         column = columns[find_column(columns, given.label_column)]
     else:
-        named = [one for name in _SCORE_NAMES for one in columns if name_key(one) == name]
+        named = [one for name in SCORE_NAMES for one in columns if name_key(one) == name]
         if given.label_column == "" or not named:
             return reading
         column = named[0]
@@ -169,7 +170,7 @@ def _median_word(layer: str, names: Mapping[str, str], record: Record) -> Record
 def _suite_prefixes(reading: Reading, data: bytes, names: Mapping[str, str]) -> Reading:
     """Of a SyntaxGym suite, the sentences that it predicts to be likelier, up to the choice."""
     try:
-        suite = json.loads(decode(data, reading.options.encoding)[0])
+        suite = json.loads(decode(unpacked(File("", data)).data, reading.options.encoding)[0])
         comparisons = _COMPARISON.findall(json.dumps(suite["predictions"], ensure_ascii=False))
     except (ValueError, KeyError, TypeError):
         comparisons = []

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 
 from sensitivity.engine.text import Span, Text
 from sensitivity.errors import FlipwiseError
-from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.options import LINE_FORMATS, ReadOptions
 
 
 class ReadError(FlipwiseError):
@@ -25,7 +25,7 @@ def offering(columns: tuple[str, ...]) -> Iterator[None]:
     try:
         yield
     except ReadError as error:
-        error.columns = columns
+        error.columns = tuple(dict.fromkeys([*columns, *error.columns]))
         raise
 
 
@@ -89,6 +89,20 @@ class Table:
     options: ReadOptions
     """The options given, with what was detected filled in."""
 
+    def positions(self) -> dict[int, int]:
+        """By line, each row's place from 0. In plain lines an empty line keeps its place."""
+        lines = sorted(entry.line for entries in (self.rows, self.problems) for entry in entries)
+        if self.options.format in LINE_FORMATS:
+            return {line: line - 1 - bool(self.options.header) for line in lines}
+        return {line: index for index, line in enumerate(lines)}
+
+    def record(self, row: Row) -> dict[str, Any]:
+        """The row by column, with the types that the file gives its values."""
+        return dict(zip(self.columns, row.cells, strict=True)) | dict(row.values or {})
+
+    def noting(self, *notices: str) -> Self:
+        return replace(self, notices=[*self.notices, *notices])
+
 
 @dataclass(frozen=True, slots=True)
 class Record:
@@ -115,6 +129,8 @@ class Reading:
     columns: tuple[str, ...]
     label_mapping: Mapping[str, str]
     """From each value in the file to the label it became."""
+    paths: tuple[str, ...] = ()
+    """What else can be chosen as a column."""
 
 
 def divide(entries: Iterable[Entry]) -> tuple[list[Row], list[Problem]]:

@@ -7,9 +7,10 @@ from itertools import islice
 
 from sensitivity.engine.label_names import label_key
 from sensitivity.engine.search import MAX_WORDS
-from sensitivity.engine.text import Segment, Text, has_unspaced_script
+from sensitivity.engine.text import Segment, Text, has_unspaced_script, is_visible
 from sensitivity.importing.columns import Roles, choose_roles
-from sensitivity.importing.labels import map_labels
+from sensitivity.importing.detection import LABELS_IN_LINES
+from sensitivity.importing.labels import map_labels, why_unknown
 from sensitivity.importing.limits import (
     MAX_FILE_BYTES,
     MAX_ID_CHARACTERS,
@@ -17,6 +18,7 @@ from sensitivity.importing.limits import (
     UNSTORABLE,
 )
 from sensitivity.importing.options import Column, ReadOptions
+from sensitivity.importing.paths import paths_of
 from sensitivity.importing.results import (
     Notice,
     NoticeCode,
@@ -31,7 +33,9 @@ from sensitivity.importing.results import (
     quote,
     shared,
 )
+from sensitivity.importing.spelling import composed
 from sensitivity.importing.tables import read_table
+from sensitivity.importing.tool_exports import as_plain_table
 from sensitivity.importing.vocabulary import COLUMN_NAMES, Vocabulary, name_key
 
 __all__ = ["MAX_FILE_BYTES", "Problem", "ReadError", "Reading", "Record", "read_sentences"]
@@ -47,8 +51,10 @@ def read_sentences(
 ) -> Reading:
     """Read a file for a task. `labels` has each of the task's label names with its aliases."""
     table = read_table(data, filename, options, vocabulary=vocabulary_for(labels, options))
-    with offering(table.columns):
-        return sentences_in(table, labels=labels, pair=pair)
+    paths = paths_of(table)
+    with offering((*table.columns, *paths)):
+        reading = sentences_in(as_plain_table(table, pair=pair), labels=labels, pair=pair)
+    return replace(reading, paths=paths)
 
 
 def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: bool) -> Reading:
@@ -85,8 +91,7 @@ def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: boo
     for row in rows:
         value = _cell(row, roles.label)
         if value and value not in mapping:
-            message = f"The label {quote(value)} is none of: {listing(labels)}."
-            problems.append(Problem(row.line, f"{message} Correct it, or add it to the label map."))
+            problems.append(Problem(row.line, why_unknown(value, labels)))
             continue
         typed = row.values or {}
         segments = (_segment(row, index, segmented) for index in roles.texts)
@@ -114,7 +119,7 @@ def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: boo
         label_map=mapping,
         segmented=segmented,
     )
-    notices = [*table.notices, *_notices(records, roles)]
+    notices = [*table.notices, *_notices(records, roles, table)]
     return Reading(records, sorted(problems), notices, settled, table.columns, mapping)
 
 
@@ -152,7 +157,7 @@ def _fault(row: Row, table: Table, roles: Roles) -> str | None:
         name, cell = table.columns[index], row.cells[index]
         if isinstance(typed.get(name), list | dict):
             return f"{quote(name)} holds a list or an object, not a text."
-        if not cell.strip():
+        if not is_visible(cell):
             return f"The text in {quote(name)} is empty."
         if len(cell) > MAX_TEXT_CHARACTERS:
             return f"The text in {quote(name)} is longer than {MAX_TEXT_CHARACTERS:,} characters."
@@ -176,15 +181,18 @@ def _is_segmented(rows: Sequence[Row], roles: Roles) -> bool:
         return True
     strings = (row.cells[index] for row in rows for index in roles.texts)
     sample = list(islice(filter(has_unspaced_script, strings), 1_000))
-    pieces = [piece for string in sample for piece in string.split() if has_unspaced_script(piece)]
+    words = (word for string in sample for word in Segment.split(string, segmented=True).words)
+    pieces = list(filter(has_unspaced_script, words))
     graphemes = sum(len(Segment.split(piece).spans) for piece in pieces)
     return bool(sample) and len(pieces) >= 2 * len(sample) and graphemes <= 4 * len(pieces)
 
 
-def _notices(records: Sequence[Record], roles: Roles) -> Iterator[str]:
+def _notices(records: Sequence[Record], roles: Roles, table: Table) -> Iterator[str]:
     unlabelled = [record.line for record in records if record.label is None]
     if roles.label is None:
         text = "The texts have no labels. If the file has some, choose the label column."
+        if table.options.format == "lines":
+            text = f"The texts have no labels. {LABELS_IN_LINES}"
         yield Notice(text, NoticeCode.NO_LABELS)
     elif unlabelled and len(unlabelled) == len(records):
         yield Notice("The texts have no labels.", NoticeCode.NO_LABELS)
@@ -195,7 +203,7 @@ def _notices(records: Sequence[Record], roles: Roles) -> Iterator[str]:
             f"Texts of more than {MAX_WORDS} words, which are kept but get no estimate from a "
             f"model: {len(long):,} (lines {listing(long)})."
         )
-    texts = _repeats((record.text.strings, record) for record in records)
+    texts = _repeats((composed(record.text.strings), record) for record in records)
     if texts:
         count = sum(len(group) - 1 for group in texts)
         yield f"Rows that repeat an earlier text, and are kept: {count:,} ({_lines(texts)})."

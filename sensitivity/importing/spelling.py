@@ -42,3 +42,8 @@ def pieces(string: str) -> list[Piece]:
 def text_key(strings: Iterable[str]) -> tuple[str, ...]:
     """The same for texts that differ only in case, spacing, apostrophes and treebank escapes."""
     return tuple("".join(piece.key for piece in pieces(string)) for string in strings)
+
+
+def composed(strings: Iterable[str]) -> tuple[str, ...]:
+    """The same whether an accent is part of its letter or follows it. Only for comparing."""
+    return tuple(unicodedata.normalize("NFC", string) for string in strings)

@@ -17,6 +17,7 @@ LABEL_NAMES = (
     ("label", "labels", "goldlabel"),
     ("class", "sentiment", "polarity", "quality", "isduplicate"),
 )
+SCORE_NAMES = ("score", "label", "similarity", "similarityscore", "relatednessscore", "rating")
 PAIR_NAMES = (
     ("premise", "hypothesis"),
     ("text", "textpair"),
@@ -30,9 +31,10 @@ PAIR_NAMES = (
 )
 ID_NAMES = ("sourceid", "id", "idx", "sentid", "sentenceid", "textid", "pairid", "item", "index")
 SPLIT_NAMES = ("split", "partition")
+_MTURK = ("hitid", "assignmentstatus")
 COLUMN_NAMES = frozenset(
     name
-    for group in (*TEXT_NAMES, *LABEL_NAMES, *PAIR_NAMES, ID_NAMES, SPLIT_NAMES)
+    for group in (*TEXT_NAMES, *LABEL_NAMES, *PAIR_NAMES, ID_NAMES, SPLIT_NAMES, _MTURK)
     for name in group
 )
 

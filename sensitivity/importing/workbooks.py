@@ -1,6 +1,7 @@
 """Excel workbooks, as the grid of one sheet."""
 
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from dataclasses import replace
 from datetime import datetime, time
 from itertools import islice
 from typing import Any
+from xml.etree.ElementTree import iterparse
 
 from sensitivity.importing.headers import MAX_TITLE_ROWS, build_table, named_header
 from sensitivity.importing.limits import (
@@ -30,6 +32,8 @@ from sensitivity.importing.results import (
     quote,
 )
 from sensitivity.importing.vocabulary import Vocabulary
+
+_ESCAPES = re.compile("(?:_x[0-9A-Fa-f]{4}_)+")
 
 
 def read_workbook(data: bytes, options: ReadOptions, vocabulary: Vocabulary) -> Table:
@@ -60,13 +64,11 @@ def read_workbook(data: bytes, options: ReadOptions, vocabulary: Vocabulary) -> 
 def _read_sheet(
     data: bytes, wanted: str | int | None, vocabulary: Vocabulary
 ) -> tuple[str, list[str], list[Entry]]:
-    from openpyxl import load_workbook  # slow to import, and most files do not need it
-
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         # zipfile never reads past a member's declared size, so the declaration can be trusted.
         unpacked = sum(member.file_size for member in archive.infolist())
     check_limit(unpacked, MAX_UNPACKED_BYTES, "bytes once unpacked")
-    with closing(load_workbook(io.BytesIO(data), read_only=True)) as book:
+    with closing(_open(data, results=False)) as book:
         heads = {
             sheet.title: divide(islice(_entries(sheet, set()), MAX_TITLE_ROWS + 1))[0]
             for sheet in book.worksheets
@@ -77,9 +79,29 @@ def _read_sheet(
     if formulas:
         # openpyxl gives formulas or their saved results, never both. Results alone would pass
         # off a formula that was never calculated as an empty cell.
-        with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
+        with closing(_open(data, results=True)) as book:
             entries = list(_entries(book[title], formulas))
     return title, [other for other, rows in heads.items() if rows and other != title], entries
+
+
+def _open(data: bytes, *, results: bool) -> Any:
+    """As `load_workbook`, which damages the escapes in shared strings. `_spell` reads those."""
+    # openpyxl is slow to import, and most files do not need it.
+    from openpyxl.cell.text import Text
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+
+    class Reader(ExcelReader):
+        def read_strings(self) -> None:
+            if part := self.package.find(SHARED_STRINGS):
+                for _, node in iterparse(self.archive.open(part.PartName[1:])):
+                    if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                        self.shared_strings.append(Text.from_tree(node).content)
+                        node.clear()
+
+    reader = Reader(io.BytesIO(data), read_only=True, data_only=results)
+    reader.read()
+    return reader.wb
 
 
 def _choose_sheet(
@@ -129,5 +151,10 @@ def _spell(value: object) -> str:
         return str(value).upper()
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
-    # Excel escapes a carriage return within a cell, and openpyxl leaves it so.
-    return "" if value is None else str(value).replace("_x000D_", "\r")
+    return "" if value is None else _ESCAPES.sub(_unescaped, str(value))
+
+
+def _unescaped(escapes: re.Match[str]) -> str:
+    """What XML cannot hold, such as a carriage return, stands as UTF-16 in the form _x000D_."""
+    units = bytes.fromhex(re.sub("[_x]", "", escapes[0]))
+    return units.decode("utf-16-be", "surrogatepass")

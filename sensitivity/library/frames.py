@@ -8,9 +8,9 @@ import pandas as pd
 
 from sensitivity.engine.errors import TextError
 from sensitivity.importing.columns import choose_roles, holds_pairs
-from sensitivity.importing.hub import with_label_names
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.parquet import class_names, with_class_names
 from sensitivity.importing.results import ReadError, Row, Table
 from sensitivity.importing.vocabulary import Vocabulary
 
@@ -27,13 +27,13 @@ class Rows(NamedTuple):
 def rows_of(data: Any, columns: tuple[Hashable, Hashable, Hashable], *, pair: bool | None) -> Rows:
     """`columns` name the text, its pair and the label. Those that are None are guessed."""
     if isinstance(data, Mapping) and hasattr(data, "column_names"):
-        splits = ", ".join(map(repr, data))
-        raise TextError(
-            f"Choose a split of this data set, as in data[{next(iter(data))!r}]: {splits}."
-        )
+        splits = " or ".join(f"data[{name!r}]" for name in data)
+        raise TextError(f"Choose a split of this data set: {splits}.")
     if hasattr(type(data), "features"):
-        data = with_label_names(data)
-    if hasattr(type(data), "to_pandas"):
+        classes = class_names(data.features.to_dict()) if data.features else {}
+        rows = [with_class_names(row, classes) for row in data.with_format(None)]
+        data = pd.DataFrame(rows, columns=data.column_names)
+    elif hasattr(type(data), "to_pandas"):
         data = data.to_pandas()
     elif isinstance(data, Mapping):
         data = pd.DataFrame(data)

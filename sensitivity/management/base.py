@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -14,6 +14,18 @@ from sensitivity.importing.decoding import read_as
 from sensitivity.importing.local_files import read_file as read_file
 
 ENCODING_HELP = "of the file, such as utf-8 or cp1250"
+
+
+class _Parser(CommandParser):
+    def parse_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """A label map may begin with a dash, as -1=negative does. argparse would see an option."""
+        joined: list[str] = []
+        for word in args:
+            if joined[-1:] == ["--label-map"] and word.startswith("-") and "=" in word:
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        return super().parse_args(joined, namespace)
 
 
 class FlipwiseCommand(BaseCommand):
@@ -31,6 +43,11 @@ class FlipwiseCommand(BaseCommand):
         "--verbosity",
         "--version",
     }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.__class__ = _Parser  # Django has no setting for the class
+        return parser
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:

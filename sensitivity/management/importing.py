@@ -5,6 +5,7 @@ from typing import Any
 
 from sensitivity.datasets.matching import MATCHES
 from sensitivity.errors import FlipwiseError
+from sensitivity.importing.layouts import LAYOUTS, NO_LAYOUT
 from sensitivity.importing.limits import MAX_FILE_BYTES
 from sensitivity.importing.options import FORMATS, ReadOptions
 from sensitivity.importing.outcomes import ImportOutcome, Mode
@@ -40,6 +41,7 @@ class ImportCommand(FlipwiseCommand):
             "encoding": {"help": ENCODING_HELP},
             "delimiter": {"help": "a character, or tab, comma, semicolon or pipe"},
             "quoting": {"action": BooleanOptionalAction, "help": "whether quotes enclose cells"},
+            "layout": {"choices": [*LAYOUTS, NO_LAYOUT], "help": "the tool that wrote the file"},
             "header": {"action": BooleanOptionalAction},
             "match": {"choices": list(MATCHES), "help": "what tells a row's sentence"},
             "label_map": {"type": mapping, "metavar": "VALUE=LABEL,..."},
@@ -66,7 +68,7 @@ class ImportCommand(FlipwiseCommand):
 
     def _preview(self, outcome: ImportOutcome) -> None:
         for name, value in outcome.settled.items():
-            if value not in (None, "") and name != "label_map":
+            if value not in (None, "") and name not in ("label_map", "label_file"):
                 self.stdout.write(f"{name.replace('_', ' ')}: {value!r}")
         self.stdout.write(f"columns: {outcome.columns}")
         for value, label in outcome.label_mapping.items():

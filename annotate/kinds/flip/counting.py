@@ -7,6 +7,11 @@ from django.db.models import QuerySet
 from annotate.models import Assignment, Rewrite
 from sensitivity.engine.packing import best_packing
 
+MAX_SCATTERED = 100
+"""Of one answer's rewrites, those that change several places. Packing them is NP-hard."""
+_SWEEP_STEPS = 20_000
+"""About as long as the other method takes to start."""
+
 
 def most_disjoint(rewrites: Iterable[Iterable[int]]) -> int:
     """The largest number of rewrites that share no word. Each is given as its word numbers.
@@ -16,7 +21,7 @@ def most_disjoint(rewrites: Iterable[Iterable[int]]) -> int:
     subsets = set(map(frozenset, rewrites))
     if sum(map(len, subsets)) == len(frozenset().union(*subsets)):
         return len(subsets)
-    return len(best_packing(dict.fromkeys(subsets, 1.0)).subsets)
+    return len(best_packing(dict.fromkeys(subsets, 1.0), sweep_steps=_SWEEP_STEPS).subsets)
 
 
 def count_flips(rewrites: Iterable[Rewrite]) -> int:

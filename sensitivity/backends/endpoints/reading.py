@@ -7,17 +7,18 @@ from itertools import pairwise
 from sensitivity.backends.endpoints.completions import Choice, Step
 from sensitivity.backends.prompts.chat import Reply
 from sensitivity.engine.label_names import is_number, plain_label
+from sensitivity.engine.stops import FULL_STOPS
 
 _DECORATION = re.compile(r"\A\s*(?:#+\s|>\s|-\s+(?=[^\W\d]))|[*`\"'“”„‘’‚«»「」]")
 _SPACING = re.compile(r"(?<!\d)[\s_]+|[\s_]+(?!\d)|(?<=[^\W\d])-")
-_ENDING = re.compile(r"[\r\n。]|\.(?=[*_`\"'“”’«»]*(?:\s|\Z))")
+_ENDING = re.compile(rf"[\r\n]|(?!\.)[{FULL_STOPS}]|\.(?=[*_`\"'“”’«»]*(?:\s|\Z))")
 
 Shares = dict[int, float]
 """By the answer's place on the list."""
 
 
 def _bare(text: str) -> str:
-    return _SPACING.sub("", plain_label(_DECORATION.sub("", text))).rstrip(".。!")
+    return _SPACING.sub("", plain_label(_DECORATION.sub("", text))).rstrip(FULL_STOPS + "!")
 
 
 def _number(text: str) -> float | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
+from sensitivity.engine.stops import FULL_STOPS
 from sensitivity.engine.text import Segment, has_unspaced_script
 
 _QUOTE = '"“”„«»「」`*_'
@@ -16,7 +17,7 @@ _UNUSABLE = regex.compile(r"[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\ufffd]|__|\b_\b|\[\.\.\.\]
 """Broken characters, a second line, or a blank that is still there."""
 _LETTERS = regex.compile(r"[\p{L}\p{M}\p{N}]+")
 _LEADING_SIGNS = regex.compile(r"[^\p{L}\p{M}\p{N}]*")
-_FINAL_STOP = regex.compile(r"(?<=[^.\s])\s*[.。।]\Z")
+_FINAL_STOP = regex.compile(rf"(?<=[^.\s])\s*[{FULL_STOPS}]\Z")
 
 
 def fill_in(reply: str, before: str, after: str, words: int) -> str | None:

@@ -1,10 +1,15 @@
 from argparse import ArgumentParser
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from sensitivity import datasets
 from sensitivity.access import by_name
+from sensitivity.errors import FlipwiseError
+from sensitivity.importing import hub
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import ImportOutcome, Mode
+from sensitivity.importing.results import File
 from sensitivity.management.importing import LANGUAGE_HELP, ImportCommand, load
 from sensitivity.models import Task
 
@@ -14,10 +19,13 @@ class Command(ImportCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("file")
+        add("file", help="a file, or a Hugging Face data set as hf:NAME or as its folder")
         add("--name", required=True, metavar="DATASET")
         add("--task", required=True, help="such as sentiment, entailment or nli")
         add("--language", default="", metavar="CODE", help=LANGUAGE_HELP)
+        add("--label-file", metavar="FILE", help="the labels, if they are in a file of their own")
+        add("--config", help="of a Hugging Face data set that has several, such as sst2")
+        add("--split", help="of a Hugging Face data set; without it, all of them")
         add(
             "--extra-only",
             action="store_true",
@@ -33,7 +41,20 @@ class Command(ImportCommand):
     def run(self, options: ReadOptions, mode: Mode, **given: Any) -> ImportOutcome:
         task = by_name(Task, given["task"])
         dataset = datasets.dataset_for(given["name"], task, language=given["language"])
-        file, correct = load(given["file"]), given.get("correct_labels", False)
+        file = self._load(given["file"], given.get("config"), given.get("split"))
+        correct = given.get("correct_labels", False)
+        if labels := given.get("label_file"):
+            options = replace(options, label_file=load(labels))
         if given["extra_only"]:
             return datasets.import_extra(dataset, file, options, mode)
         return datasets.import_file(dataset, file, options, mode, correct=correct)
+
+    def _load(self, name: str, config: str | None, split: str | None) -> File:
+        if name.startswith(hub.PREFIX) or Path(name).is_dir():
+            file, notices = hub.download(name.removeprefix(hub.PREFIX), config, split)
+            for notice in notices:
+                self.say(notice)
+            return file
+        if config or split:
+            raise FlipwiseError("Only a Hugging Face data set takes --config and --split.")
+        return load(name)

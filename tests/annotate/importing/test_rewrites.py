@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 from contextlib import chdir
 from pathlib import Path
 
@@ -187,3 +188,24 @@ def test_it_is_scored_and_validated_like_any_other(load, table, flipwise, monkey
     work(make_participant(check), answer="negative")
     expected = ["1.5 1 2", "1.5 0 0", "1.5 0 1"]
     assert table("flips", "sensitivity model_flips confirmed_flips") == expected
+
+
+@pytest.mark.parametrize("stop", ".。।۔።")
+def test_a_dropped_full_stop_is_no_edit_in_any_script(load, table, stop):
+    rows = (f"a b c{stop},pos,{rewritten}\n" for rewritten in ("x b c", "a x c"))
+    load("a.csv", **{"a.csv": "original,original_label,rewritten\n" + "".join(rows)})
+    assert table("flips", "flips") == ["2"]
+
+
+def test_what_would_stall_is_a_bad_row(load, table):
+    rng, words = random.Random(0), [f"w{n}" for n in range(100)]
+    rows = [
+        (" ".join(words), " ".join("x" if word in changed else word for word in words))
+        for changed in (rng.sample(words[::2], 3) for _ in range(102))
+    ]
+    rows += [("ha " * 999, "ha no " * 499), ("ha " * 30, "ha no " * 15)]
+    content = "original,rewritten\n" + "".join(f"{old},{new}\n" for old, new in rows)
+    said = load("a.csv --original-label pos --skip-bad-rows", **{"a.csv": content})
+    assert said.count("at most 100 rewrites of a text") == 2
+    assert "line 104: The text repeats its words too often" in said
+    assert table("flips", "flips") == ["16", "1"]

@@ -1,3 +1,4 @@
+import datasets
 import pytest
 from django.core.management import CommandError
 
@@ -86,3 +87,52 @@ def test_another_language_or_a_wrong_code_is_refused(load, language, error):
     with pytest.raises(CommandError, match=error):
         load(GOOD + "new\t1\n", "--language", language)
     assert (Dataset.objects.get().language, len(stored())) == ("de", 3)
+
+
+def test_a_label_map_may_begin_with_a_dash(load):
+    load("text\tlabel\ngood\t1\nbad\t-1\n", "--label-map", "-1=negative,1=positive")
+    load("text\tlabel\nfine\t1\nopen\t-\n", "--label-map", "-=")
+    assert [label for _, label in stored()] == ["positive", "negative", "positive", None]
+
+
+def test_a_text_in_another_unicode_form_is_there_already(load):
+    load("text\tlabel\ncaf\xe9\t1\n")
+    assert "1 sentences are in" in load("text\tlabel\ncafe\u0301\t1\n").err
+
+
+def test_labels_of_their_own_serve_a_score_too(load, tmp_path):
+    (tmp_path / "gold.txt").write_text("4.5\n0.5\n")
+    pairs = "sentence1\tsentence2\na b\ta c\nd e\tf g\n"
+    load(pairs, "--label-file", tmp_path / "gold.txt", task="similarity")
+    assert list(Sentence.objects.values_list("score", flat=True)) == [4.5, 0.5]
+
+
+def test_a_hugging_face_data_set_brings_its_label_names_and_its_splits(flipwise, tmp_path):
+    """On local folders, in the Hub's layout and in that of `save_to_disk`."""
+    classes = datasets.ClassLabel(names=["positive", "negative"])  # against the task's 0 and 1
+    features = datasets.Features(text=datasets.Value("string"), label=classes)
+    train = datasets.Dataset.from_dict({"text": ["so good", "NA"], "label": [0, 1]}, features)
+    test = datasets.Dataset.from_dict({"text": ["hidden"], "label": [-1]}, features)
+    train.to_parquet(tmp_path / "hub/data/train-00000-of-00001.parquet")
+    test.to_parquet(tmp_path / "hub/data/test-00000-of-00001.parquet")
+    datasets.DatasetDict(train=train, test=test).save_to_disk(tmp_path / "saved")
+
+    def load(name, source, *options):
+        said = flipwise("import_dataset", source, "--name", name, "--task", "sentiment", *options)
+        assert "0 is 'positive', 1 is 'negative'. -1 is no label" in said.err
+        rows = Sentence.objects.filter(dataset__name=name)
+        return list(rows.values_list("split", "text", "label__name"))
+
+    expected = [
+        ("train", "so good", "positive"),
+        ("train", "NA", "negative"),
+        ("test", "hidden", None),
+    ]
+    assert load("a", f"hf:{tmp_path}/hub") == load("b", tmp_path / "saved") == expected
+    assert load("c", tmp_path / "hub", "--split", "test") == expected[2:]
+    assert load("d", tmp_path / "hub/data/train-00000-of-00001.parquet")[0] == (
+        "",
+        *expected[0][1:],
+    )
+    with pytest.raises(CommandError, match=r"no split “dev”\. It has: train, test"):
+        load("e", tmp_path / "hub", "--split", "dev")

@@ -57,3 +57,9 @@ def test_a_final_stop_survives_the_word_it_ends(string, expected):
 def test_a_subset_breaks_into_runs_at_gaps_and_between_segments():
     runs = runs_of(Text.split("a b c d", "e f"), [0, 2, 3, 4, 5])
     assert runs == (range(1), range(2, 4), range(4, 6))
+
+
+@pytest.mark.parametrize("sign", ".。।۔?!؟")
+def test_a_full_stop_of_any_script_is_out_of_reach_and_a_question_mark_is_not(sign):
+    last = keep_final_stops(Text.split(f"so good{sign}", segmented=True)).words[-1]
+    assert last == ("good" + sign * (sign in "?!؟"))

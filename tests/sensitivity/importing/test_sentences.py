@@ -4,30 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.sentences import ReadError, read_sentences
-
-SENTIMENT = {"negative": ["0", "neg"], "positive": ["1", "pos"]}
-ENTAILMENT = {"entailment": [], "not_entailment": []}
-
-
-def read(content, filename="data.csv", *, labels=SENTIMENT, pair=False, **options):
-    """Read a file, and hold every reading to giving the same again from the options it reports."""
-    data = content.encode()
-    reading = read_sentences(
-        data, filename, labels=labels, pair=pair, options=ReadOptions(**options)
-    )
-    again = read_sentences(data, filename, labels=labels, pair=pair, options=reading.options)
-    assert (again.records, again.problems) == (reading.records, reading.problems)
-    return reading
-
-
-def labelled(reading):
-    return [(*record.text.strings, record.label) for record in reading.records]
-
-
-def problem_lines(reading):
-    return [problem.line for problem in reading.problems]
+from tests.sensitivity.importing.reading import ENTAILMENT, labelled, problem_lines, read
 
 
 def conllu(*lines):
@@ -120,7 +98,7 @@ def test_a_column_with_an_unknown_name_is_the_label_only_by_choice():
     content = "Satz,is_spam\nein Film,1\nnoch einer,0\n"
     reading = read(content)
     assert labelled(reading) == [("ein Film", None), ("noch einer", None)]
-    assert "choose the label column" in reading.notices[0]
+    assert "choose the label column" in reading.notices[-1]
     for column in ("Is Spam", 2, "2"):
         assert read(content, label_column=column).records[0].label == "positive"
 

@@ -112,7 +112,7 @@ def test_row_names_from_r_get_a_column_and_nothing_is_retyped():
     table = read('"","annotator","flips"\n"1","007",NA\n"2","1e3",2.50\n')
     assert grid(table) == [
         ("column 1", "annotator", "flips"),
-        ("1", "007", "NA"),
+        ("1", "007", ""),
         ("2", "1e3", "2.50"),
     ]
 

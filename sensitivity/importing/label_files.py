@@ -1,0 +1,74 @@
+"""Labels that come in a file of their own."""
+
+from dataclasses import replace
+
+from sensitivity.importing import vocabulary as names
+from sensitivity.importing.columns import find_column, optional_column
+from sensitivity.importing.options import Column
+from sensitivity.importing.paths import with_column
+from sensitivity.importing.results import ReadError, Table, listing, quote
+
+_NAMES = (*(name for group in names.LABEL_NAMES for name in group), *names.SCORE_NAMES)
+
+
+def with_labels(table: Table, labels: Table) -> Table:
+    """Rows are linked by id if both files have ids, and else by position."""
+    options = table.options
+    if labels.problems:
+        raise ReadError(f"The label file cannot be read whole. {labels.problems[0]}")
+    own_id = optional_column(table.columns, options.id_column, names.ID_NAMES)
+    shared = [] if own_id is None else [names.name_key(table.columns[own_id]), *names.ID_NAMES]
+    their_id = optional_column(labels.columns, None, shared)
+    column = _label_column(labels, options.label_column, their_id)
+    if own_id is None or their_id is None:
+        values, notice = _by_position(table, labels, column)
+    else:
+        values, notice = _by_id(table, labels, column, own_id, their_id)
+    name = labels.columns[column] if len(labels.columns) > 1 else "label"
+    columns = tuple(f"{one} (replaced)" if one == name else one for one in table.columns)
+    options = replace(options, label_column="" if options.label_column == "" else name)
+    joined = with_column(replace(table, columns=columns, options=options), name, values)
+    return joined.noting(*(f"The label file: {one}" for one in labels.notices), notice)
+
+
+def _label_column(labels: Table, wish: Column | None, id_column: int | None) -> int:
+    if len(labels.columns) == 1:
+        return 0
+    if wish:
+        return find_column(labels.columns, wish)
+    if (named := optional_column(labels.columns, None, _NAMES)) is not None:
+        return named
+    others = [index for index in range(len(labels.columns)) if index != id_column]
+    if len(others) != 1:
+        choices = listing([*map(quote, labels.columns)])
+        raise ReadError(f"Choose the label column. The label file has {choices}.")
+    return others[0]
+
+
+def _by_position(table: Table, labels: Table, column: int) -> tuple[list[str], str]:
+    ours, theirs = table.positions(), labels.positions()
+    rows, count = (max(places.values(), default=-1) + 1 for places in (ours, theirs))
+    if rows != count:
+        raise ReadError(
+            f"The file has {rows:,} rows and the label file {count:,}, so they cannot be linked "
+            "by position. Give both the same rows, or both an id column."
+        )
+    values = {theirs[row.line]: row.cells[column] for row in labels.rows}
+    found = [values.get(ours[row.line], "") for row in table.rows]
+    return found, "The labels were linked to the texts by their order."
+
+
+def _by_id(
+    table: Table, labels: Table, column: int, own_id: int, their_id: int
+) -> tuple[list[str], str]:
+    values: dict[str, str] = {}
+    for row in labels.rows:
+        key, label = row.cells[their_id].strip(), row.cells[column].strip()
+        if not key or values.setdefault(key, label) != label:
+            cause = f"gives the id {quote(key)} a second label" if key else "has no id"
+            raise ReadError(f"Line {row.line} of the label file {cause}.")
+    ids = [row.cells[own_id].strip() for row in table.rows]
+    notice = f"The labels were linked to the texts by {quote(labels.columns[their_id])}."
+    if spare := values.keys() - set(ids):
+        notice += f" No text has these of its ids: {listing([*map(quote, sorted(spare))])}."
+    return [values.get(key, "") for key in ids], notice

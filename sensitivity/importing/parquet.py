@@ -1,0 +1,74 @@
+"""Parquet files, with the names that Hugging Face keeps for the numbers of classes."""
+
+import io
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sensitivity.importing.json_files import RECORD_NUMBERS, tabulate
+from sensitivity.importing.limits import MAX_CELLS, MAX_UNPACKED_BYTES, check_limit, check_shape
+from sensitivity.importing.options import ReadOptions
+from sensitivity.importing.results import ReadError, Table, listing, quote
+
+MAGIC = b"PAR1\x15"
+NO_LABEL = -1
+"""As Hugging Face writes it."""
+
+
+def read_parquet(data: bytes, options: ReadOptions) -> Table:
+    import pyarrow  # slow to import, and most files do not need it
+    import pyarrow.parquet
+
+    try:
+        file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
+        about = json.loads((file.schema_arrow.metadata or {}).get(b"huggingface", "{}"))
+        classes = class_names(about.get("info", {}).get("features", {}))
+        records = (with_class_names(record, classes) for record in _records(file))
+        table = tabulate(enumerate(records, 1), options)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        raise ReadError(f"The Parquet file cannot be read: {error}") from error
+    return table.noting(RECORD_NUMBERS, *class_notices(classes))
+
+
+def class_names(features: Mapping[str, Any]) -> dict[str, list[str]]:
+    """By column, from the features of a Hugging Face data set as plain values."""
+    inner = {name: one.get("feature", one) for name, one in features.items() if type(one) is dict}
+    return {
+        name: one["names"]
+        for name, one in inner.items()
+        if type(one) is dict and one.get("_type") == "ClassLabel"
+    }
+
+
+def with_class_names(record: dict[str, Any], classes: Mapping[str, list[str]]) -> dict[str, Any]:
+    return record | {one: class_name(record.get(one), names) for one, names in classes.items()}
+
+
+def class_name(value: Any, names: list[str]) -> Any:
+    if isinstance(value, list):
+        return [class_name(one, names) for one in value]
+    if type(value) is int and 0 <= value < len(names):
+        return names[value]
+    return None if value == NO_LABEL else value
+
+
+def class_notices(classes: Mapping[str, list[str]]) -> Iterator[str]:
+    for column, names in classes.items():
+        meanings = listing([f"{number} is {quote(str(name))}" for number, name in enumerate(names)])
+        yield f"The data set names the numbers in {quote(column)}: {meanings}. -1 is no label."
+
+
+def _records(file: Any) -> Iterator[dict[str, Any]]:
+    about = file.metadata
+    check_shape(about.num_rows, about.num_columns)
+    groups = [about.row_group(number) for number in range(about.num_row_groups)]
+    chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+    check_limit(sum(chunk.num_values for chunk in chunks), MAX_CELLS, "cells")
+    stored = sum(chunk.total_uncompressed_size for chunk in chunks)
+    check_limit(stored, MAX_UNPACKED_BYTES, "bytes once unpacked")
+    # A value that many rows repeat is stored once, so each row may be as large as all of that.
+    rows_at_once, size = min(max(2 * MAX_UNPACKED_BYTES // (stored + 1), 1), 1_000), 0
+    for batch in file.iter_batches(rows_at_once):
+        size += batch.nbytes
+        check_limit(size, MAX_UNPACKED_BYTES, "bytes once unpacked")
+        yield from batch.to_pylist()
