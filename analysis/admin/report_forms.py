@@ -30,7 +30,8 @@ class ReportForm(forms.ModelForm[Report]):
     formula = forms.CharField(
         required=False,
         widget=forms.TextInput({"class": "vLargeTextField"}),
-        help_text="To add covariates, in lme4's notation. If empty: the paper's.",
+        help_text="In lme4's notation. It can use label, margin, the data set's own columns and "
+        "the names of your questions. If empty: the paper's.",
     )
     reference = forms.CharField(
         required=False, help_text="The data set that others are compared with. If empty: the first."
@@ -76,8 +77,14 @@ class PlanForm(forms.ModelForm[Report]):
     per_participant = forms.IntegerField(label="Items each", initial=Layout.per_participant)
     per_item = forms.IntegerField(label="Annotators per item", initial=Layout.per_item)
     items = forms.IntegerField(required=False, help_text="A fixed pool, in place of that quota.")
-    slope = forms.FloatField(label="Effect", initial=Effect.slope, help_text="The paper's.")
-    mean_flips = forms.FloatField(initial=Effect.mean_flips)
+    slope = forms.FloatField(
+        label="Effect",
+        required=False,
+        help_text=f"If empty: the pilot's, or else the paper's {Effect.slope}.",
+    )
+    mean_flips = forms.FloatField(
+        required=False, help_text=f"If empty: the pilot's, or else {Effect.mean_flips:g}."
+    )
     currency = forms.RegexField(
         r"\A[A-Z]{3}\Z", initial="USD", required=False, help_text="Such as GBP."
     )
@@ -93,7 +100,7 @@ class PlanForm(forms.ModelForm[Report]):
         model = Report
         fields = ["studies"]
         labels = {"studies": "Pilot"}
-        help_texts = {"studies": "If chosen, the effect and the flips are taken from it."}
+        help_texts = {"studies": "It shows how much people and sentences differ."}
 
     def clean(self) -> None:
         if not self.errors:

@@ -18,6 +18,7 @@ from annotate.models.people import LEFT_OUT, counted
 from annotate.participation.assignment import answers, surplus_ids
 from annotate.quality.verdicts import Verdict, verdicts
 from sensitivity.engine.text import Edit, edited_words
+from sensitivity.engine.variance import margin_of
 from sensitivity.models import Run
 
 _FLAGS = ("study", "simulated", "excluded", "surplus")
@@ -98,7 +99,9 @@ def flip_rows(study: Study, run: Run | None) -> Iterator[Row]:
     lookups = {
         "sensitivity": "estimate__sensitivity",
         "confirmed": "estimate__confirmed",
+        "scores": "estimate__scores",
         "length": "item__sentence__length",
+        "label": "item__label__name",
         "rewrite": "rewrites",
         "counts": "counts",
         **{name: f"rewrites__{name}" for name in ("withdrawn_at", "edits", "flips_model")},
@@ -117,6 +120,7 @@ def flip_rows(study: Study, run: Run | None) -> Iterator[Row]:
         yield rows[0] | {
             "task": study.dataset.name,
             "run": run_id,
+            "margin": rows[0]["scores"] and margin_of(rows[0]["scores"]),
             "wave": " v".join(map(str, filter(None, [study.name, rows[0]["version"]]))),
             "flips": _most_disjoint(kept),
             "forced": not study.imported and len(kept) == len(saved),
@@ -192,7 +196,7 @@ FLIPS = ExportTable(
     (
         *("annotator", "item", "task", "sensitivity", "length", "flips", "model_flips"),
         *("confirmed_flips", "forced", "confirmed", "run", "seconds", "pooled", *_FLAGS),
-        *(*_WAVE, "wave"),
+        *(*_WAVE, "wave", "label", "margin"),
     ),
     lambda scope: (
         row for study in scope.studies for row in flip_rows(study, run_among(study, scope.runs))

@@ -5,7 +5,7 @@ import json
 import tomllib
 import zipfile
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Any
@@ -17,7 +17,8 @@ from analysis.reporting.sections.methods import refit_script
 from annotate.design import examples
 from annotate.design.files import as_document
 from annotate.design.study_runs import run_among
-from annotate.models import Version
+from annotate.models import Study, Version
+from sensitivity.access import visible
 from sensitivity.files.csv_files import csv_lines
 from sensitivity.models import Dataset, Run
 
@@ -78,6 +79,12 @@ def _settings(scope: Scope) -> str:
     return json.dumps(settings, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
 
 
+def _with_validations(scope: Scope) -> Scope:
+    """Their judgements are what a study's verdicts and confirmed flips rest on."""
+    judging = visible(scope.user, Study).filter(validates__in=scope.studies).order_by("pk")
+    return replace(scope, others=(*scope.others, *(s for s in judging if s not in scope.studies)))
+
+
 class _Pipe(io.RawIOBase):
     """Holds what the zip writer has produced since it was last drained."""
 
@@ -94,6 +101,7 @@ class _Pipe(io.RawIOBase):
 
 
 def archive(scope: Scope, *, excel: bool = False) -> Iterator[bytes]:
+    scope = _with_validations(scope)
     members: dict[str, Iterable[str]] = {
         "codebook.md": [codebook()],
         "settings.json": [_settings(scope)],

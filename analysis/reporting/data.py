@@ -48,12 +48,13 @@ class ReportData:
     #: optionally `annotator` and the flags.
     rewrites: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: One row per sentence: `item`, `task`, `length`, and where known `label` and `dispersion`
-    #: (from `analysis.stats.constituents.tree_dispersion`).
+    #: (from `analysis.stats.constituents.tree_dispersion`). Optional: `editable`, the indices of
+    #: the words that people could change.
     sentences: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: One row per sentence and run: `item`, `task`, `run`, `sensitivity` and `chosen` (1 for the
     #: run that stands for its task; the others are only compared with it). Optional: `confirmed`,
-    #: `singleton`, `word_sensitivity` (a number for each word, None for a protected word) and
-    #: `blocks` (lists of word indices).
+    #: `singleton`, `margin`, `word_sensitivity` (a number for each word, None for a protected
+    #: word) and `blocks` (lists of word indices).
     estimates: pd.DataFrame = field(default_factory=pd.DataFrame)
     #: One row per sentence and model: `item`, `model`, `correct` (0 or 1). Give a kind of model
     #: the same name in every task, so that tasks can be compared.
@@ -69,6 +70,8 @@ class ReportData:
     #: One row per change to a study: `study`, `date`, `change`, `note`, and the first `version`
     #: that has it. `flips` then needs `study` and `version`.
     history: pd.DataFrame = field(default_factory=pd.DataFrame)
+    #: By study, the facts for the methods, as `analysis.results.study_facts` gives them.
+    studies: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def to_bytes(self) -> bytes:
         """Gzipped JSON. Numbers keep every digit."""

@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from analysis.reporting.data import ReportData
+from analysis.reporting.data import TASK_MODEL, ReportData
 from analysis.stats.columns import as_text, flags, optional_numbers, require
 from analysis.stats.errors import AnalysisError
 from analysis.stats.paper import OUTCOMES, PREDICTORS
 from analysis.stats.rows import Selection, numbered, select_rows, split_pooled
 
-_MEASURES = ("sensitivity", "confirmed", "singleton")
+_MEASURES = ("sensitivity", "confirmed", "singleton", "margin")
+_TELLING_ERRORS = 3
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Evidence:
     #: The rows of the main fit and of the pooled one, with their cells as given.
     flips: Selection
     pooled: Selection | None
-    #: `item`, and `words` as a list.
+    #: `item`, `annotator`, and `words` as a list.
     rewrites: Selection
     estimates: pd.DataFrame
     #: One row per sentence: `item`, `task`, `label`, `length`, `dispersion`, the chosen run's
@@ -46,6 +48,44 @@ class Evidence:
     @property
     def chosen(self) -> pd.DataFrame:
         return self.estimates[self.estimates["chosen"]]
+
+    @property
+    def has_estimates(self) -> bool:
+        return bool(self.items[self.measure].notna().any())
+
+    def settings(self, run: object) -> dict[str, Any]:
+        return next((values for key, values in self.data.runs.items() if str(key) == str(run)), {})
+
+    @cached_property
+    def editable(self) -> dict[str, list[int]]:
+        """By item, the words that people could change, where its length is known."""
+        lengths = self.items.set_index("item")["length"].dropna()
+        found = {str(item): list(range(int(length))) for item, length in lengths.items()}
+        if "editable" in (sentences := self.data.sentences):
+            given = zip(as_text(sentences["item"]), sentences["editable"], strict=True)
+            found |= {
+                item: list(words) for item, words in given if pd.api.types.is_list_like(words)
+            }
+        return found
+
+    @cached_property
+    def own_models(self) -> list[str]:
+        """Those that the sensitivities were measured with: by name, or by erring exactly alike."""
+        names = {
+            TASK_MODEL,
+            *(self.settings(run).get("task_model") for run in set(self.chosen["run"])),
+        }
+        correct = self.answers.pivot_table("correct", "item", "model", sort=False)
+
+        def is_twin(model: str) -> bool:
+            both = correct[[model, TASK_MODEL]].dropna()
+            return (both[model] == 0).sum() >= _TELLING_ERRORS and both[model].equals(
+                both[TASK_MODEL]
+            )
+
+        return [
+            m for m in map(str, correct) if m in names or (TASK_MODEL in correct and is_twin(m))
+        ]
 
 
 def gather(data: ReportData) -> Evidence:
@@ -74,7 +114,9 @@ def gather(data: ReportData) -> Evidence:
         flags(data.predictions, "correct")
 
     outcome = data.options.outcome
-    counted = typed(flips.frame, ["item", "task"], ["sensitivity", "confirmed", "length", outcome])
+    counted = typed(
+        flips.frame, ["item", "task"], ["sensitivity", "confirmed", "margin", "length", outcome]
+    )
     by_item = counted.groupby("item", sort=False)
     from_flips = by_item.first().drop(columns=outcome).assign(flips=by_item[outcome].mean())
     items = pd.concat([known, chosen[["item", "task", *_MEASURES]], from_flips.reset_index()])
@@ -122,7 +164,7 @@ def _rewrites(frame: pd.DataFrame) -> Selection:
         if not all(str(part).isdecimal() for part in parts):
             raise AnalysisError(f"Row {row}: expected word indices, found {cell!r}.")
         words.append([int(part) for part in parts])
-    rows = typed(selection.frame, ["item"], [])
+    rows = typed(selection.frame, ["item", "annotator"], [])
     rows["words"] = pd.Series(words, index=rows.index)
     return Selection(rows, selection.simulated, selection.notes)
 

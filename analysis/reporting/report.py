@@ -5,7 +5,18 @@ from dataclasses import asdict
 from analysis.reporting.data import ReportData
 from analysis.reporting.document import Document
 from analysis.reporting.evidence import gather
-from analysis.reporting.sections import accuracy, flips, inputs, methods, places, setups, waves
+from analysis.reporting.sections import (
+    accuracy,
+    flips,
+    inputs,
+    margin,
+    methods,
+    places,
+    reliability,
+    rewrites,
+    setups,
+    waves,
+)
 from analysis.stats.paper import check_choices
 
 
@@ -23,8 +34,11 @@ def build_report(data: ReportData) -> Document:
         waves.section(evidence),
         places.section(evidence),
         accuracy.section(evidence, main),
+        margin.section(evidence, main),
         inputs.section(evidence),
         setups.section(evidence),
+        reliability.section(evidence),
         methods.section(evidence, main.fit),
     ]
+    sections.insert(-2 if evidence.has_estimates else 0, rewrites.section(evidence))
     return Document(data.title, list(filter(None, sections)), data.about)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.exports.answers import FLIPS, flip_rows
+from analysis.results.flips_table import flips_of
 from analysis.stats.regression import AnalysisError, regress
 from analysis.stats.results import Fit
 from analysis.stats.rows import select_rows
@@ -26,12 +26,10 @@ def fit_studies(
 
     The notes name the runs behind it.
     """
-    chosen = {study: run_among(study, runs) for study in studies}
-    rows = [row for study, run in chosen.items() for row in flip_rows(study, run)]
-    frame = pd.DataFrame(rows, columns=FLIPS.columns, dtype=object)
+    frame = flips_of(studies, formula, runs)
     require_something_to_fit(frame, formula)
     fit = regress(frame, formula, **options)
-    used = list(dict.fromkeys(run for run in chosen.values() if run))
+    used = list(dict.fromkeys(run for study in studies if (run := run_among(study, runs))))
     return replace(
         fit, notes=(*fit.notes, *map(_describe, used), *mismatches(used), *_waves(frame))
     )
@@ -66,7 +64,7 @@ def _describe(run: Run) -> str:
 def _scale_settings(run: Run) -> dict[str, Any]:
     """Its settings, without those that only suit the sampler to the data set, or the seed."""
     if run.imported:
-        return dict(run.settings)
+        return {}  # all that is known of them is the name of their file
     return asdict(replace(run.full_settings, seed=0, prefix="", alphabet=""))
 
 

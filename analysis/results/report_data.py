@@ -1,7 +1,7 @@
 """Collecting from the database all that a report is made from."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import version
 
 import pandas as pd
@@ -12,13 +12,18 @@ from analysis.exports import TABLES, Scope
 from analysis.exports.archive import run_settings
 from analysis.exports.table import Row, stream
 from analysis.reporting.data import TASK_MODEL, Options, ReportData
+from analysis.results.flips_table import flips_of
 from analysis.results.regression import mismatches
+from analysis.results.study_facts import facts_of
 from analysis.stats.constituents import tree_dispersion
 from annotate.design.study_runs import run_among
+from annotate.kinds.flip.edit_rules import editable_words
 from annotate.models import Study
 from sensitivity.engine.subsets import keep_final_stops
+from sensitivity.engine.variance import margin_of
 from sensitivity.models import Block, Dataset, Estimate, Run
 from sensitivity.runs import checks
+from sensitivity.tasks.named_models import identity
 
 _OF_REWRITES = ["annotator", "item", "words", "simulated", "excluded", "surplus"]
 
@@ -52,29 +57,52 @@ def gather(
 
     sentences = _frame([row for scope in scopes for row in _sentences(scope)], "item")
     rows = [row for scope in scopes for row in _estimates(scope, chosen[scope.dataset])]
-    own = [
-        {"item": row["item"], "model": TASK_MODEL, "correct": row["prediction"] == row["label"]}
-        for row in rows
-        if row["chosen"] and row["prediction"] and row["label"]
-    ]
     others = table("predictions", scopes).dropna(subset="correct")[["item", "model", "correct"]]
     rewrites = table("rewrites", of_studies)
     credits = {f"Source of {one}": one.description for one in sources if one.description}
     compared = Run.objects.filter(pk__in={row["run"] for row in rows})
+    names = _model_names(compared, chosen)
+    own = [
+        {
+            "item": row["item"],
+            "model": names[row["run"]],
+            "correct": row["prediction"] == row["label"],
+        }
+        for row in sorted(rows, key=lambda row: not row["chosen"])
+        if row["prediction"] and row["label"]
+    ]
     history = table("history", of_studies)
     history["date"] = [f"{at:%Y-%m-%d}" for at in history["changed_at"]]
     return ReportData(
-        flips=table("flips", of_studies),
+        flips=flips_of(studies, options.formula, runs),
         rewrites=rewrites.loc[rewrites["is_flip"].astype(bool), _OF_REWRITES],
         sentences=sentences,
         estimates=_frame(rows, "item", "run"),
         predictions=_frame([*others.to_dict("records"), *own], "item", "model"),  # type: ignore[list-item]
         runs={str(run.pk): run_settings(run) for run in compared},
         options=options,
+        studies={study.name: facts_of(study) for study in studies},
         history=history[["study", "version", "date", "change", "note"]],
         about=about(", ".join(str(scope.source) for scope in scopes)) | credits,
         cautions=_cautions(list(dict.fromkeys([*used, *filter(None, chosen.values())]))),
     )
+
+
+def _model_names(runs: Iterable[Run], chosen: Mapping[Dataset, Run | None]) -> dict[int, str]:
+    """By run, what the report calls its task model. Runs with the same model share a name."""
+
+    def model(run: Run) -> tuple[object, ...]:
+        return (
+            run.dataset_id,
+            identity(run.task_model, run.task_model_revision, run.question),
+            str(run.label_map),
+        )
+
+    names = {model(run): TASK_MODEL for run in chosen.values() if run}
+    return {
+        run.pk: names.setdefault(model(run), f"{run.task_model} (run {run.pk})")
+        for run in sorted(runs, key=lambda run: run.pk)
+    }
 
 
 def _cautions(runs: list[Run]) -> tuple[str, ...]:
@@ -100,11 +128,20 @@ def _sentences(scope: Scope) -> Iterator[Row]:
         "label": "label__name",
         "tree": "extra__constituents",
     }
+    editable = (
+        {
+            one.pk: editable_words(keep_final_stops(one.as_text), scope.source.editable)
+            for one in scope.sentences.defer("extra").iterator(2000)
+        }
+        if isinstance(scope.source, Study)
+        else {}
+    )
     for row in stream(scope.sentences, lookups):
         tree = row.pop("tree")
         is_tree = isinstance(tree, list) and all(isinstance(node, list) and node for node in tree)
         yield row | {
             "task": scope.dataset.name,
+            "editable": editable.get(row["item"]),
             "dispersion": tree_dispersion(tree) if is_tree else None,
         }
 
@@ -128,6 +165,7 @@ def _estimates(scope: Scope, chosen: Run | None) -> Iterator[Row]:
             "sensitivity": estimate.sensitivity,
             "confirmed": estimate.confirmed,
             "singleton": estimate.singleton,
+            "margin": estimate.scores and margin_of(estimate.scores),
             "word_sensitivity": by_word,
             "blocks": blocks[estimate.pk] if by_word else None,
             "prediction": estimate.prediction and estimate.prediction.name,

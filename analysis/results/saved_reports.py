@@ -1,6 +1,5 @@
 """Making saved reports and power plans on the workers."""
 
-from dataclasses import fields
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,6 +8,7 @@ from analysis.models import Report
 from analysis.reporting.data import Options
 from analysis.reporting.planning import plan_report
 from analysis.reporting.report import build_report
+from analysis.results.flips_table import flips_of
 from analysis.results.report_data import gather
 from analysis.stats import power
 from sensitivity.jobs import claims, dispatch, running
@@ -41,10 +41,8 @@ def _results(report: Report) -> dict[str, Any]:
 
 def planner_parts(options: dict[str, Any]) -> Any:
     """The effect, layout and prices that these flat options give."""
-    return [
-        part(**{one.name: options[one.name] for one in fields(part) if one.name in options})
-        for part in (power.Effect, power.Layout, power.Prices)
-    ]
+    parts = (power.Effect, power.Layout, power.Prices)
+    return [part(**power.given_for(part, options)) for part in parts]
 
 
 def _plan(report: Report) -> dict[str, Any]:
@@ -52,7 +50,8 @@ def _plan(report: Report) -> dict[str, Any]:
     effect, layout, prices = planner_parts(options)
     notes: tuple[str, ...] = ()
     if pilots := list(report.studies.order_by("pk")):
-        effect, notes = power.pilot_effect(gather(pilots, [], Options()).flips)
+        typed = power.given_for(power.Effect, options)
+        effect, notes = power.pilot_effect(flips_of(pilots), **typed)
     plan = power.plan_study(
         effect, layout, prices, options["annotators"], options["simulations"], 0
     )

@@ -17,7 +17,8 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 # Wider than _NUMBER, so that a column of decimal commas is refused and not taken for a factor.
 _NUMBER_LIKE = re.compile(r"[-+−]?[\d.,][\d., ]*([eE][-+]?\d+)?%?|true|false", re.IGNORECASE)
-_ALWAYS_NUMBERS = {"sensitivity", "confirmed", "length", "flips", "model_flips", "confirmed_flips"}
+MEASURES = {"sensitivity", "confirmed", "length", "flips", "model_flips", "confirmed_flips"}
+"""Always numbers, and never negative ones."""
 _ALWAYS_FACTORS = {"task", "item", "annotator", "study", "run"}
 
 
@@ -46,11 +47,20 @@ def as_text(column: pd.Series) -> pd.Series:
 
 def holds_numbers(texts: pd.Series) -> bool:
     """Whether a predictor is meant as numbers, even if some of its cells are mistyped."""
-    if texts.name in _ALWAYS_NUMBERS | _ALWAYS_FACTORS:
-        return texts.name in _ALWAYS_NUMBERS
+    if texts.name in MEASURES | _ALWAYS_FACTORS:
+        return texts.name in MEASURES
     codes, values = pd.factorize(texts)
     numeric = np.array([bool(_NUMBER_LIKE.fullmatch(value)) for value in values])
     return bool(numeric[codes].mean() >= 0.5)
+
+
+def as_levels(texts: pd.Series) -> tuple[pd.Series, list[str]]:
+    """The cells and their levels: numbers in ascending order, as in R, and others as they come."""
+    levels = list(texts.unique())
+    if texts.name in _ALWAYS_FACTORS or not all(map(is_number, levels)):
+        return texts, levels
+    spelt = {level: f"{float(level):.15g}" for level in levels}
+    return texts.map(spelt), sorted(set(spelt.values()), key=float)
 
 
 def numbers(texts: pd.Series, expected: str = "a number") -> np.ndarray:

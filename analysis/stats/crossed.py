@@ -9,12 +9,28 @@ the factor with the most levels is diagonal:
 Only the Schur complement S, as wide as the other factors' levels, is ever dense.
 """
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
 
+from analysis.stats.errors import AnalysisError
+
+MAX_DENSE_LEVELS = 5_000
+"""The width of S. Time grows with its cube, and memory with its square."""
 _DENSE_CELLS = 20_000  # up to this size of B, sparse matrices cost more in overhead than they save
 _STRIP = 32  # columns of inv(S) that stay in the cache together
+
+
+def require_feasible(levels: Mapping[str, int]) -> None:
+    largest = max(levels, key=levels.__getitem__)
+    if sum(levels.values()) - levels[largest] > MAX_DENSE_LEVELS:
+        sizes = " and ".join(f"{size:,} levels of {name}" for name, size in levels.items())
+        raise AnalysisError(
+            f"The model has {sizes}, which is too many to fit. One group can have any number, and "
+            f"the others {MAX_DENSE_LEVELS:,} together. Leave out a random effect, or use fewer."
+        )
 
 
 class Crossing:

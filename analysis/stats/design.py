@@ -7,12 +7,12 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from analysis.stats.columns import check, holds_numbers, numbers
+from analysis.stats.columns import as_levels, check, holds_numbers, numbers
 from analysis.stats.errors import AnalysisError
 from analysis.stats.formula import Formula, Term, Variable, term_name
 
 _MAX_COEFFICIENTS = 200
-_MAX_COUNT = 1_000_000  # the negative binomial keeps a table as long as the largest count
+_MAX_COUNT = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -108,11 +108,11 @@ def _predictor(
 ) -> np.ndarray | _Factor:
     column = texts[variable.column]
     value: np.ndarray | _Factor
-    if variable.log or holds_numbers(column):
+    if variable.log or (holds_numbers(column) and not variable.factor):
         value = _numeric(texts, variable)
         constant = np.ptp(value) == 0
     else:
-        levels = list(column.unique())
+        column, levels = as_levels(column)
         if variable.column == "task":
             levels.sort(key=lambda level: level != reference)
         value = _Factor(pd.Index(levels).get_indexer(pd.Index(column)), levels)

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 from analysis.stats.errors import AnalysisError
 
-_NAME = r"[^\W\d][\w.]*"
-_VARIABLE = re.compile(rf"(?P<plain>{_NAME})|log\s*\(\s*(?P<logged>{_NAME})\s*\)")
+_PLAIN_NAME = r"[^\W\d][\w.]*"
+_NAME = rf"(?:{_PLAIN_NAME}|`[^`~+*:]+`)"
+_VARIABLE = re.compile(
+    rf"(?P<plain>{_NAME})|(?P<function>log|(?:as\.)?factor)\s*\(\s*(?P<inner>{_NAME})\s*\)"
+)
 _SHIFTED = re.compile(rf"(I\s*\(\s*)?(?P<column>{_NAME})\s*-\s*(?P<minus>\d{{1,9}})(?(1)\s*\))")
 _GROUP = re.compile(rf"\(\s*1\s*\|\s*({_NAME})\s*\)")
 _MAX_CROSSED = 6  # a * b * ... doubles the terms with each name
@@ -14,16 +17,22 @@ _MAX_CROSSED = 6  # a * b * ... doubles the terms with each name
 
 @dataclass(frozen=True)
 class Variable:
-    """A column, its logarithm, or (as a response) the column less a constant."""
+    """A column, its logarithm, its values as levels, or (as a response) it less a constant."""
 
     column: str
     log: bool = False
     minus: int = 0
+    factor: bool = False
 
     def __str__(self) -> str:
+        name = _written(self.column)
         if self.minus:
-            return f"I({self.column} - {self.minus})"
-        return f"log({self.column})" if self.log else self.column
+            return f"I({name} - {self.minus})"
+        return f"log({name})" if self.log else f"factor({name})" if self.factor else name
+
+
+def _written(column: str) -> str:
+    return column if re.fullmatch(_PLAIN_NAME, column) else f"`{column}`"
 
 
 #: One variable, or the interaction of several.
@@ -51,6 +60,10 @@ class Formula:
         names = [variable.column for variable in (self.response, *self.predictors)]
         return list(dict.fromkeys([*names, *self.groups]))
 
+    def adding(self, *columns: str) -> "Formula":
+        terms = [*self.terms, *((Variable(column),) for column in columns)]
+        return Formula(self.response, _distinct(terms), self.groups)
+
     def without(self, column: str) -> "Formula":
         terms = [tuple(v for v in term if v.column != column) for term in self.terms]
         return Formula(
@@ -58,7 +71,10 @@ class Formula:
         )
 
     def __str__(self) -> str:
-        parts = [*map(term_name, self.terms), *(f"(1 | {group})" for group in self.groups)]
+        parts = [
+            *map(term_name, self.terms),
+            *(f"(1 | {_written(group)})" for group in self.groups),
+        ]
         return f"{self.response} ~ {' + '.join(parts) or '1'}"
 
 
@@ -70,7 +86,7 @@ def parse(text: str) -> Formula:
     groups: list[str] = []
     for part in map(str.strip, right.split("+")):
         if group := _GROUP.fullmatch(part):
-            groups.append(group[1])
+            groups.append(group[1].strip("`"))
         elif part != "1":
             terms += _expand(part)
     formula = Formula(_response(left.strip()), _distinct(terms), tuple(dict.fromkeys(groups)))
@@ -81,8 +97,8 @@ def parse(text: str) -> Formula:
 
 def _response(text: str) -> Variable:
     if shifted := _SHIFTED.fullmatch(text):
-        return Variable(shifted["column"], minus=int(shifted["minus"]))
-    if variable := _variable(text):
+        return Variable(shifted["column"].strip("`"), minus=int(shifted["minus"]))
+    if (variable := _variable(text)) and not variable.factor:
         return variable
     raise AnalysisError(
         f"Cannot read {text!r} as the response. Write a column, log(column) or I(column - 1)."
@@ -90,8 +106,10 @@ def _response(text: str) -> Variable:
 
 
 def _variable(text: str) -> Variable | None:
-    match = _VARIABLE.fullmatch(text.strip())
-    return Variable(match["plain"] or match["logged"], bool(match["logged"])) if match else None
+    if not (match := _VARIABLE.fullmatch(text.strip())):
+        return None
+    column, function = (match["plain"] or match["inner"]).strip("`"), match["function"] or ""
+    return Variable(column, log=function == "log", factor=function.endswith("factor"))
 
 
 def _expand(part: str) -> list[Term]:
@@ -105,7 +123,8 @@ def _expand(part: str) -> list[Term]:
         if None in variables:
             raise AnalysisError(
                 f"Cannot read {part!r} in the formula. Join these with +: "
-                "a column, log(column), a:b, a*b, (1 | column)."
+                "a column, log(column), factor(column), a:b, a*b, (1 | column). "
+                "A name with a space or a hyphen goes in `backticks`."
             )
         term = tuple(filter(None, variables))
         terms += [earlier + term for earlier in [(), *terms]]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from analysis.stats.counts import COUNT_FAMILIES
-from analysis.stats.crossed import Crossing
+from analysis.stats.crossed import Crossing, require_feasible
 from analysis.stats.estimates import Estimates, NoConvergence
 from analysis.stats.laplace import Laplace
 
@@ -79,6 +79,7 @@ def _objective(
     response: np.ndarray, basis: np.ndarray, groups: dict[str, np.ndarray], family: str
 ) -> tuple[Laplace, list[str]]:
     """The function to minimise, and the order in which it takes the groups' SDs."""
+    require_feasible({name: int(codes.max()) + 1 for name, codes in groups.items()})
     names = sorted(groups, key=lambda name: -groups[name].max())
     crossing = Crossing([groups[name] for name in names])
     return Laplace(COUNT_FAMILIES[family](response), basis, crossing), names

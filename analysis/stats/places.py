@@ -1,12 +1,14 @@
-"""Whether people change the words to which the model is sensitive."""
+"""Whether people change the words to which the model is sensitive, and each other's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 SHUFFLES = 1999
+_ROTATIONS, _MOST_PEOPLE = 200, 30
+"""For one sentence, in the agreement between people."""
 
 
 class Marked(NamedTuple):
@@ -63,6 +65,27 @@ def compare_places(sentences: Sequence[Marked], seed: int = 0) -> Places:
                 values.append(value)
     rng = np.random.default_rng(seed)
     return Places(*(_compare(values, rng) for values in rotated))
+
+
+def compare_people(sentences: Iterable[np.ndarray], seed: int = 0) -> Comparison | None:
+    """Jaccard's index of the words that two people changed, against rotating each one's alone.
+
+    A sentence has a row for each person, and a 1 under each word that they changed.
+    """
+    rng, rotated = np.random.default_rng(seed), []
+    for marked in sentences:
+        changed = marked[marked.any(axis=1)][:_MOST_PEOPLE]
+        people, words = changed.shape
+        if people < 2 or words < 2:
+            continue
+        both = np.array([changed @ np.roll(changed, step, axis=1).T for step in range(words)])
+        first, second = np.triu_indices(people, 1)
+        steps = rng.integers(words, size=(_ROTATIONS, people))
+        steps[0] = 0
+        shared = both[(steps[:, second] - steps[:, first]) % words, first, second]
+        sizes = changed.sum(axis=1)
+        rotated.append((shared / (sizes[first] + sizes[second] - shared)).mean(axis=1))
+    return _compare(rotated, rng)
 
 
 def _compare(rotated: list[np.ndarray], rng: np.random.Generator) -> Comparison | None:

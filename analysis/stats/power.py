@@ -1,13 +1,15 @@
 """The chance that a flip study finds an effect, and what the study costs, by simulation."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from math import ceil, inf, isfinite
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.stats.columns import optional_numbers
+from analysis.stats.crossed import require_feasible
 from analysis.stats.errors import AnalysisError
 from analysis.stats.estimable import orthogonalise
 from analysis.stats.estimates import NoConvergence
@@ -20,6 +22,7 @@ from analysis.stats.rows import select_rows, split_pooled
 DEFAULT_SIZES = (10, 20, 40, 80)
 DEFAULT_SIMULATIONS = 200
 _MOST_ROWS = 100_000
+_MOST_MONEY = 10**9
 
 
 def _within(name: str, value: float, least: float, most: float = inf) -> None:
@@ -86,7 +89,7 @@ class Prices:
 
     def __post_init__(self) -> None:
         for name in ("pay", "bonus", "bonus_cap"):
-            _within(f"The {name.replace('_', ' ')}", getattr(self, name), 0)
+            _within(f"The {name.replace('_', ' ')}", getattr(self, name), 0, _MOST_MONEY)
         _within("The fee, as a share of the pay,", self.fee, 0, 1)
 
 
@@ -119,14 +122,22 @@ class Plan:
     sizes: list[Size]
 
 
-def pilot_effect(flips: pd.DataFrame) -> tuple[Effect, tuple[str, ...]]:
-    """The effect that a pilot's flips table shows, and notes on how far to trust it."""
-    rows = split_pooled(select_rows(flips))[0].frame
+def pilot_effect(flips: pd.DataFrame, **given: Any) -> tuple[Effect, tuple[str, ...]]:
+    """The effect that a pilot's flips table shows, and notes on how far to trust it.
+
+    The fields of Effect that are `given` stand in for the pilot's.
+    """
+    selection = split_pooled(select_rows(flips))[0]
+    rows, notes = selection.frame, list(selection.notes)
     model, _ = paper_model(rows, "flips", "sensitivity")
     if "annotator" not in model.groups:
         raise AnalysisError("A pilot needs annotator ids, to show how much people differ.")
-    forced = len(forced_rows(rows)) == len(rows)
-    fit = regress(flips, str(model).replace("flips", f"flips - {int(forced)}", 1))
+    # A count loses its forced flip when a rewrite is rejected. That does not change the design.
+    forced = 2 * len(as_designed := forced_rows(rows)) > len(rows)
+    if forced and (others := len(rows) - len(as_designed)):
+        rows = as_designed
+        notes.append(f"Counts without a forced first flip, which were left out: {others}.")
+    fit = regress(rows, str(model).replace("flips", f"flips - {int(forced)}", 1))
     used = pd.concat([optional_numbers(rows, c) for c in ("flips", "sensitivity")], axis=1).dropna()
     mean, slope = float(used["flips"].mean()), fit.coefficients["sensitivity"]
     scale = (mean - forced) / mean
@@ -137,10 +148,16 @@ def pilot_effect(flips: pd.DataFrame) -> tuple[Effect, tuple[str, ...]]:
         f"The pilot's effect could be anywhere from {slope.low * scale:.3f} to "
         f"{slope.high * scale:.3f} (95% interval). Plan for the smallest that would matter."
     )
-    return Effect(slope.estimate * scale, mean, float(within.std()), *sds, forced), (
-        *fit.notes,
-        note,
-    )
+    found = (slope.estimate * scale, mean, float(within.std()), *sds, forced)
+    effect = Effect(**dict(zip(vars(Effect()), found, strict=True)) | given)
+    return effect, tuple(dict.fromkeys([*notes, *fit.notes, note]))
+
+
+def given_for(part: type[Effect | Layout | Prices], options: Mapping[str, Any]) -> dict[str, Any]:
+    """Of flat options, those that set one of this part's fields."""
+    return {
+        one.name: options[one.name] for one in fields(part) if options.get(one.name) is not None
+    }
 
 
 def plan_study(
@@ -158,6 +175,7 @@ def plan_study(
     _within("The seed", seed, 0)
     for people in annotators:
         _within("The number of annotators", people, 3, _MOST_ROWS // layout.per_participant)
+        require_feasible({"annotator": people, "item": layout.pool(people)})
     responses = {"flips - 1": 1, "flips": 0} if effect.forced else {"flips": 0}
     sizes = []
     for people in sorted(set(annotators)):

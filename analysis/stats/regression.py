@@ -15,6 +15,7 @@ from analysis.stats.mixed import fit_mixed, reduced_log_likelihood
 from analysis.stats.paper import PAPER_FORMULA, paper_model
 from analysis.stats.results import Coefficient, Fit, LikelihoodRatio
 from analysis.stats.rows import complete_rows, select_rows, split_pooled
+from analysis.stats.suspects import suspicions
 
 __all__ = ["FAMILIES", "PAPER_FORMULA", "AnalysisError", "regress"]
 
@@ -59,6 +60,7 @@ def regress(
     # Trial steps may overflow. What is reported is checked to be finite.
     with np.errstate(all="ignore"):
         design = build_design(texts, model, family, reference)
+        notes += suspicions(selection.frame, texts, model)
         check_estimable(design, family)
         basis, triangle = orthogonalise(design.matrix)
         estimates = _fit(design, basis, family)

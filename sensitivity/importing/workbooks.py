@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import datetime, time
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 from xml.etree.ElementTree import iterparse
 
 from sensitivity.importing.headers import MAX_TITLE_ROWS, build_table, named_header
@@ -92,11 +92,11 @@ def _open(data: bytes, *, results: bool) -> Any:
     from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
     class Reader(ExcelReader):
-        def read_strings(self) -> None:
+        def read_strings(self: Any) -> None:
             if part := self.package.find(SHARED_STRINGS):
                 for _, node in iterparse(self.archive.open(part.PartName[1:])):
                     if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                        self.shared_strings.append(Text.from_tree(node).content)
+                        self.shared_strings.append(cast(Any, Text).from_tree(node).content)
                         node.clear()
 
     reader = Reader(io.BytesIO(data), read_only=True, data_only=results)

@@ -2,7 +2,8 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -17,7 +18,8 @@ from sensitivity.importing.vocabulary import Vocabulary
 _SAMPLE_ROWS = 1_000
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True)
+class Rows:
     index: "pd.Index[Any]"
     texts: list[Any]
     """Strings or pairs of them, unless a cell holds something else."""

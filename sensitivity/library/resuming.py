@@ -38,7 +38,7 @@ class Progress:
                     file.write(_line(setup))
                     return
                 self._require_same(first, setup)
-                end, checked = file.tell(), []
+                end, checked = file.tell(), list[tuple[Text, TextEstimate]]()
                 # A line without its end was being written when the program stopped.
                 for number, line in enumerate(iter(file.readline, b""), 2):
                     if line.endswith(b"\n"):

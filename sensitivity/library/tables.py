@@ -52,7 +52,7 @@ def sensitivity_table(
     from sensitivity.library.frames import respelt, rows_of
 
     definition = None if task is None else named_task(task)
-    rows = rows_of(data, (text, text_pair, label), pair=definition and definition.is_pair)
+    rows = rows_of(data, (text, text_pair, label), pair=definition.is_pair if definition else None)
     parsed = [_parsed(one, definition) for one in rows.texts]
     texts = list(dict.fromkeys(one for one in parsed if isinstance(one, Text)))
     loaded = load(texts, definition, **options)

@@ -1,6 +1,6 @@
 import json
 from argparse import ArgumentParser
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -59,11 +59,14 @@ class Command(FlipwiseCommand):
     def handle(self, *, figure: Path | None, simulations: int, **options: Any) -> None:
         if figure:
             check_output(figure, ".svg", ".pdf", ".html")
-        effect, notes = Effect(), tuple[str, ...]()
+        typed, notes = power.given_for(Effect, options), tuple[str, ...]()
         if options["pilot"]:
             pilot = read_frame(options["pilot"], options.get("encoding"), self.say)
-            effect, notes = power.pilot_effect(pilot)
-        effect, layout, prices = (_given(part, options) for part in (effect, Layout(), Prices()))
+            effect, notes = power.pilot_effect(pilot, **typed)
+        else:
+            effect = Effect(**typed)
+        layout = Layout(**power.given_for(Layout, options))
+        prices = Prices(**power.given_for(Prices, options))
         sizes = options["annotators"] or power.DEFAULT_SIZES
         with tqdm(total=len(set(sizes)) * simulations, disable=None, leave=False) as bar:
             seed = options["seed"]
@@ -86,9 +89,3 @@ class Command(FlipwiseCommand):
 
 def _flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
-
-
-def _given(defaults: Any, options: dict[str, Any]) -> Any:
-    """The dataclass, with the fields that the command line sets."""
-    names = [field.name for field in fields(defaults)]
-    return replace(defaults, **{name: options[name] for name in names if options[name] is not None})

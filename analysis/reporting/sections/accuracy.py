@@ -40,8 +40,7 @@ def section(evidence: Evidence, main: Attempt) -> Section:
         )
         return Section(TITLE, [], needs)
     blocks: list[Block] = []
-    task_models = {TASK_MODEL, *(run.get("task_model") for run in evidence.data.runs.values())}
-    if own := [model for model in answers["model"].unique() if model in task_models]:
+    if own := evidence.own_models:
         which = "the task model" if own == [TASK_MODEL] else f"{listed(own)} as the task model"
         caution = (
             f"Sensitivity was measured with {which}. A model tends to err "

@@ -52,6 +52,8 @@ def section(evidence: Evidence, main: Attempt) -> Section:
             TITLE, blocks, "This needs finished items from a flip study, or imported rewrites."
         )
     fit, options = main.fit, evidence.data.options
+    if not (fit or options.formula or evidence.has_estimates or evidence.flips.frame.empty):
+        return Section(TITLE, blocks, "This needs a run that has estimated the study's sentences.")
     answer = verdict(fit) if fit else f"The regression cannot be fitted. {main.problem}"
     if not fit:
         blocks += [*map(Caution, evidence.flips.notes), *_figures(evidence)]
@@ -59,7 +61,7 @@ def section(evidence: Evidence, main: Attempt) -> Section:
         blocks += _details(fit, "The regression")
         return Section("What does the regression show?", blocks, answer, fit.simulated)
     else:
-        further = _further_flips(evidence, fit)
+        further = further_flips(evidence, fit)
         blocks += [*_details(fit, "The regression"), *_beside_published(fit, further.fit)]
         blocks += _figures(evidence)
         if further.fit or further.problem:
@@ -160,7 +162,8 @@ def _aside(result: Attempt) -> list[Block]:
     return [Finding(verdict(result.fit)), *_details(result.fit, "The same regression")]
 
 
-def _further_flips(evidence: Evidence, fit: Fit) -> Attempt:
+def further_flips(evidence: Evidence, fit: Fit) -> Attempt:
+    """The same model of the flips that were not forced, where the first one was."""
     model = parse(fit.formula)
     if model.response != Variable("flips") or (rows := forced_rows(evidence.flips.frame)).empty:
         return Attempt(None)

@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from analysis.reporting.document import Block, Download, Section
 from analysis.reporting.evidence import Evidence, typed
-from analysis.reporting.sections import waves
+from analysis.reporting.sections import participants, waves
 from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import CITATION, PAPER, count, listed
 from analysis.stats.columns import flags
@@ -21,11 +21,15 @@ _FAMILIES = {
     "gaussian": "linear",
 }
 _OUTCOMES = {
-    "flips": "A saved rewrite counted as a flip unless the researchers rejected or excluded it. "
-    "No model or judge had to confirm that it changed the label.",
-    "model_flips": "A rewrite counted if it changed the task model's label.",
-    "confirmed_flips": "A rewrite counted if other people, labelling it blind, confirmed the flip.",
+    "flips": "Each rewrite in a finished answer counted as a flip, unless we rejected or "
+    "excluded it. No model or judge had to confirm that it changed the label.",
+    "model_flips": "A rewrite counted only if the task model gave it a label that was asked for.",
+    "confirmed_flips": "A rewrite counted only if other people, labelling it blind, confirmed it.",
 }
+_IMPORTED = (
+    "An imported rewrite did not count if its file gave it no other label, and of those that "
+    "overlap we counted the largest disjoint set."
+)
 
 
 def refit_script() -> str:
@@ -34,7 +38,9 @@ def refit_script() -> str:
 
 
 def section(evidence: Evidence, fit: Fit | None) -> Section:
-    sentences = [*_people(evidence), *waves.sentences(evidence)]
+    studies = evidence.data.studies.items()
+    sentences = [one for name, facts in studies for one in participants.sentences(name, facts)]
+    sentences += [*_people(evidence), *waves.sentences(evidence)]
     sentences += [*_estimates(evidence), *_model(evidence, fit)]
     if len(evidence.answers):
         models = listed(evidence.answers["model"].unique())
@@ -79,14 +85,22 @@ def _people(evidence: Evidence) -> list[str]:
 
 
 def _estimates(evidence: Evidence) -> list[str]:
+    if not evidence.has_estimates:
+        return []
     sentences = [f"Sensitivity is the block sensitivity of {PAPER}."]
-    settings = {str(run): values for run, values in evidence.data.runs.items()}
     for (task, run), rows in evidence.chosen.groupby(["task", "run"], sort=False):
-        values = settings.get(str(run), {})
-        named = ("sampler", "task_model", "scout", "preset", "seed")
-        how = listed(f"{name.replace('_', ' ')} {values[name]}" for name in named if name in values)
+        values, size = evidence.settings(run), count(len(rows), "sentence")
+        if values.get("preset") == "imported":
+            sentences.append(f"For {task} it was computed elsewhere, and imported for {size}.")
+            continue
+        how = listed(
+            f"{name.replace('_', ' ')} {values[name]}"
+            + (f" (revision {found[:7]})" if (found := values.get(f"{name}_revision")) else "")
+            for name in ("sampler", "task_model", "scout", "preset", "seed")
+            if name in values
+        )
         sentences.append(
-            f"For {task} it was estimated on {count(len(rows), 'sentence')} in run {run}"
+            f"For {task} it was estimated on {size} in run {run}"
             + (f", with {how}." if how else ".")
         )
     if evidence.measure == "confirmed":
@@ -100,8 +114,10 @@ def _model(evidence: Evidence, fit: Fit | None) -> list[str]:
     how = "maximum likelihood" + (" with the Laplace approximation" if fit.groups else "")
     tests = "t tests" if fit.family == "gaussian" else "Wald tests"
     outcome = _OUTCOMES.get(parse(fit.formula).response.column)
+    studies = evidence.data.studies.values()  # nobody knows how the counts in a file were made
     return [
-        *([outcome] if outcome else []),
+        *([outcome] if outcome and studies else []),
+        *([_IMPORTED] if outcome and any(facts["imported"] for facts in studies) else []),
         f"We fitted the {_FAMILIES[fit.family]} regression {fit.formula} to "
         f"{count(fit.rows, 'row')} by {how}, and give two-sided {tests} with 95% intervals.",
         *([] if fit.rows < len(evidence.data.flips) else ["No row was excluded."]),

@@ -21,6 +21,12 @@ TITLE = "In the same places?"
 
 def section(evidence: Evidence) -> Section:
     marked = _marked(evidence)
+    if not marked and evidence.chosen["item"].isin(evidence.rewrites.frame.get("item", [])).any():
+        return Section(
+            TITLE,
+            [],
+            "This needs a run's figures for single words, which imported sensitivities lack.",
+        )
     if not marked:
         return Section(TITLE, [], "This needs rewrites of sentences that a run has estimated.")
     places = compare_places(marked)
@@ -31,7 +37,7 @@ def section(evidence: Evidence) -> Section:
     }
     found = {name: result for name, result in measures.items() if result}
     if not found:
-        return Section(TITLE, [], "The model marks no word above another in these sentences.")
+        return Section(TITLE, [], "In each sentence, the model or people treat all words alike.")
     name, lead = next(iter(found.items()))
     verdict = "People change" if lead.p < LEVEL else "There is no clear sign that people change"
     answer = (
@@ -75,9 +81,12 @@ def _marked(evidence: Evidence) -> list[Marked]:
     marked = []
     for item, by_word, blocks in evidence.chosen[["item", "word_sensitivity", "blocks"]].to_numpy():
         words = np.array(by_word or [0] * int(lengths.get(item, 0)), dtype=float)
-        if item not in rewrites or not len(words):
+        if item not in rewrites or not len(words) or not (by_word or blocks):
             continue
         if any(index >= len(words) for subset in (*blocks, *rewrites[item]) for index in subset):
             raise AnalysisError(f"Item {item} has {len(words)} words, but a subset goes past them.")
+        words[~np.isin(np.arange(len(words)), evidence.editable.get(item, range(len(words))))] = (
+            np.nan
+        )
         marked.append(Marked(words, blocks, rewrites[item]))
     return marked

@@ -12,6 +12,7 @@ from analysis.reporting.wording import count, interval, listed, number, r_clause
 from analysis.stats.runs import RunComparison, compare_runs
 
 TITLE = "Does it depend on the set-up?"
+_NO_SETTINGS = ("file", "sentences")
 
 
 def section(evidence: Evidence) -> Section:
@@ -72,10 +73,15 @@ def _answer(pairs: dict[tuple[str, str], RunComparison]) -> str:
     return f"{lead}. From one to the other the mean changes by {shift}."
 
 
+def differences(evidence: Evidence, first: object, second: object) -> list[str] | None:
+    """The settings in which two runs differ. None if that is not recorded."""
+    one, other = evidence.settings(first), evidence.settings(second)
+    if not (one and other):
+        return None
+    names = [name for name in one | other if name not in _NO_SETTINGS]
+    return [name.replace("_", " ") for name in names if one.get(name) != other.get(name)]
+
+
 def _differences(evidence: Evidence, first: str, second: str) -> str:
-    settings = {str(run): values for run, values in evidence.data.runs.items()}
-    if first not in settings or second not in settings:
-        return "not recorded"
-    one, other = settings[first], settings[second]
-    differing = [name.replace("_", " ") for name in one | other if one.get(name) != other.get(name)]
-    return listed(differing) or "nothing"
+    differing = differences(evidence, first, second)
+    return "not recorded" if differing is None else listed(differing) or "nothing recorded"

@@ -40,7 +40,7 @@ def first_section(flips, **options):
 
 
 def test_every_section_finds_the_effect_that_was_put_in(document):
-    flips, places, accuracy, inputs, setups, methods = document.sections
+    flips, places, accuracy, _, inputs, setups, *_, methods = document.sections
     assert flips.answer.startswith("Higher sensitivity goes with more flips:")
     assert "more flips beyond the first" in texts(flips, Finding)
     assert "Under-dispersion" in texts(flips, Caution)
@@ -102,8 +102,8 @@ def test_tasks_are_compared_once_there_are_four():
 
 def test_empty_sections_say_what_would_fill_them():
     document = build_report(ReportData())
-    assert all(section.answer.startswith("This needs") for section in document.sections[:5])
-    assert document.as_html().count('class="empty"') == 5
+    assert all(section.answer.startswith("This needs") for section in document.sections[:-1])
+    assert document.as_html().count('class="empty"') == 8
 
 
 def test_tiny_samples_and_separation_are_explained(data):

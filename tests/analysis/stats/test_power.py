@@ -55,3 +55,13 @@ def test_cost_has_pay_the_capped_bonus_and_the_fee():
 def test_an_impossible_plan_is_refused(make, message):
     with pytest.raises(AnalysisError, match=message):
         make()
+
+
+def test_one_rejected_rewrite_hardly_changes_a_pilots_effect():
+    study = simulate_study(Effect(0.15), Layout(), 12, np.random.default_rng(0))
+    before = pilot_effect(study)[0]
+    study.loc[study["flips"].idxmin(), ["flips", "forced"]] = 0, False
+    after, notes = pilot_effect(study)
+    assert vars(after) == pytest.approx(vars(before), abs=0.02)
+    assert "Counts without a forced first flip, which were left out: 1." in notes
+    assert vars(pilot_effect(study, slope=0.01)[0]) == vars(after) | {"slope": 0.01}

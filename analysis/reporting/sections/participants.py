@@ -1,0 +1,101 @@
+"""The methods paragraph's sentences on recruitment, pay, time and review."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from babel import Locale
+
+from analysis.reporting.wording import count, listed, number
+
+Facts = Mapping[str, Any]
+"""One study's, from `ReportData.studies`."""
+_BONUS_FOR = {"all": "rewrite", "accepted": "accepted rewrite", "confirmed": "confirmed rewrite"}
+
+
+def sentences(name: str, facts: Facts) -> Iterator[str]:
+    if facts["imported"]:
+        yield f"The rewrites of {name} were collected elsewhere and imported."
+    elif facts["stages"]:
+        yield from (*_recruitment(name, facts), *_pay(facts), *_time(facts))
+    else:
+        return
+    yield from _review(facts)
+
+
+def _people(n: int) -> str:
+    return "1 person" if n == 1 else f"{n:,} people"
+
+
+def _recruitment(name: str, facts: Facts) -> Iterator[str]:
+    admitted, first, last = sum(facts["stages"].values()), facts["dates"][0], facts["dates"][-1]
+    when = f"on {first}" if first == last else f"from {first} to {last}"
+    how = f"through {facts['recruiter']}" if facts["recruiter"] else "anonymously, through a link"
+    yield (
+        f"The study {name} admitted {_people(admitted)} {how} {when}, with its pages in "
+        f"{listed(map(_language, facts['languages']))}."
+    )
+    if facts["unqualified"]:
+        yield f"Screening questions turned away another {facts['unqualified']:,}."
+    if facts["erased"]:
+        yield f"The data of another {_people(facts['erased'])} were erased."
+    if consented := facts["consented"]:
+        who = "All" if consented == admitted else f"Of those admitted, {consented:,}"
+        yield f"{who} agreed to a consent text."
+    if screened := facts["stages"].get("screened_out"):
+        yield f"Failed attention checks ended the study for {_people(screened)}."
+
+
+def _language(code: str) -> str:
+    return str(Locale("en").languages.get(code.partition("-")[0].lower(), code))
+
+
+def _pay(facts: Facts) -> Iterator[str]:
+    def offer(pay: Facts) -> str:
+        bonus = (
+            f"{pay['bonus']} for each {_BONUS_FOR[pay['bonus_for']]} of a sentence after the "
+            f"first, up to {pay['bonus_cap']}"
+        )
+        parts = [pay["reward"] and f"{pay['reward']} for a whole set", pay["bonus"] and bonus]
+        return " and ".join(filter(None, parts)) or "no pay"
+
+    offers = list(dict.fromkeys(map(offer, facts["pay"])))
+    changed = "Depending on the study's version, they" if len(offers) > 1 else "They"
+    yield f"{changed} were offered {'; or '.join(offers)}."
+
+
+def _time(facts: Facts) -> Iterator[str]:
+    if not (finished := facts["stages"].get("finished")):
+        yield "Nobody has finished."
+        return
+    minutes = number(facts["median_minutes"], 1)
+    yield f"The {_people(finished)} who finished took a median of {minutes} minutes."
+    if facts["hourly"]:
+        yield (
+            f"Their median earnings so far are {facts['median_earned']}, which over the median "
+            f"time is {facts['hourly']} an hour."
+        )
+
+
+def _review(facts: Facts) -> Iterator[str]:
+    people, rewrites = facts["people"], facts["rewrites"]
+    left_out = [
+        f"{how} {_people(people[how])}" for how in ("rejected", "excluded") if how in people
+    ]
+    if left_out:
+        yield f"We {listed(left_out)}, and left out their work."
+    else:
+        yield "We rejected and excluded nobody."
+    if facts.get("withdrew"):
+        yield f"We also left out the work of {_people(facts['withdrew'])} who withdrew."
+    total = count(sum(rewrites.values()), "rewrite")
+    if decided := [
+        f"{how} {rewrites[how]:,}"
+        for how in ("accepted", "rejected", "excluded")
+        if how in rewrites
+    ]:
+        yield f"Of the {total} in the answers that we kept, we {listed(decided)}."
+    elif rewrites:
+        yield f"We made no decision on any single one of the {total} in the answers that we kept."
+    if judged := sum(facts["verdicts"].values()):
+        confirmed = facts["verdicts"].get("confirmed", 0)
+        yield f"Other people labelled {judged:,} of these, and confirmed {confirmed:,} as flips."

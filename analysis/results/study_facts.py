@@ -1,0 +1,65 @@
+"""Who took part in a study, on what terms, and what became of their work."""
+
+from collections import Counter
+from statistics import median
+from typing import Any
+
+from django.db.models import Count
+
+from annotate.models import Item, Participant, Pool, Review, Rewrite, Study
+from annotate.models.people import counted
+from annotate.models.terms import Terms
+from annotate.pay import earnings
+from annotate.quality.verdicts import verdicts
+
+
+def facts_of(study: Study) -> dict[str, Any]:
+    """For `ReportData.studies`. They are about real people, and have no single person's pay."""
+    work = Rewrite.objects.filter(
+        counted("assignment__participant__"),
+        assignment__participant__study=study,
+        assignment__participant__pool=Pool.REAL,
+        assignment__item__role=Item.Role.MAIN,
+        assignment__finished_at__isnull=False,
+        withdrawn_at=None,
+    )
+    judged = verdicts(study)
+    ours = work.values_list("pk", flat=True) if judged else ()
+    facts = {
+        "imported": study.imported,
+        "rewrites": dict(work.order_by().values_list("review").annotate(Count("pk"))),
+        "verdicts": dict(Counter(str(judged[pk]) for pk in ours if pk in judged)),
+    }
+    if study.imported:
+        people = study.participants.values_list("review", flat=True)
+        return facts | {"people": dict(Counter(people))}
+    accounts = earnings.accounts(study)
+    came = [one.participant for one in accounts]
+    admitted = [one for one in came if one.stage != Participant.Stage.UNQUALIFIED]
+    terms = [one.terms for one in admitted]
+    finished = [
+        one.earned for one in accounts if one.participant.stage == Participant.Stage.FINISHED
+    ]
+    totals = earnings.totals(study, accounts)
+    return facts | {
+        "recruiter": "Prolific" if study.on_prolific else study.recruiter,
+        "dates": sorted({f"{one.arrived_at:%Y-%m-%d}" for one in admitted}),
+        "unqualified": len(came) - len(admitted),
+        "erased": study.erasures.count(),
+        "consented": sum(one.consent_id is not None for one in admitted),
+        "stages": dict(Counter(str(one.stage) for one in admitted)),
+        "people": dict(Counter(str(one.review) for one in admitted)),
+        "withdrew": sum(one.withdrew and one.review == Review.PENDING for one in admitted),
+        "languages": sorted({one.language or "en" for one in terms}),
+        "pay": list({str(pay): pay for pay in map(_pay, terms)}.values()),
+        "median_minutes": totals.median_minutes,
+        "median_earned": study.money(median(finished)) if any(finished) else None,
+        "hourly": study.money(totals.hourly) if totals.hourly else None,
+    }
+
+
+def _pay(terms: Terms) -> dict[str, Any]:
+    amounts = {name: getattr(terms, name) for name in ("reward", "bonus", "bonus_cap")}
+    return {name: terms.money(amount) if amount else None for name, amount in amounts.items()} | {
+        "bonus_for": str(terms.bonus_for)
+    }

@@ -1,0 +1,50 @@
+"""How much of the spread of the items' mean counts would show again with other people."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.intervals import Interval
+
+_RESAMPLES = 400
+_FEWEST_ITEMS = 5
+
+
+def mean_reliability(counts: pd.Series, items: pd.Series, people: pd.Series) -> Interval | None:
+    """The items' true variance over that of their means, with a bootstrap interval over items.
+
+    Where everyone did every item, this is Cronbach's alpha. A missing person is a new one.
+    None unless some items have two counts, and their means differ.
+    """
+    y, item = counts.to_numpy(dtype=float), pd.factorize(items)[0]
+    person = pd.factorize(people)[0]
+    person = np.where(person < 0, person.max(initial=0) + 1 + np.arange(len(y)), person)
+    sizes = np.bincount(item)
+    if (sizes > 1).sum() < _FEWEST_ITEMS or np.isnan(value := _reliability(y, item, person)):
+        return None
+    order, starts = np.argsort(item, kind="stable"), np.cumsum(sizes) - sizes
+    rng, resampled = np.random.default_rng(0), []
+    for _ in range(_RESAMPLES):
+        drawn = rng.integers(len(sizes), size=len(sizes))
+        new = np.repeat(np.arange(len(drawn)), sizes[drawn])
+        within = np.arange(len(new)) - np.searchsorted(new, new)
+        rows = order[starts[drawn][new] + within]
+        resampled.append(_reliability(y[rows], new, person[rows]))
+    return Interval(value, *np.nanquantile(resampled, [0.025, 0.975]).tolist())
+
+
+def _reliability(y: np.ndarray, item: np.ndarray, person: np.ndarray) -> float:
+    """Two people differ more on two items than on one, by just the variance of the items."""
+    same_item, same_person = _pairs(y, item), _pairs(y, person)
+    same_both = _pairs(y, np.unique(item * (person.max() + 1) + person, return_inverse=True)[1])
+    on_one = same_item - same_both
+    on_two = _pairs(y, np.zeros_like(item)) - same_item - same_person + same_both
+    spread = np.var(np.bincount(item, y) / np.bincount(item), ddof=1)
+    if not (on_one[1] and on_two[1] and spread > 1e-12):
+        return np.nan
+    return float(np.clip((on_two[0] / on_two[1] - on_one[0] / on_one[1]) / spread, 0, 1))
+
+
+def _pairs(y: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Over the ordered pairs of rows in one group: half their squared differences, and how many."""
+    n, sums, squares = (np.bincount(groups, weights) for weights in (None, y, y**2))
+    return np.array([(n * squares - sums**2).sum(), (n * (n - 1)).sum()])
