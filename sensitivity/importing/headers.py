@@ -119,6 +119,8 @@ def _first_full_row(rows: Sequence[Row]) -> int:
 
 def _is_header(first: Row, rest: Sequence[Row], vocabulary: Vocabulary) -> bool:
     """Judge a row with no known name in it by how it differs from those below."""
+    if _is_a_frames_header(first, rest):
+        return True
     if any(map(vocabulary.is_value, first.cells)):
         return False
     below = [row.cells for row in rest[:SAMPLE_LINES] if len(row.cells) == len(first.cells)]
@@ -126,6 +128,13 @@ def _is_header(first: Row, rest: Sequence[Row], vocabulary: Vocabulary) -> bool:
         name.strip() and all(map(vocabulary.is_value, column))
         for name, column in zip(first.cells, zip(*below, strict=True), strict=False)
     )
+
+
+def _is_a_frames_header(first: Row, rest: Sequence[Row]) -> bool:
+    """pandas numbers the columns that have no name. It and R leave the row numbers without one."""
+    indexed = not first.cells[0] and bool(rest) and all(row.cells[0].isdecimal() for row in rest)
+    names = first.cells[indexed:]
+    return (indexed and all(names)) or names == tuple(map(str, range(len(names))))
 
 
 def _row_width(names: Sequence[str], rows: Sequence[Row]) -> int:

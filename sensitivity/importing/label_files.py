@@ -6,29 +6,57 @@ from sensitivity.importing import vocabulary as names
 from sensitivity.importing.columns import find_column, optional_column
 from sensitivity.importing.options import Column
 from sensitivity.importing.paths import with_column
-from sensitivity.importing.results import ReadError, Table, listing, quote
+from sensitivity.importing.results import ReadError, Row, Table, listing, quote
+from sensitivity.importing.spelling import composed
 
 _NAMES = (*(name for group in names.LABEL_NAMES for name in group), *names.SCORE_NAMES)
 
 
 def with_labels(table: Table, labels: Table) -> Table:
-    """Rows are linked by id if both files have ids, and else by position."""
+    """Rows are linked by a column that both files have, such as an id, and else by position."""
     options = table.options
     if labels.problems:
         raise ReadError(f"The label file cannot be read whole. {labels.problems[0]}")
-    own_id = optional_column(table.columns, options.id_column, names.ID_NAMES)
-    shared = [] if own_id is None else [names.name_key(table.columns[own_id]), *names.ID_NAMES]
-    their_id = optional_column(labels.columns, None, shared)
-    column = _label_column(labels, options.label_column, their_id)
-    if own_id is None or their_id is None:
+    own_key, their_key = _link(table, labels)
+    column = _label_column(labels, options.label_column, their_key)
+    if own_key is None or their_key is None:
         values, notice = _by_position(table, labels, column)
     else:
-        values, notice = _by_id(table, labels, column, own_id, their_id)
+        values, notice = _by_key(table, labels, column, own_key, their_key)
     name = labels.columns[column] if len(labels.columns) > 1 else "label"
     columns = tuple(f"{one} (replaced)" if one == name else one for one in table.columns)
     options = replace(options, label_column="" if options.label_column == "" else name)
     joined = with_column(replace(table, columns=columns, options=options), name, values)
     return joined.noting(*(f"The label file: {one}" for one in labels.notices), notice)
+
+
+def _link(table: Table, labels: Table) -> tuple[int | None, int | None]:
+    """The columns of ids, or else two that have mostly the same values, as texts would."""
+    own = optional_column(table.columns, table.options.id_column, names.ID_NAMES)
+    known = [] if own is None else [names.name_key(table.columns[own])]
+    theirs = optional_column(labels.columns, None, [*known, *names.ID_NAMES])
+    if (own is not None and theirs is not None) or len(labels.columns) == 1:
+        return own, theirs
+    ours = [{_key(row, index) for row in table.rows} for index in range(len(table.columns))]
+    best, least = (own, theirs), len(labels.rows) / 2
+    for index, name in enumerate(labels.columns):
+        values = {_key(row, index) for row in labels.rows}
+        for other, found in enumerate(ours):
+            # Row numbers without a heading say nothing about ids.
+            is_telling = name != "column 1" or table.columns[other] == name
+            is_key = len(values) == len(labels.rows) or name == table.columns[other]
+            if (
+                is_telling
+                and is_key
+                and names.name_key(name) not in _NAMES
+                and len(values & found) > least
+            ):
+                best, least = (other, index), len(values & found)
+    return best
+
+
+def _key(row: Row, column: int) -> str:
+    return composed([row.cells[column].strip()])[0]
 
 
 def _label_column(labels: Table, wish: Column | None, id_column: int | None) -> int:
@@ -58,17 +86,17 @@ def _by_position(table: Table, labels: Table, column: int) -> tuple[list[str], s
     return found, "The labels were linked to the texts by their order."
 
 
-def _by_id(
+def _by_key(
     table: Table, labels: Table, column: int, own_id: int, their_id: int
 ) -> tuple[list[str], str]:
     values: dict[str, str] = {}
     for row in labels.rows:
-        key, label = row.cells[their_id].strip(), row.cells[column].strip()
+        key, label = _key(row, their_id), row.cells[column].strip()
         if not key or values.setdefault(key, label) != label:
-            cause = f"gives the id {quote(key)} a second label" if key else "has no id"
+            cause = f"gives {quote(key)} a second label" if key else "names no text"
             raise ReadError(f"Line {row.line} of the label file {cause}.")
-    ids = [row.cells[own_id].strip() for row in table.rows]
+    ids = [_key(row, own_id) for row in table.rows]
     notice = f"The labels were linked to the texts by {quote(labels.columns[their_id])}."
     if spare := values.keys() - set(ids):
-        notice += f" No text has these of its ids: {listing([*map(quote, sorted(spare))])}."
+        notice += f" These belong to no text: {listing([*map(quote, sorted(spare))])}."
     return [values.get(key, "") for key in ids], notice

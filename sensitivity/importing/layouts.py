@@ -101,8 +101,10 @@ def _argilla_table(record: Exported) -> Iterator[Vote]:
 
 
 def _mturk(row: Exported) -> Iterator[Vote]:
+    """It writes {} for a field that was left empty. A requester fills in Reject to upload it."""
+    rejected = row["AssignmentStatus"] == "Rejected" or row.get("Reject")
     for name in (name for name in row if name.startswith("Answer.")):
-        yield Vote(name, [] if row["AssignmentStatus"] == "Rejected" else as_list(row[name]))
+        yield Vote(name, [] if rejected or row[name] == "{}" else as_list(row[name]))
 
 
 LAYOUTS = {
@@ -110,7 +112,7 @@ LAYOUTS = {
     "label-studio-table": Layout(
         "Label Studio", {"annotation_id", "annotator", "lead_time"}, _label_studio_table, "", "id"
     ),
-    "doccano": Layout("doccano", {"label", "Comments"}, _doccano),
+    "doccano": Layout("doccano", {"label", "Comments"}, _doccano, "", "id"),
     "prodigy": Layout("Prodigy", {"answer", "_input_hash"}, _prodigy, "", "_input_hash"),
     "spacy": Layout("spaCy", {"text", "cats"}, _spacy),
     "argilla": Layout("Argilla", {"fields", "responses"}, _argilla, "fields."),

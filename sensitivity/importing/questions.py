@@ -29,6 +29,7 @@ from sensitivity.importing.sentences import read_sentences
 from sensitivity.importing.vocabulary import SCORE_NAMES, name_key
 
 _COMPARISON = re.compile(r"%([^%]+)%\s*\)\s*([<>])\s*\([^%()]*%([^%]+)%")
+_RUN = re.compile(r"(\d{1,4})-(\d{1,4})")
 _NEAR = 3
 """A head further away than this is only "far"."""
 
@@ -94,10 +95,11 @@ def _with_scores(reading: Reading, given: ReadOptions, scale: Scale, halves: lis
             return reading
         column = named[0]
 
+    if column in reading.options.columns:
+        raise ReadError(f"The column {quote(column)} cannot be the score and something else.")
+
     def scored(record: Record) -> Record:
-        if column not in record.extra:
-            raise ReadError(f"The column {quote(column)} cannot be the score and something else.")
-        value = record.extra[column]
+        value = record.extra.get(column)
         if not (cell := "" if value is None else str(value).strip()):
             return record
         if not (is_number(cell) and scale.low <= (score := float(label_key(cell))) <= scale.high):
@@ -111,6 +113,11 @@ def _with_scores(reading: Reading, given: ReadOptions, scale: Scale, halves: lis
 def _marked(shape: Shape, record: Record) -> Record:
     if isinstance(target := record.extra.get("target"), dict):
         text = replace(record.text, marks=_target_spans(target, record.text))
+    elif runs := _RUN.findall(str(record.extra.get("marks", ""))):  # as in our own tables
+        text = replace(record.text, marks=tuple((int(one), int(last) + 1) for one, last in runs))
+        ends = [end for mark in text.marks for end in mark]
+        if ends != sorted(ends) or ends[-1] > len(text) or len(set(ends)) <= len(runs):
+            raise _BadRow("The column marks does not fit the words of the text.")
     else:
         text = Text.parse_typed(*record.text.strings)
     if misfit := shape.misfit(text):

@@ -37,6 +37,7 @@ from sensitivity.importing.spelling import composed
 from sensitivity.importing.tables import read_table
 from sensitivity.importing.tool_exports import as_plain_table
 from sensitivity.importing.vocabulary import COLUMN_NAMES, Vocabulary, name_key
+from sensitivity.importing.writers import restored_extra
 
 __all__ = ["MAX_FILE_BYTES", "Problem", "ReadError", "Reading", "Record", "read_sentences"]
 
@@ -94,6 +95,7 @@ def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: boo
             problems.append(Problem(row.line, why_unknown(value, labels)))
             continue
         typed = row.values or {}
+        extra = {name: typed.get(name, row.cells[index]) for index, name in others.items()}
         segments = (_segment(row, index, segmented) for index in roles.texts)
         records.append(
             Record(
@@ -102,7 +104,7 @@ def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: boo
                 label=mapping.get(value) or None,
                 source_id=_cell(row, roles.source_id),
                 split=_cell(row, roles.split),
-                extra={name: typed.get(name, row.cells[index]) for index, name in others.items()},
+                extra=restored_extra(table.columns, extra),
             )
         )
 

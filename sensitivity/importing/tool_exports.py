@@ -10,7 +10,7 @@ from sensitivity.importing.labels import several_labels
 from sensitivity.importing.layouts import LAYOUTS, NO_LAYOUT, Layout, Unreadable, Vote
 from sensitivity.importing.paths import paths_of, with_column, with_paths
 from sensitivity.importing.results import Problem, ReadError, Row, Table, listing, offering, quote
-from sensitivity.importing.vocabulary import LABEL_NAMES, Vocabulary, name_key
+from sensitivity.importing.vocabulary import Vocabulary, name_key
 
 _Votes = dict[int, list[Vote]]
 """By line."""
@@ -26,7 +26,7 @@ def as_plain_table(table: Table, *, pair: bool | None) -> Table:
     if given.label_column == "" or given.label_file:
         return table
     votes, problems = _votes(table, layout)
-    if not (question := _question(table, votes)):
+    if not (question := _question(table, votes, name)):
         if problems and not given.label_column:
             raise ReadError(f"This looks like an export of {layout.tool}. {problems[0]}")
         return table
@@ -115,7 +115,7 @@ def _votes(table: Table, layout: Layout) -> tuple[_Votes, list[Problem]]:
     return votes, problems
 
 
-def _question(table: Table, votes: _Votes) -> str | None:
+def _question(table: Table, votes: _Votes, name: str) -> str | None:
     """None if the label is to come from a column that holds no answers."""
     options = table.options
     asked = dict.fromkeys(one.question for cast in votes.values() for one in cast)
@@ -124,11 +124,14 @@ def _question(table: Table, votes: _Votes) -> str | None:
         numbered = dict(zip(map(str, range(1, len(table.columns) + 1)), table.columns, strict=True))
         keys = name_key(numbered.get(str(wish), str(wish)))
         return next((one for one in found if name_key(one) == keys), None)
-    known = {name for group in LABEL_NAMES for name in group}
-    found = [one for one in found if known & set(map(name_key, one.split(".")))] or found
     if len(found) > 1:
+        merging = f" Also choose the layout {name}, to merge the answers about each text." * bool(
+            LAYOUTS[name].same_text
+        )
         with offering(tuple(found)):
-            raise ReadError(f"Choose the label column: {listing([*map(quote, found)], 20)}.")
+            raise ReadError(
+                f"Choose the label column: {listing([*map(quote, found)], 20)}.{merging}"
+            )
     return found[0] if found else None
 
 

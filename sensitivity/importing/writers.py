@@ -1,12 +1,16 @@
 """The tables of two writers whose habits are known, so that nothing about them is guessed."""
 
+import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from sensitivity.importing.decoding import split_lines
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.results import Table, listing
+from sensitivity.importing.values import is_storable
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠\t\r\n")
 _OWN_HEADERS = (
@@ -16,6 +20,7 @@ _OWN_HEADERS = (
     *("study,version,change,", "recruiter_id,annotator,"),
 )
 """How each table that Flipwise writes begins."""
+_SENTENCES = "item,text,text_pair,label,length,source_id,split,extra,score,marks"
 _R_NAME = r'"[^"\r\n]*"'
 _R_HEADER = re.compile(rf"{_R_NAME}(?:([,;\t ]){_R_NAME}(?:\1{_R_NAME})*+)?[\r\n]+")
 _DOUBLED, _BACKSLASHED = r'"(?:[^"]|"")*+"', r'"(?:\\"|[^"])*+"'
@@ -42,6 +47,19 @@ def without_apostrophes(table: Table) -> Table:
         notice = "The apostrophes that Flipwise puts before a cell for Excel were taken off"
         return replace(table, rows=rows).noting(f"{notice} (lines {listing(lines)}).")
     return table
+
+
+def restored_extra(columns: Sequence[str], extra: dict[str, Any]) -> dict[str, Any]:
+    """The `sentences` table has a row's extra data in one cell. Other rows stay as they are."""
+    if ",".join(columns).startswith(_SENTENCES):
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            own = {name: extra[name] for name in ("score", "marks") if extra.get(name)}
+            added = {
+                name: extra[name] for name in columns[_SENTENCES.count(",") + 1 :] if name in extra
+            }
+            if is_storable(found := json.loads(extra["extra"] or "{}") | own | added):
+                return dict(found)
+    return extra
 
 
 def from_r(

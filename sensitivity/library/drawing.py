@@ -5,6 +5,8 @@ from html import escape
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
+import regex
+
 from sensitivity.engine.results import Block
 from sensitivity.engine.text import Segment
 
@@ -12,6 +14,8 @@ if TYPE_CHECKING:
     from sensitivity.library.estimates import TextEstimate
 
 _FLIPS_SHOWN = 3
+_CONTROL = regex.compile(r"[\p{Cc}\u202d\u202e]")
+"""A terminal would obey these."""
 _NO_BLOCKS = "No change to any words moved the model."
 
 
@@ -26,7 +30,8 @@ def as_text(estimate: "TextEstimate") -> str:
     lines = [_written(estimate, lambda _, word: word, str), _summary(estimate)]
     for block, figures, flips in _blocks(estimate):
         lines += [f"- [{block.text}] {figures}", *(f"    {text} → {to}" for text, to in flips)]
-    return "\n".join(lines if len(lines) > 2 else [*lines, _NO_BLOCKS])
+    lines += [_NO_BLOCKS] * (len(lines) == 2)
+    return "\n".join(_CONTROL.sub(lambda sign: ascii(sign[0])[1:-1], line) for line in lines)
 
 
 def as_html(estimate: "TextEstimate") -> str:

@@ -1,18 +1,19 @@
 """The texts and labels of a data frame, a series, a Hugging Face data set or a list."""
 
+import warnings
 from collections.abc import Hashable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from sensitivity.engine.errors import TextError
+from sensitivity.engine.label_names import label_key
 from sensitivity.importing.columns import choose_roles, holds_pairs
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.parquet import class_names, with_class_names
-from sensitivity.importing.results import ReadError, Row, Table
+from sensitivity.importing.results import ReadError, Row, Table, listing
 from sensitivity.importing.vocabulary import Vocabulary
 
 _SAMPLE_ROWS = 1_000
@@ -70,7 +71,18 @@ def _frame_rows(frame: pd.DataFrame, wishes: Iterable[Hashable], pair: bool | No
 def respelt(values: list[Any], labels: Mapping[str, list[str]]) -> list[Any]:
     """As the predictions are spelt, where it is certain which label a value means."""
     known = dict.fromkeys((str(value) for value in values if pd.notna(value) is True), 0)
-    with suppress(ReadError):
-        names = map_labels(known, labels, {})
-        return [names.get(str(value), value) for value in values]
-    return values
+    if not (known and labels):
+        return values
+    # Beside a 0, it cannot be the lower of two classes, and is Hugging Face's sign for none.
+    unlabelled = {"-1": ""} if {"-1", "0"} <= set(map(label_key, known)) else {}
+    try:
+        names = map_labels(known, labels, unlabelled)
+    except ReadError:
+        names = {}
+    if strange := [value for value in known if value not in names]:
+        warnings.warn(
+            f"The labels {listing(strange)} are none of the model's ({listing(labels)}), so the "
+            "columns `label` and `prediction` cannot be compared there.",
+            stacklevel=3,
+        )
+    return [(names[str(value)] or None) if str(value) in names else value for value in values]

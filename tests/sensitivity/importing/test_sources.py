@@ -97,10 +97,10 @@ def test_labels_of_their_own_follow_ids_and_never_slip():
     texts = "id,text,label\n7,so good,0\n8,so bad,0\n9,so so,0\n"
     reading = read(texts, label_file=File("b.csv", b"id,label\n8,0\n7,1\n5,1\n"))
     assert [record.label for record in reading.records] == ["positive", "negative", None]
-    assert "No text has these of its ids: '5'." in reading.notices[0]
+    assert "These belong to no text: '5'." in reading.notices[0]
     for labels, message in [
         (b"1\n0\n", "has 3 rows and the label file 2"),
-        (b"id,label\n7,0\n7,1\n", "Line 3 of the label file gives the id '7' a second label"),
+        (b"id,label\n7,0\n7,1\n", "Line 3 of the label file gives '7' a second label"),
         (b"", "label file cannot be read. The file is empty"),
     ]:
         with pytest.raises(ReadError, match=message):
@@ -199,3 +199,22 @@ def test_what_nobody_can_see_is_no_word_and_accents_are_compared_in_one_form():
     reading = read(f"text,label\ntrès bon,1\n{apart},0\n")
     assert reading.records[1].text.strings == (apart,)
     assert "The same text has different labels (lines 2, 3)." in reading.notices
+
+
+@pytest.mark.parametrize("labels", ["text,y\nso bad,0\nso good,1", "review_id,y\nb,0\na,1"])
+def test_labels_in_another_order_follow_whatever_both_files_have(labels):
+    reading = read("id,text\na,so good\nb,so bad", label_file=File("b.csv", labels.encode()))
+    assert labelled(reading) == [("so good", "positive"), ("so bad", "negative")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pd.Series(["so good", "so bad"]).to_csv(),
+        pd.Series(["so good", "so bad"]).to_csv(index=False),
+        pd.DataFrame([["so good", 1], ["so bad", 0]]).to_csv(index=False),
+        '"","x"\n"1","so good"\n"2","so bad"\n',
+    ],
+)
+def test_a_frame_without_names_gains_no_row_and_no_labels(content):
+    assert labelled(read(content)) == [("so good", None), ("so bad", None)]

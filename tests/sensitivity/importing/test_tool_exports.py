@@ -23,7 +23,7 @@ def signs(reading):
 @pytest.mark.parametrize(
     ("name", "labels", "bad"),
     [
-        *(("labelstudio" + end, "+-+??", 1) for end in (".json", "_two_tags.json")),
+        ("labelstudio.json", "+-+??", 1),
         *(("labelstudio" + end, "+-+?", 1) for end in (".csv", "_min.json")),
         *(("doccano" + end, "+-+??", 1) for end in (".jsonl", ".csv")),
         ("prodigy_binary.jsonl", "+?++?", 0),
@@ -139,3 +139,14 @@ def test_a_damaged_record_is_imported_or_reported(path, data):
         return
     lines = {record.line for record in reading.records} | mentioned_lines(reading)
     assert lines == set(range(1, len(rows) + 1))
+
+
+def test_an_answer_is_never_guessed_from_a_column_of_data():
+    content = "annotation_id,annotator,lead_time,id,text,label,choice\n1,1,2,1,so good,0,1\n"
+    with pytest.raises(ReadError, match=r"'label', 'choice'\. Also choose the layout"):
+        read(content)
+
+
+def test_mturks_empty_answers_and_marked_rejections_give_no_label():
+    header = "HITId,AssignmentStatus,Input.text,Answer.label,Approve,Reject\n"
+    assert signs(read(header + "1,Submitted,a b,1,,spam\n2,Approved,c d,{},,\n")) == "??"

@@ -143,3 +143,11 @@ def test_the_example_notebook_runs(pytestconfig, tmp_path, monkeypatch):
     drawn = [one.data["text/html"] for one in outputs if "text/html" in one.get("data", ())]
     assert sum("neighbours flip" in html for html in drawn) == 2
     assert "Flan-T5" in drawn[-1]
+
+
+def test_labels_that_cannot_be_compared_with_the_predictions_are_pointed_out():
+    frame = pd.DataFrame({"text": list("abc"), "label": [0, 1, -1]})
+    table = sensitivity_table(frame, task="sentiment", **KNOWN)
+    assert table["label"].fillna("").tolist() == ["negative", "positive", ""]
+    with pytest.warns(UserWarning, match="The labels 1, -1 are none of the model's"):
+        assert sensitivity_table(frame[1:], task="sentiment", **KNOWN)["label"].tolist() == [1, -1]
