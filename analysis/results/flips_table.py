@@ -48,7 +48,14 @@ def flips_of(
                 f"Write extra.{name} or answer.{name}."
             )
         if not found:
-            known = [*frame, *(one for columns, _ in sources.values() for one in columns)]
+            known = [
+                *frame,
+                *(
+                    f"{prefix}.{one}" if one in frame else one
+                    for prefix, (columns, _) in sources.items()
+                    for one in columns
+                ),
+            ]
             require(pd.DataFrame(columns=known), [name])
         frame[name] = pd.Series(found[0], dtype=object)
     return frame

@@ -32,7 +32,11 @@ def facts_of(study: Study) -> dict[str, Any]:
     }
     if study.imported:
         people = study.participants.values_list("review", flat=True)
-        return facts | {"people": dict(Counter(people))}
+        return facts | {
+            "people": dict(Counter(people)),
+            "no_flips": work.filter(is_flip=False).count(),
+            "unlabelled": work.filter(is_flip=True, given_label="").count(),
+        }
     accounts = earnings.accounts(study)
     came = [one.participant for one in accounts]
     admitted = [one for one in came if one.stage != Participant.Stage.UNQUALIFIED]

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 import pandas as pd
 
-from analysis.stats.columns import as_levels, check, holds_numbers, numbers
+from analysis.stats.columns import MEASURES, as_levels, check, holds_numbers, numbers
 from analysis.stats.errors import AnalysisError
 from analysis.stats.formula import Formula, Term, Variable, term_name
 
@@ -109,6 +109,8 @@ def _predictor(
     column = texts[variable.column]
     value: np.ndarray | _Factor
     if variable.log or (holds_numbers(column) and not variable.factor):
+        if not (variable.log or variable.column in MEASURES):
+            numbers(column, f"a number, or else factor({variable}) in the formula")
         value = _numeric(texts, variable)
         constant = np.ptp(value) == 0
     else:

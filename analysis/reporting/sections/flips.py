@@ -19,6 +19,7 @@ from analysis.stats.regression import regress
 from analysis.stats.results import Coefficient, Fit
 
 TITLE = "Do people find more flips where the model does?"
+_OTHER_TITLE = "What does the regression show?"
 _NAMES = OUTCOMES | PREDICTORS
 _FORCED = (
     "Where the first flip is required, only the further ones can vary. The slope for flips − 1 is "
@@ -59,7 +60,7 @@ def section(evidence: Evidence, main: Attempt) -> Section:
         blocks += [*map(Caution, evidence.flips.notes), *_figures(evidence)]
     elif fit.family not in COUNT_FAMILIES:
         blocks += _details(fit, "The regression")
-        return Section("What does the regression show?", blocks, answer, fit.simulated)
+        return Section(_OTHER_TITLE, blocks, answer, fit.simulated)
     else:
         further = further_flips(evidence, fit)
         blocks += [*_details(fit, "The regression"), *_beside_published(fit, further.fit)]
@@ -73,7 +74,11 @@ def section(evidence: Evidence, main: Attempt) -> Section:
     if evidence.pooled:
         pooled = attempt(evidence.pooled.frame, **asdict(replace(options, reference=None)))
         blocks += [Heading("Counts pooled over unknown people"), *_aside(pooled)]
-    return Section(TITLE, blocks, answer, evidence.flips.simulated)
+    title = TITLE
+    if fit and fit.likelihood_ratio and fit.likelihood_ratio.term not in PREDICTORS:
+        title = _OTHER_TITLE
+        blocks.insert(0, "That is about the formula's first term. The table has the others.")
+    return Section(title, blocks, answer, evidence.flips.simulated)
 
 
 def _is_clear(fit: Fit) -> bool:

@@ -7,9 +7,11 @@ from importlib.resources import files
 from analysis.reporting.document import Block, Download, Section
 from analysis.reporting.evidence import Evidence, typed
 from analysis.reporting.sections import participants, waves
+from analysis.reporting.sections.flips import further_flips
 from analysis.reporting.tables import ReportTable
 from analysis.reporting.wording import CITATION, PAPER, count, listed
 from analysis.stats.columns import flags
+from analysis.stats.counts import COUNT_FAMILIES
 from analysis.stats.formula import parse
 from analysis.stats.results import Fit
 
@@ -21,15 +23,10 @@ _FAMILIES = {
     "gaussian": "linear",
 }
 _OUTCOMES = {
-    "flips": "Each rewrite in a finished answer counted as a flip, unless we rejected or "
-    "excluded it. No model or judge had to confirm that it changed the label.",
+    "flips": "No model or judge here had to confirm that a rewrite changed the label.",
     "model_flips": "A rewrite counted only if the task model gave it a label that was asked for.",
     "confirmed_flips": "A rewrite counted only if other people, labelling it blind, confirmed it.",
 }
-_IMPORTED = (
-    "An imported rewrite did not count if its file gave it no other label, and of those that "
-    "overlap we counted the largest disjoint set."
-)
 
 
 def refit_script() -> str:
@@ -41,7 +38,7 @@ def section(evidence: Evidence, fit: Fit | None) -> Section:
     studies = evidence.data.studies.items()
     sentences = [one for name, facts in studies for one in participants.sentences(name, facts)]
     sentences += [*_people(evidence), *waves.sentences(evidence)]
-    sentences += [*_estimates(evidence), *_model(evidence, fit)]
+    sentences += [*_counting(evidence, fit), *_estimates(evidence), *_model(evidence, fit)]
     if len(evidence.answers):
         models = listed(evidence.answers["model"].unique())
         answered = count(evidence.answers["item"].nunique(), "sentence")
@@ -84,6 +81,15 @@ def _people(evidence: Evidence) -> list[str]:
     return sentences
 
 
+def _counting(evidence: Evidence, fit: Fit | None) -> list[str]:
+    """Nobody knows how the counts in a file were made."""
+    outcome = parse(fit.formula).response.column if fit else evidence.data.options.outcome
+    if not (evidence.data.studies and len(evidence.flips.frame) and outcome in _OUTCOMES):
+        return []
+    rule = "A count is the largest number of an answer's remaining rewrites that share no word."
+    return [rule, _OUTCOMES[outcome]]
+
+
 def _estimates(evidence: Evidence) -> list[str]:
     if not evidence.has_estimates:
         return []
@@ -113,13 +119,11 @@ def _model(evidence: Evidence, fit: Fit | None) -> list[str]:
         return list(evidence.flips.notes)
     how = "maximum likelihood" + (" with the Laplace approximation" if fit.groups else "")
     tests = "t tests" if fit.family == "gaussian" else "Wald tests"
-    outcome = _OUTCOMES.get(parse(fit.formula).response.column)
-    studies = evidence.data.studies.values()  # nobody knows how the counts in a file were made
+    further = fit.family in COUNT_FAMILIES and further_flips(evidence, fit).fit
     return [
-        *([outcome] if outcome and studies else []),
-        *([_IMPORTED] if outcome and any(facts["imported"] for facts in studies) else []),
         f"We fitted the {_FAMILIES[fit.family]} regression {fit.formula} to "
         f"{count(fit.rows, 'row')} by {how}, and give two-sided {tests} with 95% intervals.",
+        *(["We fitted it again to the flips beyond the forced first one."] if further else []),
         *([] if fit.rows < len(evidence.data.flips) else ["No row was excluded."]),
         *fit.notes,
     ]

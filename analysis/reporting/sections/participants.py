@@ -15,6 +15,10 @@ _BONUS_FOR = {"all": "rewrite", "accepted": "accepted rewrite", "confirmed": "co
 def sentences(name: str, facts: Facts) -> Iterator[str]:
     if facts["imported"]:
         yield f"The rewrites of {name} were collected elsewhere and imported."
+        if facts["no_flips"]:
+            yield f"According to the file, {facts['no_flips']:,} of them are no flips."
+        if facts["unlabelled"]:
+            yield f"We took {facts['unlabelled']:,} of them, which had no label, as flips."
     elif facts["stages"]:
         yield from (*_recruitment(name, facts), *_pay(facts), *_time(facts))
     else:
@@ -83,7 +87,7 @@ def _review(facts: Facts) -> Iterator[str]:
     ]
     if left_out:
         yield f"We {listed(left_out)}, and left out their work."
-    else:
+    elif not facts["imported"]:
         yield "We rejected and excluded nobody."
     if facts.get("withdrew"):
         yield f"We also left out the work of {_people(facts['withdrew'])} who withdrew."
@@ -95,7 +99,10 @@ def _review(facts: Facts) -> Iterator[str]:
     ]:
         yield f"Of the {total} in the answers that we kept, we {listed(decided)}."
     elif rewrites:
-        yield f"We made no decision on any single one of the {total} in the answers that we kept."
+        yield f"Of the {total} in the answers that we kept, we rejected and excluded none."
     if judged := sum(facts["verdicts"].values()):
         confirmed = facts["verdicts"].get("confirmed", 0)
-        yield f"Other people labelled {judged:,} of these, and confirmed {confirmed:,} as flips."
+        yield (
+            f"Other people labelled {judged:,} of the rewrites, and confirmed {confirmed:,} as "
+            "flips."
+        )

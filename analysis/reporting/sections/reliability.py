@@ -36,8 +36,8 @@ def section(evidence: Evidence) -> Section:
             about = "about" if seeds else "at most about"
             blocks.append(
                 Finding(
-                    f"In {task}, the two correlate at {r_clause(found)}. If they measured just "
-                    f"the same thing, their noise would leave {about} "
+                    f"In {task}, {of_flips} and {of_estimates} correlate at {r_clause(found)}. "
+                    f"If they measured just the same thing, their noise would leave {about} "
                     f"r = {number(limit)}."
                 )
             )

@@ -92,18 +92,18 @@ TRUE = [
     "The 3 people who finished took a median of 20.0 minutes.",
     "Their median earnings so far are $4.00, which over the median time is $12.00 an hour.",
     "We rejected and excluded nobody.",
-    "We made no decision on any single one of the 24 rewrites in the answers that we kept.",
+    "Of the 24 rewrites in the answers that we kept, we rejected and excluded none.",
     "The data are 12 counts of rewrites from 3 annotators on 4 sentences in the task films in the "
     "study pilot.",
     "A first rewrite that the person had to make is part of each.",
+    "A count is the largest number of an answer's remaining rewrites that share no word. No model "
+    "or judge here had to confirm that a rewrite changed the label.",
     "Sensitivity is the block sensitivity of Hahn, Jurafsky & Futrell (2021).",
     "For films it was estimated on 4 sentences in run {run}, with sampler writer, task model judge "
     "(revision abcdef0), preset fast and seed 0.",
-    "Each rewrite in a finished answer counted as a flip, unless we rejected or excluded it. No "
-    "model or judge had to confirm that it changed the label.",
     "We fitted the Poisson regression flips ~ sensitivity + length + (1 | item) + (1 | annotator) "
     "to 12 rows by maximum likelihood with the Laplace approximation, and give two-sided Wald "
-    "tests with 95% intervals.",
+    "tests with 95% intervals. We fitted it again to the flips beyond the forced first one.",
     "No row was excluded.",
     "Accuracy is that of task model, on up to 4 sentences.",
 ]
@@ -168,7 +168,7 @@ CHANGES = {
         [6, 8],
         "kept, we rejected 1.",
     ),
-    "validated": (validate, [], "labelled 24 of these, and confirmed 24"),
+    "validated": (validate, [], "labelled 24 of the rewrites, and confirmed 24"),
     "surplus": (
         lambda s: Study.objects.update(per_item=2),
         [],
@@ -179,18 +179,18 @@ CHANGES = {
         range(8),
         "3 simulated annotators",
     ),
-    "no estimates": (lambda s: Estimate.objects.all().delete(), range(9, 15), "The data are 12"),
+    "no estimates": (lambda s: Estimate.objects.all().delete(), range(10, 15), "The data are 12"),
     "imported run": (
         lambda s: Run.objects.update(imported=True, preset="imported"),
-        [10],
+        [11],
         "computed elsewhere",
     ),
     "imported study": (
         lambda s: Study.objects.update(
             imported=True, state="closed", recruiter="", reward=0, bonus=0
         ),
-        [0, 1, 2, 3, 4, 8],
-        "An imported rewrite did not count if",
+        [0, 1, 2, 3, 4, 5, 8, 12],
+        "We took 24 of them, which had no label, as flips.",
     ),
 }
 
@@ -208,7 +208,7 @@ def test_the_model_and_the_outcome_are_those_that_were_fitted(study):
     said = paragraph(study, formula="model_flips ~ confirmed", family="gaussian")
     assert "counted only if the task model gave it a label that was asked for." in said
     assert "linear regression model_flips ~ confirmed to 12 rows by maximum likelihood, " in said
-    assert TRUE[11] not in said
+    assert TRUE[9] not in said
 
 
 def test_a_validated_studys_archive_has_the_judgements_that_its_reader_may_see(study):
