@@ -1,22 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint strings constraints
+.PHONY: install demo test lint strings reference constraints
 
 install: .venv/installed
 
-# Compiling all of torch and transformers would take minutes. Python compiles what is imported.
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Flipwise needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+# What is needed to run Flipwise, and then also what is needed to test it.
+.venv/runs: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python install.py --editable .
 	touch $@
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/python install.py --editable '.[dev]'
+	touch .venv/runs $@
+
+$(BIN)/pip:
+	@$(PYTHON) install.py
+	$(PYTHON) -m venv .venv
 
 # The browser's modules need no build. Node only checks them, and those tests skip without it.
 node_modules/.package-lock.json: package.json package-lock.json
 	if command -v npm >/dev/null; then npm ci --silent; fi
 
-demo: install
+demo: .venv/runs
 	@exec $(BIN)/flipwise demo $(ARGS)
 
 test: install node_modules/.package-lock.json
@@ -31,6 +37,10 @@ lint: install
 # After changing anything that participants read.
 strings: install
 	$(BIN)/python -m testbed.strings
+
+# After changing a command's options, the API or a table's columns.
+reference: install
+	$(BIN)/python -m testbed.reference
 
 # Pin what is installed now. A local label such as +cpu names a build, not a version.
 constraints:

@@ -5,10 +5,14 @@ RUN python -m venv /opt/flipwise
 ENV PATH=/opt/flipwise/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 
+# The services cannot write to this folder, so its modules are compiled here. A few that belong to
+# other Python versions cannot be.
 # The dependencies get a layer of their own, so that a change to the code does not fetch torch again.
-COPY pyproject.toml constraints.txt ./
+ARG FLIPWISE_TORCH=cpu
+COPY pyproject.toml constraints.txt install.py ./
 RUN python -c "import tomllib; print(*tomllib.load(open('pyproject.toml', 'rb'))['project']['dependencies'], sep='\n')" > requirements.txt \
- && pip install --constraint constraints.txt --requirement requirements.txt
+ && python install.py --requirement requirements.txt \
+ && (python -m compileall -qq -j0 /opt/flipwise || true)
 COPY . .
 RUN pip wheel --no-deps --wheel-dir /wheels .
 
