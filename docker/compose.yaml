@@ -16,14 +16,30 @@ x-flipwise: &flipwise
   environment:
     FLIPWISE_URL: https://${FLIPWISE_HOST:?run ./configure HOST first}
     FLIPWISE_SECRET_KEY: ${FLIPWISE_SECRET_KEY:?run ./configure HOST first}
-    FLIPWISE_ARRIVALS: ${FLIPWISE_ARRIVALS:-}
     DATABASE_URL: postgres://flipwise:${POSTGRES_PASSWORD:?run ./configure HOST first}@postgres/flipwise
     CELERY_BROKER_URL: redis://:${REDIS_PASSWORD:?run ./configure HOST first}@redis/0
-    PROLIFIC_API_TOKEN: ${PROLIFIC_API_TOKEN:-}
-    FLIPWISE_DEVICE: ${FLIPWISE_DEVICE:-}
-    FLIPWISE_ENDPOINTS: ${FLIPWISE_ENDPOINTS:-}
+    PYTHONPATH: /functions
+    # These are passed on from .env or the shell, and stay unset if they are not there.
+    FLIPWISE_ARRIVALS:
+    FLIPWISE_DEVICE:
+    FLIPWISE_ENDPOINTS:
+    FLIPWISE_PROXIES:
+    FLIPWISE_TASK_FUNCTIONS:
+    HF_ENDPOINT:
+    HF_HUB_OFFLINE:
+    HF_TOKEN:
+    HTTPS_PROXY:
+    NO_PROXY:
+    OMP_NUM_THREADS:
+    PROLIFIC_API_TOKEN:
+    PROLIFIC_API_URL:
   env_file: [{path: keys.env, required: false}] # the endpoints' keys
-  volumes: ["data:/data", "models:/models", "backups:/backups", "./endpoints:/endpoints:ro"]
+  volumes:
+    - data:/data
+    - models:/models
+    - backups:/backups
+    - ./endpoints:/endpoints:ro
+    - ./functions:/functions:ro
   depends_on:
     migrate: {condition: service_completed_successfully}
 

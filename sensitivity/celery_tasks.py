@@ -7,9 +7,10 @@ from celery.signals import worker_ready
 from django.conf import settings
 
 from sensitivity.jobs import workers
-from sensitivity.models import Estimate, Run, Training, Trial
+from sensitivity.models import Estimate, Probe, Run, Training, Trial
 from sensitivity.runs import scheduling, worker
 from sensitivity.training import lifecycle
+from sensitivity.trials import probes
 from sensitivity.trials import worker as trials
 
 
@@ -28,6 +29,11 @@ def train(training_id: int) -> None:
 @shared_task(name=Trial.CELERY_TASK)
 def try_set_up(trial_id: int) -> None:
     trials.work_on(trial_id)
+
+
+@shared_task(name=Probe.CELERY_TASK)
+def try_sentence(probe_id: int) -> None:
+    probes.work_on(probe_id)
 
 
 @worker_ready.connect

@@ -17,7 +17,7 @@ from sensitivity.admin.base import job_progress
 from sensitivity.admin.links import page_of
 from sensitivity.admin.runs import run_progress
 from sensitivity.jobs import claims, dispatch
-from sensitivity.models import Run, Training, Trial
+from sensitivity.models import Probe, Run, Training, Trial
 from sensitivity.models.jobs import Job
 from sensitivity.training.lifecycle import retry_trainings
 
@@ -52,16 +52,18 @@ def lines(user: Any) -> Iterator[Line]:
         )
     for training in _not_done(access.visible(user, Training)):
         may_edit = access.may_edit(user, training)
-        yield _line(training, str(training), training, may_edit, retry_trainings)
+        yield _line(training, str(training), page_of(training), may_edit, retry_trainings)
     for trial in _not_done(access.visible(user, Trial)):
         may_edit = trial.on_workers and access.may_edit(user, trial)
-        yield _line(trial, str(trial), trial, may_edit)
+        yield _line(trial, str(trial), page_of(trial), may_edit)
+    for probe in _not_done(Probe.visible_to(user)):
+        yield _line(probe, f"Trying “{probe}”", probe.get_absolute_url(), may_edit=True)
     for report in _not_done(Report.visible_to(user)):
-        yield _line(report, str(report), report, report.may_be_changed_by(user))
+        yield _line(report, str(report), page_of(report), report.may_be_changed_by(user))
     for chore in _not_done(access.visible(user, Chore)):
         stoppable = not chore.recurs or chore.state == Job.State.FAILED
         may_edit = stoppable and access.may_edit(user, chore)
-        yield _line(chore, f"{chore} ({chore.study})", chore.study, may_edit)
+        yield _line(chore, f"{chore} ({chore.study})", page_of(chore.study), may_edit)
 
 
 def _not_done(jobs: models.QuerySet[claims.JobT]) -> models.QuerySet[claims.JobT]:
@@ -71,7 +73,7 @@ def _not_done(jobs: models.QuerySet[claims.JobT]) -> models.QuerySet[claims.JobT
 def _line(
     job: Job,
     name: str,
-    shown_on: models.Model,
+    url: str,
     may_edit: bool,
     retry: Callable[[Any], None] = dispatch.retry,
 ) -> Line:
@@ -81,7 +83,7 @@ def _line(
     return Line(
         job,
         name,
-        page_of(shown_on),
+        url,
         job_progress(job),
         ended,
         ended and job.error != claims.STOPPED,

@@ -46,21 +46,31 @@ class DatasetSerializer(serializers.ModelSerializer[Dataset]):
 class UploadSerializer(serializers.Serializer[Any]):
     """What is not said about the file is guessed, as by `flipwise import_dataset`."""
 
-    file = serializers.FileField()
-    name = serializers.CharField()
-    task = serializers.CharField()
-    language = serializers.CharField(default="", allow_blank=True, help_text="Such as de or zh.")
-    skip_bad_rows = serializers.BooleanField(default=False)
-    correct_labels = serializers.BooleanField(
-        default=False, help_text="Of stored sentences. Missing ones are always filled in."
+    file = serializers.FileField(help_text="The file to import.")
+    name = serializers.CharField(help_text="A new data set, or one to add to.")
+    task = serializers.CharField(help_text="The task's name.")
+    language = serializers.CharField(default="", allow_blank=True, help_text="A code such as de.")
+    skip_bad_rows = serializers.BooleanField(
+        default=False, help_text="Import the rest if some rows are bad."
     )
-    format = serializers.ChoiceField(FORMATS, required=False)
-    encoding = serializers.CharField(required=False)
-    delimiter = serializers.CharField(required=False, trim_whitespace=False)
-    header = serializers.BooleanField(allow_null=True, default=None)
-    text_column = serializers.CharField(required=False, help_text="A name, or a number from 1.")
-    pair_column = serializers.CharField(required=False)
-    label_column = serializers.CharField(required=False)
+    correct_labels = serializers.BooleanField(
+        default=False, help_text="Replace stored labels. Missing ones are always filled in."
+    )
+    format = serializers.ChoiceField(FORMATS, required=False, help_text="The file's format.")
+    encoding = serializers.CharField(required=False, help_text="Such as utf-8 or cp1250.")
+    delimiter = serializers.CharField(
+        required=False, trim_whitespace=False, help_text="The character between the cells."
+    )
+    header = serializers.BooleanField(
+        allow_null=True, default=None, help_text="Whether a row names the columns."
+    )
+    text_column = serializers.CharField(
+        required=False, help_text="The text's column, by name, number from 1 or dotted path."
+    )
+    pair_column = serializers.CharField(
+        required=False, help_text="The column with the second text of a pair."
+    )
+    label_column = serializers.CharField(required=False, help_text="The column with the label.")
 
 
 class ImportedSerializer(serializers.Serializer[Any]):
@@ -81,13 +91,15 @@ class SentenceSerializer(serializers.ModelSerializer[Sentence]):
 
 
 class LabelSerializer(serializers.Serializer[Any]):
-    item = serializers.IntegerField(min_value=1, max_value=2**63 - 1)
-    label = serializers.CharField()  # type: ignore[assignment]
+    item = serializers.IntegerField(
+        min_value=1, max_value=2**63 - 1, help_text="The sentence's id."
+    )
+    label = serializers.CharField(help_text="Its new label.")  # type: ignore[assignment]
 
 
 class LabelsSerializer(_Strict):
-    labels = LabelSerializer(many=True)
-    reason = serializers.CharField(help_text="For the record.")
+    labels = LabelSerializer(many=True, help_text="The changes.")
+    reason = serializers.CharField(help_text="Why the labels change.")
 
 
 class RelabelledSerializer(serializers.Serializer[Any]):
@@ -144,28 +156,36 @@ class ForecastSerializer(serializers.Serializer[Any]):
 
 
 class ExampleSerializer(serializers.Serializer[Any]):
-    label = serializers.CharField()  # type: ignore[assignment]
-    text = serializers.CharField()
-    text_pair = serializers.CharField(required=False)
+    label = serializers.CharField(help_text="The right answer.")  # type: ignore[assignment]
+    text = serializers.CharField(help_text="What the model reads.")
+    text_pair = serializers.CharField(required=False, help_text="The second text of a pair.")
 
 
 class CapSerializer(serializers.Serializer[Any]):
-    max_calls = serializers.IntegerField(min_value=1, max_value=2**63 - 1, required=False)
+    max_calls = serializers.IntegerField(
+        min_value=1, max_value=2**63 - 1, required=False, help_text="The most calls to endpoints."
+    )
 
 
 class ChoiceSerializer(serializers.Serializer[Any]):
-    limit = _number()
-    share = serializers.FloatField(required=False, help_text="In place of a limit, such as 0.1.")
-    sample = serializers.ChoiceField(Sample.values, required=False, help_text="Default: first.")
-    split = serializers.CharField(required=False)
+    limit = _number(help_text="Only so many sentences.")
+    share = serializers.FloatField(
+        required=False, help_text="Only this share of the sentences, such as 0.1."
+    )
+    sample = serializers.ChoiceField(
+        Sample.values, required=False, help_text="How to choose the sentences. Default: first."
+    )
+    split = serializers.CharField(required=False, help_text="Only this split of the imported file.")
     study = serializers.CharField(required=False, help_text="Only this study's items.")
-    run = _number(help_text="Whose sensitivities even, most and least go by.")
+    run = _number(help_text="The run whose sensitivities even, most and least use.")
 
 
 class RunExtensionSerializer(_Strict, ChoiceSerializer, CapSerializer):
     """The limit counts the sentences that the run has."""
 
-    dry_run = serializers.BooleanField(default=False)
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Say what it would take, and change nothing."
+    )
 
 
 class RunExtendedSerializer(serializers.Serializer[Any]):
@@ -174,17 +194,36 @@ class RunExtendedSerializer(serializers.Serializer[Any]):
 
 
 class NewRunSerializer(ChoiceSerializer, CapSerializer):
-    dataset = serializers.CharField(help_text="Its name.")
+    dataset = serializers.CharField(help_text="The data set's name.")
     preset = serializers.ChoiceField(
-        list(PRESETS), required=False, help_text="Default: fast, or with a scout adaptive."
+        list(PRESETS),
+        required=False,
+        help_text="The search. Default: fast, or adaptive with a scout.",
     )
-    scout = serializers.CharField(required=False, help_text="Chooses where the task model looks.")
-    sampler = serializers.CharField(required=False)
-    task_model = serializers.CharField(required=False)
-    prompt = serializers.CharField(required=False, help_text="For a prompted task model.")
-    examples = ExampleSerializer(many=True, required=False)
-    label_map = serializers.DictField(child=serializers.CharField(), required=False)
-    seed = serializers.IntegerField(min_value=0, max_value=2**31 - 1, default=0)
+    scout = serializers.CharField(
+        required=False, help_text="A cheap model that chooses where the task model looks."
+    )
+    sampler = serializers.CharField(
+        required=False, help_text="The model that writes neighbours. Default: the task's."
+    )
+    task_model = serializers.CharField(
+        required=False, help_text="The model that labels texts. Default: the task's."
+    )
+    prompt = serializers.CharField(required=False, help_text="The prompt of a prompted task model.")
+    examples = ExampleSerializer(
+        many=True, required=False, help_text="What a prompted task model is shown first."
+    )
+    label_map = serializers.DictField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="The task's label for each of the model's labels.",
+    )
+    seed = serializers.IntegerField(
+        min_value=0,
+        max_value=2**31 - 1,
+        default=0,
+        help_text="The seed of the neighbours and of any random choice.",
+    )
 
     def validate_label_map(self, label_map: dict[str, str]) -> dict[str, str]:
         text = serializers.CharField()
@@ -252,24 +291,40 @@ class StudyDetailSerializer(StudySerializer):
 
 class NewStudySerializer(serializers.Serializer[Any]):
     toml = serializers.CharField(help_text="The text of a study file.")
-    state = serializers.ChoiceField(Study.State.choices, default=Study.State.DRAFT)
+    state = serializers.ChoiceField(
+        Study.State.choices, default=Study.State.DRAFT, help_text="The state that it starts in."
+    )
 
 
 class StateSerializer(serializers.Serializer[Any]):
-    state = serializers.ChoiceField(Study.State.choices)
+    state = serializers.ChoiceField(Study.State.choices, help_text="Its new state.")
 
 
 class StudyExtensionSerializer(_Strict):
     add = _number(help_text="So many more sentences.")
-    sample = serializers.ChoiceField(Sample.values, required=False, help_text="Default: as before.")
-    split = serializers.CharField(required=False)
+    sample = serializers.ChoiceField(
+        Sample.values, required=False, help_text="How to choose the sentences. Default: as before."
+    )
+    split = serializers.CharField(required=False, help_text="Take them from this split.")
     per_item = _number(help_text="A higher quota.")
-    retire = serializers.ListField(child=_number(), required=False, max_length=10_000)
-    restore = serializers.ListField(child=_number(), required=False, max_length=10_000)
+    retire = serializers.ListField(
+        child=_number(),
+        required=False,
+        max_length=10000,
+        help_text="Sentences to offer to nobody else.",
+    )
+    restore = serializers.ListField(
+        child=_number(),
+        required=False,
+        max_length=10000,
+        help_text="Retired sentences to offer again.",
+    )
     toml = serializers.CharField(required=False, help_text="All or part of a study file.")
     estimate = serializers.BooleanField(default=False, help_text="Queue what its run lacks.")
-    note = serializers.CharField(required=False, help_text="Why, for the history.")
-    dry_run = serializers.BooleanField(default=False)
+    note = serializers.CharField(required=False, help_text="Your reason, for the study's history.")
+    dry_run = serializers.BooleanField(
+        default=False, help_text="Say what it would take, and change nothing."
+    )
 
 
 class StudyExtendedSerializer(serializers.Serializer[Any]):

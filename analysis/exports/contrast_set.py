@@ -34,7 +34,11 @@ class ContrastSet:
 
     def card(self) -> str:
         dataset, found = self.study.dataset, self.verdicts
-        who = "simulated participants" if self.pairs[0]["simulated"] else "participants"
+        who = (
+            "simulated participants, with model-written rewrites,"
+            if self.pairs[0]["simulated"]
+            else "participants"
+        )
         originals, authors = (
             len({pair[key] for pair in self.pairs}) for key in ("item", "annotator")
         )

@@ -43,6 +43,7 @@ def overview(context: Any) -> dict[str, Any]:
         ],
         "failed": sum(line.has_failed for line in lines),
         "no_worker": "" if under_way else status.missing_worker(Lane.LONG),
+        "may_try": user.has_perm("sensitivity.add_probe"),
         "steps": steps,
         "next": next((step for step in steps if not step.done), None),
     }

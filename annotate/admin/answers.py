@@ -68,4 +68,5 @@ class RewriteAdmin(WorkAdmin):
         return f"{label.name} → {label.target or 'any other'}" if label else ""
 
     def annotator(self, rewrite: Rewrite) -> str:
-        return str(rewrite.assignment.participant)
+        author = rewrite.assignment.participant
+        return str(author) + " (simulated, model-written)" * (author.pool == Pool.SIMULATED)

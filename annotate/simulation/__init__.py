@@ -11,6 +11,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import connection
 
 from annotate.models import Pool, Study
+from annotate.simulation.habits import Habits, Script
 from annotate.simulation.visit import Visit
 from sensitivity.errors import FlipwiseError
 
@@ -36,11 +37,15 @@ def simulate(
     seed: int = 0,
     dropouts: float = 0,
     careless: float = 0,
+    effect: float = 0,
+    script: Script | None = None,
 ) -> Counter[str]:
     """Send people through the study, and count how they left it: "finished", "full" and so on.
 
-    `dropouts` and `careless` are each person's chance of being such.
+    `dropouts` and `careless` are each person's chance of being such. `effect` is the change in
+    log mean flips for one unit of sensitivity. A text that is in `script` gets those rewrites.
     """
+    habits = Habits.of(study, effect, script)
     connect: Callable[[], httpx.Client]
     if url:
         connect = partial(httpx.Client, base_url=url, timeout=60)
@@ -53,7 +58,10 @@ def simulate(
         drops_out, is_careless = rng.random(2) < (dropouts, careless)
         try:
             with connect() as client:
-                return Visit(study, client, rng, drops_out=drops_out, careless=is_careless).walk()
+                visit = Visit(
+                    study, client, rng, drops_out=drops_out, careless=is_careless, habits=habits
+                )
+                return visit.walk()
         except (httpx.RequestError, httpx.InvalidURL) as error:
             raise FlipwiseError(f"Cannot reach {url}: {error}") from error
         finally:

@@ -1,54 +1,75 @@
 """What simulated people answer. It exercises a study, and says nothing about real people.
 
-The number of their rewrites has nothing to do with sensitivity. It is 1 plus a Poisson count
-whose rate depends on the person, the text and its length.
+The number of their rewrites is 1 plus a Poisson count, whose rate depends on the person, the text
+and its length. It has nothing to do with sensitivity, unless an effect is planted.
 """
 
 import math
 import random
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import chain
 
 import numpy as np
+from scipy.special import expit
 
-from annotate.kinds.flip.edit_rules import editable_words
+from annotate.errors import Refusal
+from annotate.kinds.flip.edit_rules import check_rewrite, editable_words
 from annotate.kinds.flip.tutorial import steps_of
 from annotate.models import Item, Question, Study
+from annotate.simulation.habits import Habits
 from sensitivity.engine.text import Edit
 
 _AGREEMENT, _NONSENSE = 0.8, 0.05
+_CARELESS = "asdf"
 
 
 class Answerer:
-    def __init__(self, study: Study, rng: np.random.Generator, careless: bool) -> None:
+    def __init__(
+        self, study: Study, rng: np.random.Generator, careless: bool, habits: Habits | None = None
+    ) -> None:
         self.study, self.rng, self.careless = study, rng, bool(careless)
+        self.habits = habits or Habits.of(study)
         self.keenness = rng.normal(0, 0.4)
         self.labels = list(study.labels.values_list("name", flat=True))
 
     def rewrites(self, item: Item) -> list[Edit]:
+        text = item.as_text
         if item.role == Item.Role.TUTORIAL:
             return [
-                Edit(
-                    step.words.start,
-                    step.words.stop,
-                    "[simulated]" if step.new is None else step.new,
-                )
+                self._edits(item, [step.words.start], 1)[0]
+                if step.new is None
+                else Edit(step.words.start, step.words.stop, step.new)
                 for step in steps_of(item)
             ]
-        text = item.as_text
+        if written := self.habits.script.get(text.strings):
+            found = 1 + self.rng.binomial(len(written) - 1, expit(1 + 2 * self.keenness))
+            return [written[n] for n in self.rng.permutation(len(written))[:found]]
         editable = editable_words(text, self.study.editable)
-        ease = random.Random(" ".join(text.words)).gauss(0, 0.4) + 0.3 * math.log(
-            len(editable) / 10
+        ease = random.Random(" ".join(text.words)).gauss(0, 0.4)
+        further = math.exp(self.keenness + ease + 0.3 * math.log(len(editable) / 10))
+        # The factor is on the whole count, the forced flip included, as the regression's slope is.
+        mean = (1 + further) * self.habits.factors.get(item.sentence_id, 1)
+        shuffled = self.rng.permutation(editable).tolist()
+        words = sorted(
+            shuffled, key=lambda word: not self.habits.wording.opposite(text.words[word])
         )
-        wanted = min(1 + self.rng.poisson(math.exp(self.keenness + ease)), len(editable))
-        return [
-            Edit(word, word + 1, self._replacement(item, text.words[word]))
-            for word in self.rng.choice(editable, wanted, replace=False).tolist()
-        ]
+        return self._edits(item, words, 1 + self.rng.poisson(mean - 1))
 
-    def _replacement(self, item: Item, word: str) -> str:
-        if self.careless:
-            return "[simulated]"
-        return f"[simulated: {item.expected or f'not {word[:50]}'}]"
+    def _edits(self, item: Item, words: list[int], wanted: int) -> list[Edit]:
+        """A rewrite of each of the first words, such as the server will take."""
+        text, edits = item.as_text, list[Edit]()
+        fixed = [_CARELESS] if self.careless else [item.expected] * bool(item.expected)
+        for word in words:
+            for new in chain(fixed, self.habits.wording.replacements(text, word, self.rng)):
+                edit, earlier = Edit(word, word + 1, new), [[one] for one in edits]
+                with suppress(Refusal):
+                    check_rewrite(text, [edit], editable=words, earlier=earlier)
+                    edits.append(edit)
+                    break
+            if len(edits) == wanted:
+                break
+        return edits
 
     def label(self, item: Item) -> str | None:
         draw = self.rng.random()

@@ -10,6 +10,7 @@ from annotate import recruiters
 from annotate.models import Item, Participant, Pool, Study
 from annotate.participation import arrival, assignment
 from annotate.simulation.answers import Answerer
+from annotate.simulation.habits import Habits
 from sensitivity.errors import FlipwiseError
 
 API = "/api/participant"
@@ -25,9 +26,10 @@ class Visit:
         *,
         drops_out: bool,
         careless: bool,
+        habits: Habits | None = None,
     ) -> None:
         self.study, self.client = study, client
-        self.answerer = Answerer(study, rng, careless)
+        self.answerer = Answerer(study, rng, careless, habits)
         self.stamina = rng.random() if drops_out else 1
 
     def walk(self) -> str:

@@ -9,10 +9,11 @@ from analysis.results import saved_reports
 from annotate import study_jobs
 from annotate.models import Chore
 from sensitivity.jobs import claims
-from sensitivity.models import Estimate, Training, Trial
+from sensitivity.models import Estimate, Probe, Training, Trial
 from sensitivity.runs import scheduling
 from sensitivity.training import lifecycle as trainings
 from sensitivity.trials import lifecycle as trials
+from sensitivity.trials import probes
 
 logger = logging.getLogger(__name__)
 
@@ -22,13 +23,14 @@ def release_all() -> None:
     claims.release(Estimate.objects.filter(run__on_workers=True))
     claims.release(Training.objects.filter(on_workers=True))
     claims.release(Trial.objects.filter(on_workers=True))
+    claims.release(Probe.objects.all())
     claims.release(Chore.objects.all())
     claims.release(Report.objects.all())
 
 
 def sweep() -> None:
     """Never raises, or `serve` would stop with it. What fails is tried again in the next round."""
-    for kind in (scheduling, trainings, trials, study_jobs, saved_reports):
+    for kind in (scheduling, trainings, trials, probes, study_jobs, saved_reports):
         try:
             close_old_connections()
             kind.sweep()

@@ -19,5 +19,6 @@ urlpatterns = [
     path("api/v1/", include("analysis.api.urls")),
     path("admin/analysis/", include("analysis.urls")),
     path("admin/import/", include("annotate.admin.uploads")),
+    path("admin/try/", include("sensitivity.admin.probes")),
     path("admin/", admin.site.urls),
 ]

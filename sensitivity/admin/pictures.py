@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from math import ceil
+from typing import Any
 
 import numpy as np
 from django.template.loader import render_to_string
 
 from sensitivity.engine.text import Text
-from sensitivity.models import Block, Estimate
+from sensitivity.library.estimates import TextEstimate
+from sensitivity.models import Block, Estimate, Neighbour
 from sensitivity.models.tasks import likeliest
 
 _HEAT_LEVELS = 5
@@ -25,21 +27,54 @@ def heat_map(text: Text, values: Sequence[float]) -> str:
 def packing(estimate: Estimate) -> str:
     """Each real block, with a few neighbours that change the prediction, and the others folded."""
     labels = list(estimate.run.dataset.task.labels.all())
-    words = estimate.sentence.as_text.words
-    blocks = []
-    for block in estimate.blocks.real().prefetch_related("neighbours").order_by("-variance"):
-        neighbours = [(one, likeliest(labels, one.scores)) for one in block.neighbours.all()]
-        flipping = {one.strings: label for one, label in neighbours if label != estimate.prediction}
-        blocks.append(
-            {
-                "block": block,
-                "words": [(word, index in block.words) for index, word in enumerate(words)],
-                "flipping": list(flipping.items())[:3],
-                "neighbours": neighbours,
-            }
+    blocks = [
+        (block, [(one.strings, str(likeliest(labels, one.scores)), one.phase) for one in drawn])
+        for block in estimate.blocks.real().prefetch_related("neighbours")
+        for drawn in [block.neighbours.all()]
+    ]
+    words, unlisted = estimate.sentence.as_text.words, estimate.blocks.count() - len(blocks)
+    return _packing(words, str(estimate.prediction), blocks, unlisted)
+
+
+def of_typed(estimate: TextEstimate) -> dict[str, str]:
+    """The `heat` map and the `packing` of an estimate that no run has."""
+    blocks = [
+        (
+            block,
+            [
+                (one.strings, estimate.label_of(one), phase)
+                for phase, drawn in zip(Neighbour.Phase.values, phases, strict=True)
+                for one in drawn
+            ],
         )
-    unlisted = estimate.blocks.count() - len(blocks)
-    context = {"blocks": blocks, "unlisted": unlisted, "least": Block.LEAST_REAL_VARIANCE}
+        for block in estimate.blocks
+        if block.is_real
+        for phases in [(block.neighbours, block.fresh_neighbours)]
+    ]
+    unlisted = len(estimate.blocks) - len(blocks)
+    return {
+        "heat": heat_map(estimate.as_text, estimate.word_sensitivity),
+        "packing": _packing(estimate.words, estimate.prediction, blocks, unlisted),
+    }
+
+
+def _packing(
+    words: Sequence[str],
+    prediction: str,
+    blocks: Sequence[tuple[Any, Sequence[tuple[tuple[str, ...], str, str]]]],
+    unlisted: int,
+) -> str:
+    """Each block comes with its neighbours, as their strings, their label and their phase."""
+    rows = [
+        {
+            "block": block,
+            "words": [(word, index in block.words) for index, word in enumerate(words)],
+            "flipping": [*{text: to for text, to, _ in neighbours if to != prediction}.items()][:3],
+            "neighbours": neighbours,
+        }
+        for block, neighbours in sorted(blocks, key=lambda one: -one[0].variance)
+    ]
+    context = {"blocks": rows, "unlisted": unlisted, "least": Block.LEAST_REAL_VARIANCE}
     return render_to_string("sensitivity/packing.html", context)
 
 

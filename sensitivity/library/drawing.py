@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import regex
 
 from sensitivity.engine.results import Block
-from sensitivity.engine.text import Segment
 
 if TYPE_CHECKING:
     from sensitivity.library.estimates import TextEstimate
@@ -70,7 +69,7 @@ def _written(
     """The text with its own spacing. Marked words are in the brackets that mark them."""
     numbers, segments = count(), []
     starts, ends = {one[0] for one in estimate.marks}, {one[1] - 1 for one in estimate.marks}
-    for segment in map(Segment, estimate.strings, estimate.spans):
+    for segment in estimate.as_text.segments:
         words = (
             "[[" * (n in starts) + dress(n, plain(word)) + "]]" * (n in ends) + plain(gap)
             for word, gap, n in zip(segment.words, segment.gaps[1:], numbers, strict=False)

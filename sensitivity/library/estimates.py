@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from sensitivity.engine.results import Block, Estimate, Neighbour, ScoutFlips
-from sensitivity.engine.text import Span, Text
+from sensitivity.engine.text import Segment, Span, Text
 from sensitivity.library import drawing
 
 
@@ -46,6 +46,10 @@ class TextEstimate(Estimate):
     def text(self) -> str | tuple[str, ...]:
         """A string, or a pair of them."""
         return self.strings[0] if len(self.strings) == 1 else self.strings
+
+    @property
+    def as_text(self) -> Text:
+        return Text(tuple(map(Segment, self.strings, self.spans)), marks=self.marks)
 
     @property
     def prediction(self) -> str:

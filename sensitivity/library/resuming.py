@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from sensitivity.engine.text import Segment, Text
+from sensitivity.engine.text import Text
 from sensitivity.errors import FlipwiseError
 from sensitivity.library.estimates import TextEstimate
 from sensitivity.library.loading import Loaded
@@ -76,8 +76,7 @@ class Progress:
             estimate = TextEstimate.from_dict(json.loads(line))
         except (ValueError, TypeError, KeyError) as error:
             raise FlipwiseError(f"Line {number} of {self._path} is damaged. Delete it.") from error
-        segments = tuple(map(Segment, estimate.strings, estimate.spans))
-        return Text(segments, marks=estimate.marks), estimate
+        return estimate.as_text, estimate
 
     def _refusal(self, cause: str) -> FlipwiseError:
         return FlipwiseError(f"{self._path} {cause}. Give `resume` another file.")

@@ -61,7 +61,8 @@ def as_text(given: object, task: Definition | None = None) -> Text:
             raise TextError(f"A text is a string or a pair of strings, not {given!r:.80}.")
     if task and len(text.segments) != len(task.segment_names):
         wanted = "pairs of texts" if task.is_pair else "single texts"
-        raise TextError(f"The task “{task.name}” is about {wanted}, and not {given!r:.80}.")
+        got = "one text" if task.is_pair else "a pair"
+        raise TextError(f"The task “{task.name}” is about {wanted}, and this is {got}.")
     if task and (misfit := task.shape.misfit(text)):
         raise TextError(misfit)
     return text

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from importlib.metadata import version
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
@@ -13,7 +14,7 @@ from sensitivity.files import toml_files
 from sensitivity.importing.decoding import read_as
 from sensitivity.importing.local_files import read_file as read_file
 
-ENCODING_HELP = "of the file, such as utf-8 or cp1250"
+ENCODING_HELP = "the file's encoding, such as utf-8 or cp1250"
 
 
 class _Parser(CommandParser):
@@ -43,6 +44,9 @@ class FlipwiseCommand(BaseCommand):
         "--verbosity",
         "--version",
     }
+
+    def get_version(self) -> str:
+        return version("flipwise")
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)

@@ -6,13 +6,13 @@ from typing import Any
 from sensitivity.management.base import whole_number
 from sensitivity.models import Sample
 
-SAMPLE_HELP = "how to choose them; even, most and least go by a run's sensitivities"
+SAMPLE_HELP = "how to choose the sentences; even, most and least need a run"
 
 
 def add_choice_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--limit", type=whole_number(1), metavar="N", help="only N sentences")
-    add("--share", type=float, metavar="P", help="or only this share of them, such as 0.1")
+    add("--share", type=float, metavar="P", help="only this share of the sentences, such as 0.1")
     add("--sample", choices=Sample.values, help=f"{SAMPLE_HELP}; default: first")
     add("--split", default="", metavar="NAME", help="only this split of the imported file")
 

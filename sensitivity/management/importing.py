@@ -12,7 +12,34 @@ from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.results import File
 from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, mapping, read_file
 
-LANGUAGE_HELP = "the data set's, such as de or zh; it chooses the default sampler"
+LANGUAGE_HELP = "the data set's language, such as de or zh; it chooses the default sampler"
+_HELP = {
+    "format": "the file's format",
+    "encoding": ENCODING_HELP,
+    "delimiter": "what separates the cells: a character, or tab, comma, semicolon or pipe",
+    "quoting": "whether quotes enclose cells",
+    "header": "whether a row names the columns",
+    "sheet": "the sheet of a workbook",
+    "layout": "the tool that wrote the file",
+    "text_column": "the column with the text",
+    "pair_column": "the column with the second text of a pair",
+    "label_column": "the column with the label",
+    "id_column": "the column with the sentence's id",
+    "split_column": "the column with the split, such as train or test",
+    "label_map": "the task's label for each value in the file; nothing after = means no label",
+    "segmented": "whether spaces mark the words of Chinese, Thai and the like",
+    "match": "how each row names its sentence",
+    "prediction_column": "the column with the predicted label",
+    "model_column": "the column with the model's name",
+    "sensitivity_column": "the column with the sensitivity",
+    "confirmed_column": "the column with the sensitivity on fresh neighbours",
+    "rewritten_column": "the column with the rewrite",
+    "rewritten_pair_column": "the column with the rewrite of the second text",
+    "rewritten_label_column": "the column with the rewrite's label",
+    "group_column": "the column with the value that an original and its rewrites share",
+    "is_original_column": "the column that marks the original in each group",
+    "annotator_column": "the column that says who wrote the rewrite",
+}
 
 
 def load(path: str) -> File:
@@ -35,20 +62,20 @@ class ImportCommand(FlipwiseCommand):
         add = parser.add_argument
         add("--dry-run", action="store_true", help="show how the file is read, and store nothing")
         add("--skip-bad-rows", action="store_true", help="import the rest if some rows are bad")
-        column = {"type": _name_or_number, "metavar": "NAME_OR_NUMBER"}
-        others: dict[str, dict[str, Any]] = {
+        kinds: dict[str, dict[str, Any]] = {
             "format": {"choices": FORMATS},
-            "encoding": {"help": ENCODING_HELP},
-            "delimiter": {"help": "a character, or tab, comma, semicolon or pipe"},
-            "quoting": {"action": BooleanOptionalAction, "help": "whether quotes enclose cells"},
-            "layout": {"choices": [*LAYOUTS, NO_LAYOUT], "help": "the tool that wrote the file"},
-            "header": {"action": BooleanOptionalAction},
-            "match": {"choices": list(MATCHES), "help": "what tells a row's sentence"},
+            "layout": {"choices": [*LAYOUTS, NO_LAYOUT]},
+            "match": {"choices": list(MATCHES)},
             "label_map": {"type": mapping, "metavar": "VALUE=LABEL,..."},
-            "segmented": {"action": BooleanOptionalAction, "help": "whether spaces mark CJK words"},
+            **{name: {} for name in ("encoding", "delimiter")},
+            **{
+                name: {"action": BooleanOptionalAction}
+                for name in ("quoting", "header", "segmented")
+            },
         }
+        column = {"type": _name_or_number, "metavar": "NAME_OR_NUMBER"}
         for name in self.options_class.names():
-            add(f"--{name.replace('_', '-')}", **others.get(name, column))
+            add(f"--{name.replace('_', '-')}", **kinds.get(name, column), help=_HELP.get(name))
 
     def handle(self, *, dry_run: bool, skip_bad_rows: bool, **given: Any) -> None:
         options = self.options_class(

@@ -19,20 +19,51 @@ class SetUpCommand(FlipwiseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         model = "NAME, FOLDER, prompt:NAME, endpoint:NAME or function:NAME; default: the task's"
-        add("dataset")
+        add("dataset", help="the data set's name")
         add("--task-model", default="", metavar="MODEL", help=model)
-        add("--sampler", default="", metavar="MODEL", help="likewise")
-        add("--label-map", type=mapping, metavar="MODEL_LABEL=TASK_LABEL,...")
+        add(
+            "--sampler",
+            default="",
+            metavar="MODEL",
+            help="the model that writes the neighbours, named in the same way; default: the task's",
+        )
+        add(
+            "--label-map",
+            type=mapping,
+            metavar="MODEL_LABEL=TASK_LABEL,...",
+            help="where the model's labels have other names than the task's",
+        )
         either = parser.add_mutually_exclusive_group().add_argument
-        either("--prompt", default="", metavar="TEXT", help="with {text}; default: the task's")
-        either("--prompt-file", metavar="FILE")
+        either(
+            "--prompt",
+            default="",
+            metavar="TEXT",
+            help="the prompt, with {text} in it; default: the task's",
+        )
+        either("--prompt-file", metavar="FILE", help="a file that holds the prompt")
         cap = whole_number(1, 2**63 - 1)
         add("--max-calls", type=cap, metavar="N", help="stop after N calls to endpoints")
-        add("--seed", type=whole_number(0), default=0, metavar="N")
-        add("--precision", choices=PRECISIONS, default="auto")
+        add(
+            "--seed",
+            type=whole_number(0),
+            default=0,
+            metavar="N",
+            help="the seed of the neighbours and of any random choice",
+        )
+        add(
+            "--precision",
+            choices=PRECISIONS,
+            default="auto",
+            help="the models' number format; auto takes bf16 where it can",
+        )
         add("--prefix", metavar="TEXT", help="what the sampler reads first; default: the task's")
         add("--top-k", type=whole_number(0), metavar="N", help="draw from the N likeliest subwords")
-        add("--top-p", type=float, metavar="P", help="and from the likeliest share P of those")
+        add(
+            "--top-p",
+            type=float,
+            metavar="P",
+            help="of those, draw from the fewest that hold a share P",
+        )
         add("--dry-run", action="store_true", help="show the prompt and any paid calls, and stop")
         add("--queue", action="store_true", help="leave the work to the Celery workers")
 

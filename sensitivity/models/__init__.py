@@ -1,5 +1,6 @@
 from sensitivity.models.jobs import Worker
 from sensitivity.models.predictions import Prediction
+from sensitivity.models.probes import Probe
 from sensitivity.models.runs import Block, CorpusEntry, Estimate, Neighbour, Run
 from sensitivity.models.setups import EndpointAnswer, SetUp
 from sensitivity.models.tasks import Editable, Label, Task
@@ -17,6 +18,7 @@ __all__ = [
     "Label",
     "Neighbour",
     "Prediction",
+    "Probe",
     "Relabelling",
     "Run",
     "Sample",

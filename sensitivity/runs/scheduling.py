@@ -8,6 +8,8 @@ from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Estimate, Run
 
 BATCH = 4
+_ONE_BY_ONE = 50
+"""A run of up to so many sentences is one that somebody watches, so each shows as it is done."""
 
 State = Estimate.State
 
@@ -23,7 +25,10 @@ def advance(run: Run) -> None:
         run.save(update_fields=["state"])
     elif run.on_workers and not run.setback():
         # One spare batch keeps the workers busy. With more, other runs would wait for their turn.
-        room = BATCH * (live_workers() + 1) - run.estimates.filter(state__in=UNDER_WAY).count()
+        room = (
+            _batch_size(run) * (live_workers() + 1)
+            - run.estimates.filter(state__in=UNDER_WAY).count()
+        )
         for batch in next_batches(run, max(room, 0)):
             claims.mark_queued(run.estimates.filter(pk__in=batch))
             dispatch.hint(Estimate.CELERY_TASK, run.pk, batch)
@@ -38,7 +43,12 @@ def next_batches(run: Run, sentences: int) -> list[list[int]]:
     chosen = waiting.filter(setbacks=0)[:sentences] or waiting.order_by("setbacks")[:sentences]
     fresh = [pk for pk, *troubles in chosen if not any(troubles)]
     suspects = [[pk] for pk, *troubles in chosen if any(troubles)]
-    return [fresh[start : start + BATCH] for start in range(0, len(fresh), BATCH)] + suspects
+    size = _batch_size(run)
+    return [fresh[start : start + size] for start in range(0, len(fresh), size)] + suspects
+
+
+def _batch_size(run: Run) -> int:
+    return BATCH if run.estimates.all()[_ONE_BY_ONE:].exists() else 1
 
 
 def sweep() -> None:

@@ -33,12 +33,8 @@ def choose(
 ) -> dict[str, Any]:
     """A set-up's fields, with the task's defaults for whatever is not given, or is None."""
     task = dataset.task
-    task_model, sampler = task_model or task.task_model, sampler or dataset.default_sampler
-    if not task_model:
-        raise FlipwiseError(
-            f"The task “{task}” has no default model. Name a task model: a classifier, or one to "
-            f"be prompted, such as {named_models.prompted_choices()}."
-        )
+    task_model = named_models.task_model_for(task, task_model)
+    sampler = sampler or dataset.default_sampler
     if not dataset.sentences.exists():
         raise FlipwiseError(f"The data set “{dataset}” has no sentences.")
     for name in (task_model, sampler):

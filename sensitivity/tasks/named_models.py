@@ -68,6 +68,15 @@ def first_guess(dataset: Dataset) -> str:
     return Source.PROMPT + _SMALL_PROMPTED if fits else ""
 
 
+def task_model_for(task: Task, named: str) -> str:
+    if not (named or task.task_model):
+        raise ModelError(
+            f"The task “{task}” has no default model. Name a task model: a classifier, or one to "
+            f"be prompted, such as {prompted_choices()}."
+        )
+    return named or task.task_model
+
+
 def prompted_choices() -> str:
     endpoints = [Source.ENDPOINT + name for name in endpoint_names()]
     return " or ".join([*endpoints, Source.PROMPT + _SMALL_PROMPTED])

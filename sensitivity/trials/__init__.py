@@ -1,1 +1,1 @@
-"""Trials: whether a task model, a prompt and a sampler are fit to measure with, before a run."""
+"""Trying things out before a run: a set-up on a sample of sentences, or one typed text."""

@@ -32,18 +32,38 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("--study", nargs="+", action="extend")
-        add("--csv", metavar="FILE")
+        add("--study", nargs="+", action="extend", help="the flip studies to analyse together")
+        add("--csv", metavar="FILE", help="a flips table, in place of a study")
         add("--encoding", help=ENCODING_HELP)
         add("--dataset", nargs="+", action="extend", help="further data sets for the report")
         run: dict[str, Any] = {"type": whole_number(1), "nargs": "+", "action": "extend"}
-        add("--run", **run, metavar="ID", help="in place of a study's own; one for each data set")
-        add("--outcome", choices=OUTCOMES, default=Options.outcome)
-        add("--predictor", choices=PREDICTORS, default=Options.predictor)
-        add("--formula", help=f"default: {PAPER_FORMULA}")
-        add("--family", choices=FAMILIES, default=Options.family)
+        add(
+            "--run",
+            **run,
+            metavar="ID",
+            help="use these runs, one for each data set, and not the studies' own",
+        )
+        add(
+            "--outcome",
+            choices=OUTCOMES,
+            default=Options.outcome,
+            help="which rewrites count as flips",
+        )
+        add(
+            "--predictor",
+            choices=PREDICTORS,
+            default=Options.predictor,
+            help="which figure stands for sensitivity",
+        )
+        add("--formula", help=f"in lme4's notation; default: {PAPER_FORMULA}")
+        add(
+            "--family",
+            choices=FAMILIES,
+            default=Options.family,
+            help="the distribution of the outcome",
+        )
         add("--reference", metavar="TASK", help="the task that others are compared with")
-        add("--json", action="store_true")
+        add("--json", action="store_true", help="print the fit as JSON")
         add("--report", type=Path, metavar="FILE.html", help="also write the whole report")
 
     def handle(self, *, study: list[str] | None, csv: str | None, **options: Any) -> None:

@@ -35,16 +35,26 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("table", choices=[*TABLES, "archive", challenge_set.NAME, *_CONTRAST])
+        add(
+            "table",
+            choices=[*TABLES, "archive", challenge_set.NAME, *_CONTRAST],
+            help="what to write",
+        )
         add("more", nargs="*", default=[], metavar="STUDY", help="further studies, after --study")
         source = parser.add_mutually_exclusive_group(required=True)
-        source.add_argument("--dataset")
-        source.add_argument("--study", action="append")
-        add("--excel", action="store_true", help="add a BOM and defuse formulas")
+        source.add_argument("--dataset", help="export this data set and all its studies")
+        source.add_argument("--study", action="append", help="export this study")
+        add("--excel", action="store_true", help="write a file that is safe to open in Excel")
         run: dict[str, Any] = {"type": whole_number(1), "metavar": "ID", "action": "append"}
         add("--run", **run, help="take the sensitivities from this run, one for each data set")
         add_choice_arguments(parser)
-        add("--seed", type=whole_number(0), default=0, metavar="N", help="of a random choice")
+        add(
+            "--seed",
+            type=whole_number(0),
+            default=0,
+            metavar="N",
+            help="the seed of a random choice",
+        )
 
     def handle(self, *, table: str, excel: bool, **options: Any) -> None:
         scope, chosen = _scope(**options), TABLES.get(table)

@@ -22,25 +22,51 @@ class Command(FlipwiseCommand):
         size, sizes = whole_number(1), " ".join(map(str, power.DEFAULT_SIZES))
         design = parser.add_argument_group("the design")
         add = design.add_argument
-        add("--annotators", nargs="+", type=size, metavar="N", help=f"default: {sizes}")
-        add("--per-participant", type=size, metavar="N", help=f"default: {Layout.per_participant}")
+        add(
+            "--annotators",
+            nargs="+",
+            type=size,
+            metavar="N",
+            help=f"the numbers of people to try; default: {sizes}",
+        )
+        add(
+            "--per-participant",
+            type=size,
+            metavar="N",
+            help=f"items for each person; default: {Layout.per_participant}",
+        )
         pool = design.add_mutually_exclusive_group().add_argument
         pool("--per-item", type=size, metavar="N", help=f"the quota; default: {Layout.per_item}")
-        pool("--items", type=size, metavar="N", help="a fixed pool, shared out evenly")
+        pool("--items", type=size, metavar="N", help="a fixed number of items, shared out evenly")
 
         add = parser.add_argument_group("the effect").add_argument
-        add("--pilot", metavar="FILE", help="a flips table to take this group's defaults from")
+        add(
+            "--pilot",
+            metavar="FILE",
+            help="a flips table to estimate the effect, mean and SDs from",
+        )
         add("--encoding", help=ENCODING_HELP)
-        add("--effect", dest="slope", type=float, help=f"default: the paper's {Effect.slope}")
-        for name in ("mean_flips", "sensitivity_sd", "item_sd", "annotator_sd"):
-            add(_flag(name), type=float, metavar="X", help=f"default: {getattr(Effect, name)}")
+        add(
+            "--effect",
+            dest="slope",
+            type=float,
+            help=f"the slope of log mean flips on sensitivity; default: the paper's {Effect.slope}",
+        )
+        for name, meaning in {
+            "mean_flips": "the mean number of flips in one answer",
+            "sensitivity_sd": "the SD of the sentences' sensitivities",
+            "item_sd": "the SD of the items' random intercepts",
+            "annotator_sd": "the SD of the people's random intercepts",
+        }.items():
+            about = f"{meaning}; default: {getattr(Effect, name)}"
+            add(_flag(name), type=float, metavar="X", help=about)
         add("--unforced", dest="forced", action="store_const", const=False, help="allow 0 flips")
 
         add = parser.add_argument_group("the prices").add_argument
         for name, meaning in {
-            "pay": "for each person",
-            "bonus": "for each flip after an item's first",
-            "bonus_cap": "for each person",
+            "pay": "the reward for each person",
+            "bonus": "the bonus for each flip after an item's first",
+            "bonus_cap": "the most bonus for one person",
             "fee": "the recruiter's share on top, such as 0.33",
         }.items():
             add(
@@ -51,10 +77,22 @@ class Command(FlipwiseCommand):
             )
 
         add = parser.add_argument
-        add("--simulations", type=size, default=power.DEFAULT_SIMULATIONS, metavar="N")
-        add("--seed", type=whole_number(0), default=0, metavar="N")
+        add(
+            "--simulations",
+            type=size,
+            default=power.DEFAULT_SIMULATIONS,
+            metavar="N",
+            help="studies to simulate for each size",
+        )
+        add(
+            "--seed",
+            type=whole_number(0),
+            default=0,
+            metavar="N",
+            help="the seed of the simulations",
+        )
         add("--figure", type=Path, metavar="FILE", help="write the figure: .svg, .pdf or .html")
-        add("--json", action="store_true")
+        add("--json", action="store_true", help="print the plan as JSON")
 
     def handle(self, *, figure: Path | None, simulations: int, **options: Any) -> None:
         if figure:

@@ -25,29 +25,47 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("name", metavar="study", nargs="?")
-        add("--file", metavar="STUDY.toml", help="can hold every setting, such as consent and pay")
+        add("name", metavar="study", nargs="?", help="its name, unless the file has one")
+        add("--file", metavar="STUDY.toml", help="a study file, which can hold every setting")
         add("--encoding", help=ENCODING_HELP)
-        add("--dataset")
-        add("--kind", choices=Study.Kind.values)
+        add("--dataset", help="the data set whose sentences it shows")
+        add("--kind", choices=Study.Kind.values, help="whether people rewrite texts or label them")
         add("--source", choices=Study.Source.values, help="what a label study shows")
         add("--validates", metavar="STUDY", help="label the rewrites of this flip study")
-        add("--title", help="what participants see")
-        add(
-            "--language", metavar="CODE", help="of the participant's pages; default: the data set's"
-        )
+        add("--title", help="the title that participants see")
+        add("--language", metavar="CODE", help="the language of its pages; default: the data set's")
         add("--per-item", type=whole_number(1), metavar="N", help="annotators for each item")
         add("--per-participant", type=whole_number(1), metavar="N", help="items for each person")
         add("--run", type=whole_number(1), metavar="ID", help="use this run and its sentences")
         add("--limit", type=whole_number(1), metavar="N", help="only N sentences")
         add("--sampling", "--sample", choices=Study.Sampling.values, help=SAMPLE_HELP)
         add("--split", metavar="NAME", help="only this split of the imported file")
-        add("--clone-of", metavar="STUDY", help="nobody gets an item that they had there")
-        add("--keep-out", action="append", metavar="STUDY", help="turn its people away")
-        add("--admit-only", action="append", metavar="STUDY", help="only those who finished it")
-        add("--tutorial", action=BooleanOptionalAction)
-        add("--attention-checks", type=whole_number(0), metavar="N")
-        add("--seed", type=whole_number(0), metavar="N")
+        add("--clone-of", metavar="STUDY", help="give nobody an item that they had in that study")
+        add(
+            "--keep-out",
+            action="append",
+            metavar="STUDY",
+            help="turn away the people of that study",
+        )
+        add(
+            "--admit-only",
+            action="append",
+            metavar="STUDY",
+            help="admit only people who finished that study",
+        )
+        add("--tutorial", action=BooleanOptionalAction, help="whether people do the tutorial first")
+        add(
+            "--attention-checks",
+            type=whole_number(0),
+            metavar="N",
+            help="attention items in each set",
+        )
+        add(
+            "--seed",
+            type=whole_number(0),
+            metavar="N",
+            help="the seed that decides who gets which items",
+        )
         add("--draft", action="store_true", help="do not open it yet")
         add(
             "--dry-run",

@@ -11,7 +11,7 @@ class Command(FlipwiseCommand):
     help = "Write the strings of a study's pages as a gettext catalogue, to correct or translate."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
+        parser.add_argument("study", help="the study's name")
 
     def handle(self, *, study: str, **options: Any) -> None:
         self.stdout.write(as_catalogue(by_name(Study, study)))

@@ -11,7 +11,7 @@ class Command(FlipwiseCommand):
     help = "Write a study's settings as the TOML that `create_study --file` reads."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
+        parser.add_argument("study", help="the study's name")
 
     def handle(self, *, study: str, **options: Any) -> None:
         self.stdout.write(as_toml(by_name(Study, study)))

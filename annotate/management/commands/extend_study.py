@@ -23,11 +23,11 @@ class Command(FlipwiseCommand):
         add = parser.add_argument
         number: dict[str, Any] = {"type": whole_number(1), "metavar": "N"}
         items: dict[str, Any] = number | {"metavar": "ITEM", "nargs": "+", "action": "extend"}
-        add("study")
-        add("--add", **number, help="N more sentences")
+        add("study", help="the study's name")
+        add("--add", **number, help="add N more sentences")
         add("--sample", choices=Sample.values, help=f"{SAMPLE_HELP}; default: as before")
         add("--split", metavar="NAME", help="take them from this split of the imported file")
-        add("--per-item", **number, help="a higher quota")
+        add("--per-item", **number, help="the new number of annotators for each item")
         add("--per-participant", **number, help="items for each newcomer")
         add("--retire", **items, help="offer these items to nobody else")
         add("--restore", **items, help="offer retired items again")
@@ -38,12 +38,22 @@ class Command(FlipwiseCommand):
         )
         add("--strings", metavar="FILE.po", help="the pages' strings, as from export_strings")
         add("--encoding", help=ENCODING_HELP)
-        add("--keep-out", action="append", metavar="STUDY", help="turn its people away")
-        add("--admit-only", action="append", metavar="STUDY", help="only those who finished it")
+        add(
+            "--keep-out",
+            action="append",
+            metavar="STUDY",
+            help="turn away the people of that study",
+        )
+        add(
+            "--admit-only",
+            action="append",
+            metavar="STUDY",
+            help="admit only people who finished that study",
+        )
         add("--run", type=whole_number(1), metavar="ID", help="take sensitivities from this run")
-        add("--max-cost", metavar="AMOUNT", help="a new maximum, with fees")
+        add("--max-cost", metavar="AMOUNT", help="a new maximum cost, with fees")
         add("--estimate", action="store_true", help="queue the items that its run lacks")
-        add("--note", help="why, for the history")
+        add("--note", help="your reason, for the study's history")
         add("--dry-run", action="store_true", help="say what it would take, and change nothing")
 
     def handle(self, *, study: str, file: str | None, dry_run: bool, **options: Any) -> None:

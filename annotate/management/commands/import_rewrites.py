@@ -16,13 +16,20 @@ class Command(ImportCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("files", nargs="+", metavar="file")
+        add("files", nargs="+", metavar="file", help="the files of rewrites")
         add("--study", required=True, help="a new name, or an imported study to add to")
-        add("--dataset", required=True, help="gets the originals that it lacks")
-        add("--task", help="needed if the data set is new")
+        add(
+            "--dataset", required=True, help="the data set of the originals; missing ones are added"
+        )
+        add("--task", help="the task's name, if the data set is new")
         add("--language", default="", metavar="CODE", help=LANGUAGE_HELP)
         add("--originals", metavar="FILE", help="the originals, in the order of their rewrites")
-        add("--original-label", default="", metavar="LABEL", help="where the files give none")
+        add(
+            "--original-label",
+            default="",
+            metavar="LABEL",
+            help="the label of originals that have none",
+        )
         super().add_arguments(parser)
 
     def run(self, options: RewriteOptions, mode: Mode, **given: Any) -> ImportOutcome:

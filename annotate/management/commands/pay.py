@@ -18,7 +18,7 @@ class Command(FlipwiseCommand):
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("study")
+        parser.add_argument("study", help="the study's name")
         add = parser.add_mutually_exclusive_group().add_argument
         ways = {
             "--approve": (Payout.Method.APPROVAL, "approve finished submissions on Prolific"),

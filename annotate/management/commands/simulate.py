@@ -25,17 +25,45 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("study")
-        add("--participants", type=whole_number(1, 100_000), required=True, metavar="N")
-        add("--concurrency", type=whole_number(1, 1000), default=1, metavar="N")
+        add("study", help="the study's name")
+        add(
+            "--participants",
+            type=whole_number(1, 100000),
+            required=True,
+            metavar="N",
+            help="how many people to send",
+        )
+        add(
+            "--concurrency",
+            type=whole_number(1, 1000),
+            default=1,
+            metavar="N",
+            help="how many are at work at once",
+        )
         add("--url", default="", help="a running server of this installation; default: in process")
-        add("--dropouts", type=share, default=0, metavar="SHARE", help="who leave midway")
-        add("--careless", type=share, default=0, metavar="SHARE", help="who answer without reading")
-        add("--seed", type=whole_number(0), default=0, metavar="N")
+        add(
+            "--dropouts",
+            type=share,
+            default=0,
+            metavar="SHARE",
+            help="the share of people who leave midway",
+        )
+        add(
+            "--careless",
+            type=share,
+            default=0,
+            metavar="SHARE",
+            help="the share who answer without reading",
+        )
+        effect = "plant this slope of log mean flips on sensitivity, such as 0.3"
+        add("--effect", type=float, default=0, metavar="SLOPE", help=effect)
+        add(
+            "--seed", type=whole_number(0), default=0, metavar="N", help="the seed of their answers"
+        )
 
     def handle(self, *, study: str, participants: int, **options: Any) -> None:
-        names = ("concurrency", "url", "seed", "dropouts", "careless")
-        chosen = {name: options[name] for name in names}
+        names = ("concurrency", "url", "seed", "dropouts", "careless", "effect")
+        chosen = {name: options[name] for name in names if name in options}
         outcomes = simulate(by_name(Study, study), participants, **chosen)
         for outcome, number in outcomes.most_common():
             require_admission(outcome)

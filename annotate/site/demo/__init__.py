@@ -1,14 +1,19 @@
 """What `flipwise demo` starts with."""
 
+import tomllib
 from importlib.resources import files
+from itertools import takewhile
+from operator import eq
 
 from django.db import transaction
 
 from annotate.design.studies import create_study
 from annotate.models import Study
 from annotate.simulation import simulate
+from annotate.simulation.habits import Script
 from sensitivity import datasets, runs
 from sensitivity.engine.settings import RECOMMENDED_PRESET
+from sensitivity.engine.text import Edit
 from sensitivity.importing.options import ReadOptions
 from sensitivity.models import Dataset, Run, Task
 
@@ -27,15 +32,37 @@ def install() -> tuple[Study, Study]:
     simulated = _study(
         "demo-simulated",
         dataset,
-        title="Flip the review (simulated)",
+        title="Flip the review (simulated, with model-written rewrites)",
         state=Study.State.DRAFT,
         tutorial=False,
         per_item=6,
         per_participant=20,
     )
     if not simulated.participants.exists():
-        simulate(simulated, 12)
+        simulate(simulated, 12, script=script())
     return study, simulated
+
+
+def rewrites() -> dict[str, list[str]]:
+    return tomllib.loads(files(__name__).joinpath("rewrites.toml").read_text(encoding="utf-8"))
+
+
+def script() -> Script:
+    return {
+        (review,): [_one_edit(review.split(), one.split()) for one in written]
+        for review, written in rewrites().items()
+    }
+
+
+def _one_edit(old: list[str], new: list[str]) -> Edit:
+    """From the first word that differs to the last. An insertion takes in the word after it."""
+    start = _shared(old, new)
+    kept = _shared(old[:start:-1], new[:start:-1])
+    return Edit(start, len(old) - kept, " ".join(new[start : len(new) - kept]))
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    return len(list(takewhile(bool, map(eq, old, new))))
 
 
 @transaction.atomic
@@ -45,6 +72,7 @@ def _import_reviews() -> Dataset:
         task=Task.objects.get(name="sentiment"),
         description="Model-written and model-labelled reviews, made for Flipwise's demo.",
     )
+    # The shortest come first in the file, and so are the first to be estimated.
     data = files(__name__).joinpath("reviews.tsv").read_bytes()
     reading = datasets.read_for(dataset.task, data, "reviews.tsv", ReadOptions())
     datasets.import_sentences(dataset, reading)

@@ -9,7 +9,7 @@ class Command(FlipwiseCommand):
     help = "Create the task that a TOML file describes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file")
+        parser.add_argument("file", help="the task file")
         parser.add_argument("--encoding", help=ENCODING_HELP)
 
     def handle(self, *, file: str, **options: Any) -> None:

@@ -15,7 +15,7 @@ from sensitivity.management.setups import SetUpCommand
 from sensitivity.models import Dataset, Estimate, Run
 from sensitivity.runs import checks, scheduling, setups, spending, worker
 
-_PRESET_HELP = "adaptive is cheaper and finds large blocks. Default: fast, unless with a scout"
+_PRESET_HELP = "the search; adaptive is cheapest; default: fast, or adaptive with a scout"
 Chosen = dict[str, Any]
 
 
@@ -35,7 +35,7 @@ class Command(SetUpCommand):
         add_choice_arguments(parser)
         add("--study", help="only this study's items")
         run_id: dict[str, Any] = {"type": whole_number(1), "metavar": "RUN"}
-        add("--by-run", **run_id, help="whose sensitivities --sample goes by")
+        add("--by-run", **run_id, help="the run whose sensitivities --sample uses")
         add("--extend", **run_id, help="add what this run lacks, with its models and settings")
 
     def handle(self, *, dataset: str, queue: bool, **options: Any) -> None:

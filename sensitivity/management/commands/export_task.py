@@ -11,7 +11,7 @@ class Command(FlipwiseCommand):
     help = "Write a task as the TOML that `create_task` reads."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("task")
+        parser.add_argument("task", help="the task's name")
 
     def handle(self, *, task: str, **options: Any) -> None:
         self.stdout.write(as_toml(by_name(Task, task)))

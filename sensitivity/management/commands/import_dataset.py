@@ -20,12 +20,12 @@ class Command(ImportCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         add("file", help="a file, or a Hugging Face data set as hf:NAME or as its folder")
-        add("--name", required=True, metavar="DATASET")
-        add("--task", required=True, help="such as sentiment, entailment or nli")
+        add("--name", required=True, metavar="DATASET", help="a new data set, or one to add to")
+        add("--task", required=True, help="the task's name, such as sentiment, entailment or nli")
         add("--language", default="", metavar="CODE", help=LANGUAGE_HELP)
         add("--label-file", metavar="FILE", help="the labels, if they are in a file of their own")
-        add("--config", help="of a Hugging Face data set that has several, such as sst2")
-        add("--split", help="of a Hugging Face data set; without it, all of them")
+        add("--config", help="the part of a Hugging Face data set, such as rte in GLUE")
+        add("--split", help="the split of a Hugging Face data set; default: all of them")
         add(
             "--extra-only",
             action="store_true",

@@ -13,9 +13,11 @@ class Command(ImportCommand):
     options_class = PredictionOptions
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file")
-        parser.add_argument("--dataset", required=True)
-        parser.add_argument("--model", default="", metavar="NAME", help="what reports call it")
+        parser.add_argument("file", help="the table of predictions")
+        parser.add_argument("--dataset", required=True, help="the data set that they are about")
+        parser.add_argument(
+            "--model", default="", metavar="NAME", help="the model's name in reports"
+        )
         super().add_arguments(parser)
 
     def run(self, options: PredictionOptions, mode: Mode, **given: Any) -> ImportOutcome:

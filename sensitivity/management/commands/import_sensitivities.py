@@ -15,10 +15,20 @@ class Command(ImportCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("file")
-        add("--dataset", required=True)
-        add("--sampler", default="", metavar="NAME", help="the one that was used, for the record")
-        add("--task-model", default="", metavar="NAME", help="likewise")
+        add("file", help="the table of sensitivities")
+        add("--dataset", required=True, help="the data set that they are about")
+        add(
+            "--sampler",
+            default="",
+            metavar="NAME",
+            help="the sampler that was used, for the record",
+        )
+        add(
+            "--task-model",
+            default="",
+            metavar="NAME",
+            help="the task model that was used, for the record",
+        )
         add("--extend", type=whole_number(1), metavar="RUN", help="add to this imported run")
         super().add_arguments(parser)
 

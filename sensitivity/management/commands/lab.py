@@ -23,15 +23,40 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("experiment", choices=EXPERIMENTS)
-        add("--size", choices=("quick", "paper"), default="quick", help="default: quick")
-        add("--seed", type=whole_number(0), default=0, metavar="N")
-        add("--out", type=Path, default=Path(), metavar="FOLDER", help="default: the current one")
+        add("experiment", choices=EXPERIMENTS, help="the experiment to run")
+        add(
+            "--size",
+            choices=("quick", "paper"),
+            default="quick",
+            help="quick takes minutes, and paper can take days",
+        )
+        add("--seed", type=whole_number(0), default=0, metavar="N", help="the random seed")
+        add("--out", type=Path, default=Path(), metavar="FOLDER", help="the folder to write to")
         add = parser.add_argument_group("changes to the size").add_argument
-        add("--bits", type=several(whole_number(1)), metavar="N,...", help="lengths of input")
-        add("--repeats", type=whole_number(1, 100_000), metavar="N", help="draws of each case")
-        add("--steps", type=whole_number(1), metavar="N", help="of training, or of each search")
-        add("--networks", type=several(str), metavar="NAME,...", help="such as lstm,transformer")
+        add(
+            "--bits",
+            type=several(whole_number(1)),
+            metavar="N,...",
+            help="the lengths of the inputs",
+        )
+        add(
+            "--repeats",
+            type=whole_number(1, 100_000),
+            metavar="N",
+            help="how often each case is drawn",
+        )
+        add(
+            "--steps",
+            type=whole_number(1),
+            metavar="N",
+            help="the steps of training, or of each search",
+        )
+        add(
+            "--networks",
+            type=several(str),
+            metavar="NAME,...",
+            help="the networks, such as lstm,transformer",
+        )
 
     def handle(self, *, experiment: str, size: str, seed: int, out: Path, **options: Any) -> None:
         changes = {field.name: options[field.name] for field in fields(Size) if options[field.name]}

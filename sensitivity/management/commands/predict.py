@@ -21,7 +21,7 @@ class Command(SetUpCommand):
         add = parser.add_argument
         add("--limit", type=whole_number(1), metavar="N", help="only N random sentences")
         add("--name", default="", help="what reports call the model; default: its own name")
-        shown = "of the sampler's, to read; with 0 no sampler is loaded"
+        shown = "how many neighbours to show; with 0 no sampler is loaded"
         add(
             "--neighbours",
             type=whole_number(0, 100),

@@ -18,16 +18,38 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("dataset")
-        add("--kind", choices=Training.Kind.values, required=True)
-        add("--base-model", default="", metavar="MODEL", help="what to fine-tune")
+        add("dataset", help="the data set to learn from")
+        add("--kind", choices=Training.Kind.values, required=True, help="the kind of model")
+        add("--base-model", default="", metavar="MODEL", help="the model to fine-tune")
         add("--split", default="", help="train only on this split, and hold out the others")
         add("--test", metavar="DATASET", help="hold out and predict this data set instead")
-        add("--folds", type=whole_number(2), default=5, metavar="N", help="if nothing is held out")
+        add(
+            "--folds",
+            type=whole_number(2),
+            default=5,
+            metavar="N",
+            help="folds of cross-validation, if nothing is held out",
+        )
         add("--limit", type=whole_number(1), metavar="N", help="train on N random sentences")
-        add("--epochs", type=whole_number(1), metavar="N")
-        add("--learning-rate", type=float, metavar="RATE")
-        add("--seed", type=whole_number(0), default=0, metavar="N")
+        add(
+            "--epochs",
+            type=whole_number(1),
+            metavar="N",
+            help="passes over the data; default: the kind's",
+        )
+        add(
+            "--learning-rate",
+            type=float,
+            metavar="RATE",
+            help="the learning rate; default: the kind's",
+        )
+        add(
+            "--seed",
+            type=whole_number(0),
+            default=0,
+            metavar="N",
+            help="the seed of the weights and of the data's order",
+        )
         add("--queue", action="store_true", help="leave the work to the Celery workers")
 
     def handle(self, *, test: str | None, queue: bool, **options: Any) -> None:

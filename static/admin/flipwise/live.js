@@ -1,6 +1,8 @@
 // Keeps the elements marked data-live="name" current, from a fresh copy of the same page.
 
 const INTERVAL_MS = 5000;
+// While an element is marked data-awaited, somebody is looking at it and waiting.
+const AWAITED_MS = 1000;
 
 async function refresh() {
   const response = await fetch(location.href);
@@ -16,7 +18,8 @@ async function refresh() {
 let took = 0;
 while (document.querySelector("[data-live]")) {
   // A page that is dear to make is asked for less often.
-  await new Promise((resolve) => setTimeout(resolve, Math.max(INTERVAL_MS, 20 * took)));
+  const least = document.querySelector("[data-awaited]") ? AWAITED_MS : INTERVAL_MS;
+  await new Promise((resolve) => setTimeout(resolve, Math.max(least, 20 * took)));
   const start = performance.now();
   // While the server is away the last figures stay, and the next round tries again.
   if (!document.hidden) await refresh().catch(() => {});

@@ -2,6 +2,7 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import make_dataclass
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -21,19 +22,20 @@ from annotate.site import sweeping
 from sensitivity import runs
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import claims
-from sensitivity.models import Estimate, Run, Training
+from sensitivity.models import Estimate, Probe, Run, Task, Training
 from sensitivity.runs import worker
 from sensitivity.training import kinds, lifecycle
 from sensitivity.trials import lifecycle as trials
+from sensitivity.trials import probes
 from sensitivity.trials import worker as trial_worker
 from tests.factories import make_dataset, make_participant, make_study, make_user, work
 
 PAGE = "/admin/analysis/jobs/"
-KINDS = ["estimate", "training", "trial", "report", "score", "sync", "rehearse"]
+KINDS = ["estimate", "training", "trial", "probe", "report", "score", "sync", "rehearse"]
 
 
 @pytest.fixture
-def job(request, db, monkeypatch, settings, tmp_path):
+def job(request, db, monkeypatch, settings, tmp_path, admin_user):
     """A job of one kind, whose work begins with a call to `job.step`."""
     settings.DATA_DIR, settings.PROLIFIC_API_TOKEN = tmp_path, "any"
     monkeypatch.setattr(sweeping, "close_old_connections", lambda: None)
@@ -65,6 +67,9 @@ def job(request, db, monkeypatch, settings, tmp_path):
         case "trial":
             monkeypatch.setattr(trial_worker, "_scores", step({}))
             trials.start_trial(row := trials.plan_trial(make_dataset(), neighbours=0))
+        case "probe":
+            monkeypatch.setattr(probes, "_estimate", step(make_dataclass("Estimate", [])()))
+            probes.start(row := Probe(owner=admin_user, task=Task.objects.first(), text="a film"))
         case "report":
             monkeypatch.setattr(saved_reports, "_results", step({"html": "made"}))
             row = Report.objects.create()

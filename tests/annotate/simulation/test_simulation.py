@@ -1,10 +1,13 @@
+import json
+
 import pytest
+from django.core.management import CommandError
 
 from annotate import study_jobs
 from annotate.models import Assignment
 from annotate.participation import funnel
 from sensitivity.jobs import claims, dispatch
-from tests.factories import make_participant, make_study, reviews
+from tests.factories import make_dataset, make_participant, make_run, make_study, reviews, table
 
 
 def test_simulated_people_fill_a_pool_of_their_own(transactional_db, flipwise):
@@ -53,3 +56,62 @@ def test_a_rehearsal_walks_the_whole_path_with_dropouts_and_careless_people(
     assert funnel.fill(study, "simulated") == funnel.Fill(12, 12)
     assert funnel.fill(study, "real") == funnel.Fill(0, 12)
     assert ",fun," in flipwise("export", "questionnaire", "--study", study).out
+
+
+def test_a_planted_effect_reaches_the_report(transactional_db, flipwise, tmp_path):
+    dataset = make_dataset(
+        f"{text} {'and more words ' * (4 + n % 3)}" for n, text in enumerate(reviews(30))
+    )
+    make_run(dataset, [n * 7 % 30 / 10 for n in range(30)])
+    study = make_study(dataset=dataset, per_item=3, per_participant=10)
+    flipwise("simulate", study, "--participants", 9, "--effect", 0.4)
+    report = tmp_path / "report.html"
+    fit = json.loads(flipwise("analyze", "--study", study, "--json", "--report", report).out)
+    slope = fit["coefficients"]["sensitivity"]
+    assert 0.2 < slope["low"] < 0.4 < slope["high"] < 0.6
+    assert fit["simulated"]
+    assert "more flips" in report.read_text()
+    assert f"{slope['estimate']:.3f}"[:4] in report.read_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "values", "effect", "said"),
+    [
+        ("label", [0, 1], 0.3, "Only a flip study"),
+        ("flip", None, 0.3, "needs an estimate"),
+        ("flip", [0, 2], -2, "too large"),
+        ("flip", [0, 2], "nan", "too large"),
+    ],
+)
+def test_an_effect_that_cannot_be_planted_sends_nobody(db, flipwise, kind, values, effect, said):
+    study = make_study(reviews(2), kind=kind)
+    if values:
+        make_run(study.dataset, values)
+    with pytest.raises(CommandError, match=said):
+        flipwise("simulate", study, "--participants", 1, f"--effect={effect}")
+    assert not study.participants.exists()
+
+
+@pytest.mark.parametrize(
+    ("language", "texts"),
+    [
+        ("", ["The staff were kind.", "A good, quiet room!"]),
+        ("de", ["Das Zimmer war ruhig.", "Die Suppe war kalt."]),
+        ("zh", ["这碗汤太咸了。", "房间很安静。"]),
+    ],
+)
+def test_a_rehearsals_rewrites_are_words_of_the_studys_language(
+    transactional_db, flipwise, language, texts
+):
+    dataset = make_dataset(texts)
+    dataset.language = language
+    dataset.save()
+    flipwise("simulate", study := make_study(dataset=dataset), "--participants", 2)
+    rows = table(flipwise("export", "rewrites", "--study", study))
+    assert {row["simulated"] for row in rows} == {"1"}
+    rewritten = " ".join(row["rewritten"] for row in rows)
+    if language:
+        assert set(rewritten.lower()) <= set(" ".join(texts).lower())
+    else:
+        assert "[" not in rewritten
+        assert any(one in rewritten for one in ("were not kind.", "were rude."))

@@ -16,7 +16,7 @@ from rest_framework.authtoken.models import Token
 
 from analysis.models import Report
 from annotate.models import Rewrite
-from sensitivity.models import Training
+from sensitivity.models import Probe, Training
 from sensitivity.trials.lifecycle import plan_trial, start_trial
 from tests.factories import make_dataset, make_participant, make_run, make_study, make_user, work
 
@@ -62,6 +62,7 @@ ADMIN = """
     analysis/study/{study}/finding/
     annotate/study/{study}/versions/ sensitivity/run/{run}/extend/
     sensitivity/sentence/{sentence}/label/ analysis/dataset/{dataset}/choose/
+    try/ try/{probe}/
 """
 MODELS = """
     sensitivity/dataset sensitivity/sentence sensitivity/run sensitivity/estimate sensitivity/task
@@ -95,6 +96,7 @@ def world():
         "task": dataset.task_id,
         "training": Training.objects.create(dataset=dataset).pk,
         "trial": trial.pk,
+        "probe": Probe.objects.create(owner=owner, task=dataset.task, text="secret").pk,
         "study": study.pk,
         "example": study.examples().first().pk,
         "participant": participant.pk,

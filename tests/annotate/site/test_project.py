@@ -1,5 +1,7 @@
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -15,6 +17,15 @@ ROOT = Path(__file__).parents[3]
 
 def test_no_migration_is_missing(db, flipwise):
     assert "No changes" in flipwise("makemigrations", "--check", "--dry-run").out
+
+
+def test_the_command_gives_our_version_and_lists_our_commands_first(embedded):
+    ours = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert embedded.run("--version").stdout == f"{ours}\n"
+    listed = re.findall(r"^  (\w+) +[A-Z]", embedded.run("--help").stdout, re.MULTILINE)
+    commands = {path.stem for path in ROOT.glob("[as]*/**/management/commands/[!_]*.py")}
+    assert set(listed[: len(commands)]) == commands
+    assert listed[len(commands)] == "migrate"
 
 
 def test_a_web_process_never_loads_torch(embedded):

@@ -41,6 +41,7 @@ def known_models(monkeypatch):
 @pytest.fixture
 def messages(monkeypatch):
     sent = []
+    monkeypatch.setattr(scheduling, "_ONE_BY_ONE", 2)
     monkeypatch.setattr(dispatch, "hint", lambda job, *arguments: sent.append(arguments))
     return sent
 
@@ -71,6 +72,15 @@ def test_doubled_messages_store_each_packing_once(messages):
     assert Block.objects.first().neighbours.filter(phase="search").count() == 10
 
 
+def test_a_small_run_shows_its_estimates_one_by_one(messages, monkeypatch):
+    monkeypatch.setattr(scheduling, "_ONE_BY_ONE", 5)
+    run, done = start(reviews(5)), []
+    while messages:
+        celery_tasks.estimate_sentences(*messages.pop(0))
+        done.append(run.estimates.filter(state="done").count())
+    assert done == [1, 2, 3, 4, 5]
+
+
 def test_the_queue_grows_with_the_workers_and_stays_short(messages):
     workers.announce("first")
     start(reviews(10 * scheduling.BATCH))
@@ -92,14 +102,14 @@ def test_the_sweep_makes_up_for_lost_messages(messages):
 
 
 def test_a_sentence_that_kills_its_worker_is_set_aside_alone(messages, monkeypatch):
-    estimate = worker._estimate
+    estimate = Estimator.estimate
 
     def die_on_one(estimator, texts):
         if any("fatal" in text.words for text in texts):
             raise SystemExit
         return estimate(estimator, texts)
 
-    monkeypatch.setattr(worker, "_estimate", die_on_one)
+    monkeypatch.setattr(Estimator, "estimate", die_on_one)
     run = start(["fine day", "fatal day", "good day"])
     for _ in range(claims.MAX_ATTEMPTS):
         with pytest.raises(SystemExit):
@@ -123,7 +133,7 @@ def test_a_model_that_goes_missing_stops_the_run_and_the_command_resumes_it(flip
 
     dataset = make_dataset(reviews(3))
     with monkeypatch.context() as patch:
-        patch.setattr(worker, "_estimate", gone)
+        patch.setattr(Estimator, "estimate", gone)
         with pytest.raises(CommandError, match="cannot be loaded"):
             flipwise("estimate", dataset)
     assert "Resuming run" in flipwise("estimate", dataset).err

@@ -111,7 +111,7 @@ def test_a_run_with_another_scout_is_not_resumed():
     assert runs.unfinished_twin(plan(dataset), None) is None
 
 
-@pytest.mark.django_db(transaction=True, serialized_rollback=True)
+@pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(
     ("roles", "forecast"),
     [

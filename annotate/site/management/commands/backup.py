@@ -11,7 +11,7 @@ class Command(FlipwiseCommand):
     needs_database = False  # one that is out of date is backed up as it is
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="the zip file to write")
 
     def handle(self, *, file: Path, **options: Any) -> None:
         manifest = backups.back_up(file)

@@ -11,5 +11,6 @@ class Command(serve.Command):
         study, simulated = demo.install()
         return {
             "Annotate": study.get_absolute_url(),
-            "Simulated analysis": reverse("regression", args=[simulated.pk]),
+            "Try a sentence": reverse("try-sentence"),
+            "Simulated analysis": reverse("admin:annotate_study_results", args=[simulated.pk]),
         }

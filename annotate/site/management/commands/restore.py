@@ -11,7 +11,7 @@ class Command(FlipwiseCommand):
     needs_database = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path)
+        parser.add_argument("file", type=Path, help="a zip file that backup wrote")
 
     def handle(self, *, file: Path, **options: Any) -> None:
         manifest = backups.restore(file)

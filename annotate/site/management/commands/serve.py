@@ -16,9 +16,25 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("--port", type=whole_number(0, 65535), default=DEFAULT_PORT, metavar="N")
-        add("--host", default="127.0.0.1", help="to be reached from outside, set FLIPWISE_URL too")
-        add("--workers", type=whole_number(0, 256), default=workers.default_workers(), metavar="N")
+        add(
+            "--port",
+            type=whole_number(0, 65535),
+            default=DEFAULT_PORT,
+            metavar="N",
+            help="the port to listen on; 0 takes a free one",
+        )
+        add(
+            "--host",
+            default="127.0.0.1",
+            help="the address to listen on; for other machines, set FLIPWISE_URL too",
+        )
+        add(
+            "--workers",
+            type=whole_number(0, 256),
+            default=workers.default_workers(),
+            metavar="N",
+            help="workers for long jobs; default: two, or one with a single core",
+        )
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
         if settings.HTTPS:

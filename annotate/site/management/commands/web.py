@@ -14,9 +14,21 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
-        add("--port", type=whole_number(1, 65535), default=DEFAULT_PORT, metavar="N")
-        add("--host", default="127.0.0.1")
-        add("--processes", type=whole_number(1, 64), default=min(workers.cores(), 4), metavar="N")
+        add(
+            "--port",
+            type=whole_number(1, 65535),
+            default=DEFAULT_PORT,
+            metavar="N",
+            help="the port to listen on",
+        )
+        add("--host", default="127.0.0.1", help="the address to listen on")
+        add(
+            "--processes",
+            type=whole_number(1, 64),
+            default=min(workers.cores(), 4),
+            metavar="N",
+            help="default: one for each core, up to four",
+        )
 
     def handle(self, *, host: str, port: int, processes: int, **options: Any) -> None:
         safety.require_production()

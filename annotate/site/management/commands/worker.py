@@ -13,9 +13,17 @@ class Command(FlipwiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_mutually_exclusive_group().add_argument
-        add("--workers", type=whole_number(1, 256), default=workers.default_workers(), metavar="N")
+        add(
+            "--workers",
+            type=whole_number(1, 256),
+            default=workers.default_workers(),
+            metavar="N",
+            help="workers for long jobs; default: two, or one with a single core",
+        )
         add("--threads", type=whole_number(1), metavar="N", help="be one worker with N threads")
-        parser.add_argument("--lane", choices=Lane.values, help="with --threads: only these jobs")
+        parser.add_argument(
+            "--lane", choices=Lane.values, help="with --threads, do only this kind of job"
+        )
 
     def handle(self, *, threads: int | None, lane: str | None, **options: Any) -> None:
         if threads:

@@ -1,0 +1,64 @@
+"""The words that simulated people write. They read like rewrites, but may make no sense."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import regex
+
+from sensitivity.engine.text import Text
+
+_OPPOSITES = """
+    good:bad best:worst better:worse great:terrible wonderful:dreadful excellent:awful
+    love:hate loved:hated like:dislike liked:disliked lovely:nasty beautiful:ugly funny:dull
+    warm:cold kind:rude friendly:hostile easy:hard easily:barely simple:confusing fast:slow
+    cheap:overpriced clean:dirty quiet:noisy fresh:stale happy:unhappy happily:reluctantly
+    always:never everything:nothing everyone:nobody more:less most:least many:few with:without
+    right:wrong true:false strong:weak sturdy:flimsy large:tiny big:small long:short early:late
+    exciting:boring charming:tedious smart:stupid fine:poor delicious:bland works:fails and:but
+"""
+"""Model-written."""
+_OPPOSITE = {
+    one: other
+    for pair in (entry.split(":") for entry in _OPPOSITES.split())
+    for one, other in (pair, pair[::-1])
+}
+_NEGATED = {"is", "are", "was", "were", "will", "would", "should", "could", "does", "did", "has"}
+_PARTS = regex.compile(r"(\P{L}*)(.*?)([^\p{L}\p{M}]*)", regex.DOTALL)
+
+
+class Wording:
+    """English has opposites and negation. Any language has the words of the study's other texts."""
+
+    def __init__(self, texts: Iterable[Text], *, english: bool) -> None:
+        self._english = english
+        self._after: defaultdict[str, list[str]] = defaultdict(list)
+        for text in texts:
+            letters = [_parts(word)[1] for word in text.words]
+            for before, word in zip(["", *letters], letters, strict=False):
+                self._after[before.lower()] += [word] * bool(word)
+        self._any = [word for words in self._after.values() for word in words]
+
+    def replacements(self, text: Text, word: int, rng: np.random.Generator) -> Iterator[str]:
+        """From the likeliest to flip a label down. Each keeps the word's punctuation."""
+        lead, old, trail = _parts(text.words[word])
+        before = _parts(text.words[word - 1])[1].lower() if word else ""
+        if opposite := self.opposite(old):
+            yield lead + opposite + trail
+        for words in (self._after.get(before, []), self._any):
+            others = [words[n] for n in rng.integers(len(words), size=5)] if words and old else []
+            yield from (lead + new + trail for new in others if new.lower() != old.lower())
+        yield f"{text.words[word]} {text.words[word]}"
+
+    def opposite(self, word: str) -> str:
+        key = _parts(word)[1].lower()
+        if not self._english or key not in (*_OPPOSITE, *_NEGATED):
+            return ""
+        new = _OPPOSITE.get(key, f"{key} not")
+        return new.capitalize() if word[:1].isupper() else new
+
+
+def _parts(word: str) -> tuple[str, ...]:
+    """The signs before its letters, the letters, and the signs after them."""
+    found = _PARTS.fullmatch(word)
+    return found.groups() if found else ("", word, "")

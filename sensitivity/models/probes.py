@@ -1,0 +1,43 @@
+from django.contrib.auth.models import AnonymousUser, User
+from django.core.validators import RegexValidator
+from django.db import models
+from django.urls import reverse
+
+from sensitivity.engine.languages import LANGUAGE_CODE
+from sensitivity.models.jobs import Job, Lane
+from sensitivity.models.tasks import MODEL_NAMES, Task
+from sensitivity.models.texts import TextOrPair
+
+
+class Probe(TextOrPair, Job):
+    """The estimate of a text that somebody typed. It is in no data set, and only they see it."""
+
+    CELERY_TASK = "sensitivity.try_sentence"
+
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="+")
+    task_model = models.CharField(
+        max_length=300, blank=True, help_text=f"{MODEL_NAMES} If empty: the task's."
+    )
+    language = models.CharField(
+        max_length=35,
+        blank=True,
+        validators=[RegexValidator(LANGUAGE_CODE, "Use a code such as de, pt-BR or zh.")],
+        help_text="A code such as de or zh. It chooses the default sampler. If empty: English.",
+    )
+    result = models.JSONField(default=dict, blank=True, help_text="As the library's estimate.")
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name = "typed sentence"
+
+    def get_absolute_url(self) -> str:
+        return reverse("try-sentence", args=[self.pk])
+
+    @property
+    def lane(self) -> Lane:
+        return Lane.SHORT
+
+    @classmethod
+    def visible_to(cls, user: User | AnonymousUser) -> models.QuerySet["Probe"]:
+        return cls.objects.filter(owner=user.pk or 0)
