@@ -1,1 +1,1 @@
-"""Speed, memory and validity, measured. docs/performance.md says how to run each."""
+"""Speed, memory and validity, measured. docs/measurements/ says how to run each."""

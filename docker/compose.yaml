@@ -1,4 +1,4 @@
-# Flipwise on one server. See docs/deployment.md.
+# Flipwise on one server. See docs/guides/deployment.md.
 name: flipwise
 
 x-service: &service

@@ -1,4 +1,4 @@
-"""A study as one TOML file. docs/studies.md describes the format."""
+"""A study as one TOML file. docs/reference/study-file.md describes the format."""
 
 from collections.abc import Collection
 

@@ -106,7 +106,7 @@ def describe_design(study: Study) -> str:
     if study.validates and study.validates.state != Study.State.CLOSED:
         design += f" More items arrive while “{study.validates}” is open."
     elif each := at_best(study).earned:
-        design += f" They earn up to {study.money(people * each)}."
+        design += f" Together they earn up to {study.money(people * each)}."
     return f"{design} {budget.describe(study)}".strip()
 
 

@@ -1,1 +1,1 @@
-"""The estimator's speed and validity. docs/estimator-performance.md has the commands."""
+"""The estimator's speed and validity. docs/measurements/estimator.md has the commands."""

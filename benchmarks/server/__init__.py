@@ -1,1 +1,1 @@
-"""The server under load and under faults, on loopback. Linux only. See docs/performance.md."""
+"""The server under load and under faults, on loopback in Linux. See docs/measurements/server.md."""

@@ -1,1 +1,1 @@
-"""The paper's comparison across tasks. docs/task-comparison.md has the method and the results."""
+"""The paper's comparison across tasks. docs/measurements/tasks.md has the method and results."""

@@ -1,1 +1,1 @@
-"""The estimator for scripts and notebooks. `docs/library.md` is its manual. No Django."""
+"""The estimator for scripts and notebooks. `docs/reference/library.md` is its manual. No Django."""

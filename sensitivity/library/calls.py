@@ -28,7 +28,7 @@ def block_sensitivities(
 
     `task` is a built-in task's name or a task file. It supplies the labels and the models.
     Further keywords are `device`, `language`, `prompt`, `answers`, `examples`, `scout` and
-    `corpus`, and settings such as `seed`, which change the preset. docs/library.md explains each.
+    `corpus`, and settings such as `seed`, which change the preset. The manual explains each.
 
     If any text cannot be estimated, the TextError's `outcomes` keep the estimates of the others.
     """

@@ -11,7 +11,7 @@ from sensitivity.jobs.workers import live_workers
 from sensitivity.models import Estimate, Run, Sentence
 
 _GROWTH, _ADAPTIVE_GROWTH = 1.7, 0.9
-"""The cost of a text is about its length to this power: see docs/estimator-performance.md."""
+"""The cost of a text is about its length to this power: see docs/measurements/estimator.md."""
 _TYPICAL_WORDS = 20
 _TYPICAL_SECONDS = {"fast": 8}
 _SLOW_SECONDS = 50

@@ -49,7 +49,7 @@ def test_a_spreadsheet_becomes_an_open_study_and_goes_through_review_to_a_report
     typed = {"Number of sentences": 8, "Items per participant": 4, "Reward": 2, "Bonus:": 0.1}
     for label, value in (typed | {"Bonus cap": 1}).items():
         page.get_by_label(label).fill(str(value))
-    sees("take 6 participants with 4 items each. They earn up to $18.00.")
+    sees("take 6 participants with 4 items each. Together they earn up to $18.00.")
     press(page, "Create the draft")
 
     follow(page, "Consent")

@@ -1,1 +1,1 @@
-"""What stands between the internet and the views. docs/deployment.md states the limits."""
+"""What stands between the internet and the views. docs/reference/server.md states the limits."""

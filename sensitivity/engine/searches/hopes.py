@@ -1,6 +1,6 @@
 """The variance that each subset may be expected to have, from what is known of it and around it.
 
-The constants were chosen by replaying recorded searches: see docs/estimator-performance.md.
+The constants were chosen by replaying recorded searches: see docs/measurements/estimator.md.
 """
 
 import math

@@ -97,7 +97,7 @@ def test_a_new_study_is_offered_its_own_data_sets_runs_and_forecasts_itself(admi
     said = admin_client.post(
         "/admin/annotate/study/forecast/", form_values(page, "study_form") | typed
     )
-    assert "take 12 participants with 10 items each. They earn up to £54.00." in said.text
+    assert "take 12 participants with 10 items each. Together they earn up to £54.00." in said.text
     assert not Study.objects.exists()
 
 

@@ -16,7 +16,7 @@ from sensitivity.validation import validate
 from tests.factories import make_dataset, make_participant, make_study, reviews, work
 
 pytestmark = pytest.mark.django_db
-MANUAL = Path(__file__).parents[3] / "docs/studies.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/study-file.md"
 START = 'name = "pilot"\ndataset = "reviews"\n'
 
 

@@ -27,7 +27,7 @@ def compose(tmp_path):
     subprocess.run([script, "study.example.org"], check=True, capture_output=True)
     assert subprocess.run([script, "other.example.org"], capture_output=True).returncode == 1
     assert (tmp_path / ".env").stat().st_mode & 0o777 == 0o600
-    given = dict(line.split("=") for line in (tmp_path / ".env").read_text().split())
+    given = dict(re.findall(r"^(\w+)=(.*)", (tmp_path / ".env").read_text(), re.MULTILINE))
 
     def value(match):
         return (given.get(match[1], match[3]) if match[2] == ":-" else given[match[1]]) or "''"
@@ -39,7 +39,8 @@ def compose(tmp_path):
 def test_the_services_start_and_turn_healthy(compose, production, tmp_path):
     port = services.free_port()
     local = {name: production.env[name] for name in ("DATABASE_URL", "CELERY_BROKER_URL")}
-    site = Installation(tmp_path, **compose["web"]["environment"] | local)
+    given = {name: value for name, value in compose["web"]["environment"].items() if value}
+    site = Installation(tmp_path, **given | local)
     site.run("check", "--deploy", "--fail-level", "WARNING")
     here = {"web": ["--host", "127.0.0.1", "--port", port, "--processes", 1]}
     here |= {"worker": ["--workers", 1], "sweep": []}
@@ -69,6 +70,23 @@ def test_the_services_start_and_turn_healthy(compose, production, tmp_path):
         assert proxied.status_code == 200
         assert "max-age" in proxied.headers["Strict-Transport-Security"]
         assert httpx.get(page, headers=private | {"Host": "elsewhere.example.org"}).is_error
+
+
+def test_compose_passes_on_every_variable_that_the_manual_lists(compose):
+    manual = (DOCKER.parent / "docs/reference/settings.md").read_text()
+    listed = set(re.findall(r"`([A-Z]+_[A-Z_]+)`", manual.partition("## For the installer")[0]))
+    in_the_image = set(re.findall(r"(\w+)=", (DOCKER / "Dockerfile").read_text()))
+    assert {"HF_TOKEN", "FLIPWISE_ENDPOINTS", "DATABASE_URL"} <= listed
+    for service in ("migrate", "web", "worker", "sweep"):
+        assert listed - in_the_image - set(compose[service]["environment"]) == set()
+
+
+def test_the_image_takes_cuda_only_with_the_gpu_override():
+    override = yaml.safe_load((DOCKER / "compose.gpu.yaml").read_text())["services"]
+    plain = yaml.safe_load((DOCKER / "compose.yaml").read_text())["services"]
+    built = [name for name, service in plain.items() if "build" in service]
+    assert [override[name]["build"]["args"] for name in built] == [{"FLIPWISE_TORCH": "cuda"}]
+    assert "ARG FLIPWISE_TORCH=cpu" in (DOCKER / "Dockerfile").read_text()
 
 
 def test_the_web_server_refuses_unsafe_settings(flipwise, settings):

@@ -1,0 +1,161 @@
+"""The guides' files, commands and code, as they are written, on tiny model-written inputs.
+
+Large models give way to small ones, and the search gets its least budget.
+"""
+
+import json
+import re
+import shlex
+import uuid
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.core.management import call_command
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, DistilBertConfig
+
+from annotate.design import files
+from annotate.kinds.flip import rewriting
+from annotate.models import Study
+from annotate.participation import progress
+from annotate.simulation.answers import Answerer
+from sensitivity import estimator
+from sensitivity.engine.settings import PRESETS
+from sensitivity.models import Run
+from tests.factories import make_dataset, make_participant, reviews
+
+ROOT = Path(__file__).parents[2]
+SET_UP_BY_THE_TEST = ("make ", "source ", "mkdir ", "cp ", "cd ", "pip ", "jupyter ")
+_PART = re.compile(r"^## (.*?)$|(?:`(\S+)`[^`]*?)?^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+class Reader:
+    """Follows a page from top to bottom, in the current folder."""
+
+    def __init__(self, capsysbinary):
+        self._capture, self._names = capsysbinary, {}
+        self.stand_ins = {"google/flan-t5-base": "google/flan-t5-small"}
+        self.said = ""
+
+    def follow(self, page, before=None):
+        """`before` has, by heading, what happens outside the shell before that section."""
+        pending, text = dict(before or {}), (ROOT / page).read_text()
+        for large, small in self.stand_ins.items():
+            text = text.replace(large, str(small))
+        for heading, name, language, code in _PART.findall(text):
+            if heading in pending:
+                pending.pop(heading)()
+            elif language == "toml":
+                Path(name).write_text(code)
+            elif language == "python":
+                exec(code, self._names)
+            elif language == "sh":
+                for line in code.replace("\\\n", "").splitlines():
+                    self._run(line)
+        assert pending == {}
+
+    def _run(self, line):
+        if line.startswith(SET_UP_BY_THE_TEST):
+            return
+        totals = re.findall(r"--confirm (\S+)", self.said) or [""]
+        command, _, target = line.replace("TOTAL", totals[-1]).partition(" > ")
+        program, *arguments = shlex.split(command, comments=True)
+        assert program == "flipwise"
+        call_command(*arguments)
+        out, err = self._capture.readouterr()
+        self.said += (out * (not target) + err).decode()
+        if target:
+            Path(target).write_bytes(out)
+
+
+@pytest.fixture
+def reader(transactional_db, capsysbinary, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(PRESETS, "adaptive", replace(PRESETS["adaptive"], budget=60))
+    for example in ROOT.glob("examples/*.csv"):
+        keep(example.name, 5)
+    return Reader(capsysbinary)
+
+
+def keep(example, rows):
+    pd.read_csv(ROOT / "examples" / example).head(rows).to_csv(example, index=False)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_first_steps(reader, page):
+    reader.follow(page)
+    assert "simulated" in Path("report.html").read_text()
+    assert pd.read_csv("flips.csv")["sensitivity"].count() == 15
+
+
+def test_your_own_task(reader):
+    reader.follow("docs/guides/own-task.md")
+    assert "online shop" in json.dumps(Run.objects.get().prompts)
+    assert pd.read_csv("estimates.csv")["sensitivity"].count() == 5
+    assert "BILLING" in Study.objects.get().labels.first().statement
+
+
+def test_another_language(reader, monkeypatch):
+    stars = {n: f"{n + 1} star{'s' * (n > 0)}" for n in range(5)}
+    shape = DistilBertConfig(dim=8, n_layers=1, n_heads=1, hidden_dim=8, id2label=stars)
+    AutoModelForSequenceClassification.from_config(shape).save_pretrained("stars")
+    AutoTokenizer.from_pretrained(estimator.DEFAULT_TASK_MODEL).save_pretrained("stars")
+    reader.stand_ins["nlptown/bert-base-multilingual-uncased-sentiment"] = Path("stars").resolve()
+    monkeypatch.setattr(estimator, "MULTILINGUAL_SAMPLER", estimator.DEFAULT_SAMPLER)
+    keep("bewertungen.csv", 2)
+    reader.follow("docs/guides/another-language.md")
+    assert Run.objects.get().progress().done == 2
+    assert Study.objects.get().speech.code == "de"
+    assert "Ich stimme zu" in Path("strings.po").read_text()
+
+
+def test_from_a_pilot_to_the_main_study(reader, fake_prolific):
+    def people_take_part():
+        Study.objects.update(prolific_study_id="s1", state="open")
+        for n in range(6):
+            fake_prolific.statuses[f"person-{n}"] = "AWAITING REVIEW"
+            person = make_participant(study := Study.objects.get(), id=f"person-{n}")
+            answerer = Answerer(study, np.random.default_rng(n), careless=False)
+            for one in person.assignments.all():
+                for edit in answerer.rewrites(one.item):
+                    rewriting.save_rewrite(person, one.pk, uuid.uuid4(), [edit])
+                rewriting.finish_item(person, one.pk)
+            progress.hand_in(person)
+
+    keep("reviews.csv", 14)
+    reader.follow("docs/guides/prolific.md", {"4. Review and pay": people_take_part})
+    assert set(fake_prolific.statuses.values()) == {"APPROVED"}
+    assert len(fake_prolific.cents) == 6
+    assert Study.objects.get().items.filter(role="main").count() == 14
+    assert "flips.csv" in zipfile.ZipFile("pilot.zip").namelist()
+
+
+def test_the_papers_experiment(reader):
+    Path("SST-2").mkdir()
+    Path("RTE").mkdir()
+    Path("SST-2/dev.tsv").write_text("sentence\tlabel\ngreat fun \t1\nnot good \t0\na mess . \t0\n")
+    pairs = [("Ann runs.", "entailment"), ("Ann is asleep.", "not_entailment")]
+    rows = [{"premise": one, "hypothesis": "Ann moves.", "label": label} for one, label in pairs]
+    Path("RTE/val.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    reader.follow("docs/guides/paper.md")
+    assert all(f"\n{name} " in reader.said for name in ("sensitivity", "taskrte", "length"))
+    assert "0.061" in Path("paper.html").read_text()
+
+
+def test_a_notebook(reader):
+    reader.follow("docs/guides/notebook.md")
+    assert len(pd.read_csv("hardest.csv")) == 1
+
+
+def test_the_complete_study_files_have_every_setting_or_list_it(db, flipwise, tmp_path):
+    page = (ROOT / "docs/reference/study-file.md").read_text()
+    make_dataset(reviews(4), name="reviews")
+    for text in re.findall(r"```toml\n(.*?)```", page, re.DOTALL):
+        (tmp_path / "study.toml").write_text(text)
+        flipwise("create_study", "--file", tmp_path / "study.toml")
+    assert [one.examples().count() for one in Study.objects.order_by("pk")] == [3, 2]
+    settings = {*files._SETTINGS, *files._REFERENCES, *files._SECTIONS}
+    assert settings - set(re.findall(r"`(\w+)[`.]", page.partition("## Settings")[2])) == set()

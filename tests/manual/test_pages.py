@@ -1,0 +1,48 @@
+"""What holds for all pages of the manual."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from testbed import reference
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in headings}
+
+
+def links(page):
+    for written, image in re.findall(r'\]\(([^)\s]+)\)|src="([^"]+)"', prose(page)):
+        path, _, anchor = (written or image).partition("#")
+        if not path.startswith("http"):
+            yield (page.parent / path).resolve() if path else page, anchor
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    assert [
+        f"{page.relative_to(ROOT)}: {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ] == []
+
+
+def test_every_page_is_in_the_contents_and_every_image_on_a_page():
+    listed = {target for target, _ in links(ROOT / "docs/README.md")}
+    assert set(ROOT.glob("docs/*/*.md")) - listed == set()
+    shown = {target for page in PAGES for target, _ in links(page)}
+    assert set(ROOT.glob("docs/images/*")) - shown == set()
+
+
+@pytest.mark.parametrize("name", reference.PAGES)
+def test_the_reference_says_what_the_code_does(name):
+    assert (reference.FOLDER / name).read_text() == reference.page(name), "Run `make reference`."
