@@ -14,7 +14,8 @@ from sensitivity.management.base import FlipwiseCommand
 
 class Command(FlipwiseCommand):
     help = (
-        "Print a study's payment list. With a way to pay: a dry run, until you confirm its total."
+        "Print a study's payment list, or pay it. With --approve, --prolific or --by-hand, it only "
+        "shows a total until you repeat the command with --confirm TOTAL."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
