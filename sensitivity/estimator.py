@@ -119,6 +119,7 @@ def sampler_for(language: str, sampler: _Sampler) -> _Sampler | str:
     return MULTILINGUAL_SAMPLER if foreign else sampler
 
 
+# Released for outside programs. Flipwise itself does not call it.
 def load_estimator(
     *,
     task_model: ModelName | TaskFunction,

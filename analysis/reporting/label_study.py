@@ -9,15 +9,17 @@ from analysis.reporting.document import Block, Caution, Document, Section
 from analysis.reporting.figures import Figure
 from analysis.reporting.plots import against_diagonal
 from analysis.reporting.tables import ReportTable
-from analysis.reporting.wording import CITATION, PAPER, count, number, percent, r_clause
+from analysis.reporting.wording import CITATION, PAPER, number, percent, r_clause
 from analysis.stats.agreement import Agreement, Votes, agreement, tally
 from analysis.stats.correlation import LEAST_PAIRS
 from analysis.stats.oracle import Oracle, oracle
 from annotate import NONSENSE
+from sensitivity.engine.wording import count
 
 _ORACLE = "Is the model sensitive where people are?"
 
 
+# Released for outside programs. Flipwise itself does not call it.
 def label_report(
     title: str,
     judgements: pd.DataFrame,

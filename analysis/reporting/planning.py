@@ -6,8 +6,9 @@ from analysis.reporting.document import Block, Caution, Document, Section
 from analysis.reporting.figures import COLOURS, GREY, MARKERS, Figure
 from analysis.reporting.plots import legend_below
 from analysis.reporting.tables import ReportTable
-from analysis.reporting.wording import count, number, percent
+from analysis.reporting.wording import number, percent
 from analysis.stats.power import Plan
+from sensitivity.engine.wording import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.reporting.figures import COLOURS, GREY, MARKERS, Figure
-from analysis.reporting.wording import count
 from analysis.stats.intervals import Interval, mean_interval
+from sensitivity.engine.wording import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -43,10 +43,6 @@ def r_clause(c: Correlation) -> str:
     return f"r = {number(c.r)}, {interval(c.low, c.high)}, {p_clause(c.p)}"
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
-
-
 def listed(parts: Iterable[object]) -> str:
     names = [str(part) for part in parts]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

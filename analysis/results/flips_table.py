@@ -72,7 +72,7 @@ def _of_sentences(scope: Scope) -> dict[str, _Column]:
 
 def _flat(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """The single values, with dotted names for those inside an object."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in values.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{name}.")

@@ -106,6 +106,7 @@ def agreement(judgements: pd.DataFrame) -> Agreement:
     )
 
 
+# Released for outside programs. Flipwise itself does not call it.
 def modal_labels(judgements: pd.DataFrame) -> dict[str, tuple[str, ...]]:
     """Each unit's most chosen options, NONSENSE among them: one, or several that tie."""
     counts = tally(judgements).counts

@@ -74,7 +74,9 @@ def _running_slopes(x: np.ndarray, alpha: float) -> np.ndarray:
 def _lost_to_log(t: np.ndarray) -> np.ndarray:
     """(t - log(1 + t)) / t², by its series where that cancels."""
     safe = np.maximum(t, 1e-4)
-    return np.where(t < 1e-4, 1 / 2 - t / 3 + t**2 / 4, (safe - np.log1p(safe)) / safe**2)
+    return np.asarray(
+        np.where(t < 1e-4, 1 / 2 - t / 3 + t**2 / 4, (safe - np.log1p(safe)) / safe**2)
+    )
 
 
 class NegativeBinomial(Poisson):

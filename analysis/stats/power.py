@@ -148,8 +148,9 @@ def pilot_effect(flips: pd.DataFrame, **given: Any) -> tuple[Effect, tuple[str, 
         f"The pilot's effect could be anywhere from {slope.low * scale:.3f} to "
         f"{slope.high * scale:.3f} (95% interval). Plan for the smallest that would matter."
     )
-    found = (slope.estimate * scale, mean, float(within.std()), *sds, forced)
-    effect = Effect(**dict(zip(vars(Effect()), found, strict=True)) | given)
+    found: tuple[Any, ...] = (slope.estimate * scale, mean, float(within.std()), *sds, forced)
+    settled: dict[str, Any] = dict(zip(vars(Effect()), found, strict=True)) | given
+    effect = Effect(**settled)
     return effect, tuple(dict.fromkeys([*notes, *fit.notes, note]))
 
 

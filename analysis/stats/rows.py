@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.stats.columns import as_text, flags, require
 from analysis.stats.errors import AnalysisError
+from sensitivity.engine.wording import count
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,13 @@ def select_rows(frame: pd.DataFrame) -> Selection:
         raise AnalysisError("Every row is excluded, so there is nothing to analyse.")
     notes = []
     if excluded.any():
-        notes.append(f"Left out {_rows(excluded.sum())} marked as excluded.")
+        notes.append(f"Left out {count(excluded.sum(), 'row')} marked as excluded.")
     keep = ~excluded
     only_simulated = bool(simulated[keep].all())
     if only_simulated:
         notes.append("All the data analysed are simulated: they say nothing about people.")
     elif simulated[keep].any():
-        notes.append(f"Left out {_rows(simulated[keep].sum())} marked as simulated.")
+        notes.append(f"Left out {count(simulated[keep].sum(), 'row')} marked as simulated.")
         keep &= ~simulated
     return Selection(frame[keep], only_simulated, tuple(notes))
 
@@ -51,7 +52,9 @@ def split_pooled(selection: Selection) -> tuple[Selection, Selection | None]:
     pooled = flags(selection.frame, "pooled")
     if pooled.all() or not pooled.any():
         return selection, None
-    note = f"Left out {_rows(pooled.sum())} pooled over people, which need a fit of their own."
+    note = (
+        f"Left out {count(pooled.sum(), 'row')} pooled over people, which need a fit of their own."
+    )
     return (
         Selection(selection.frame[~pooled], selection.simulated, (*selection.notes, note)),
         Selection(selection.frame[pooled], selection.simulated, ()),
@@ -72,9 +75,5 @@ def complete_rows(frame: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame
     if incomplete.all():
         raise AnalysisError(f"Every row has a missing value ({where}), so none can be analysed.")
     return texts[~incomplete], [
-        f"Left out {_rows(incomplete.sum())} with a missing value ({where})."
+        f"Left out {count(incomplete.sum(), 'row')} with a missing value ({where})."
     ]
-
-
-def _rows(count: int) -> str:
-    return "1 row" if count == 1 else f"{count} rows"

@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from annotate.admin.pages import confirmation, errors_as_messages
-from annotate.costs.outlook import counted
 from annotate.models import Participant, Review, Rewrite, Study
 from annotate.models.people import LEFT_OUT
 from annotate.quality import review
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 
 Subjects = Sequence[Participant] | Sequence[Rewrite]
@@ -87,7 +87,7 @@ def _log(request: HttpRequest, subjects: Any, note: str) -> None:
 
 
 def _what(subjects: Subjects) -> str:
-    return counted(len(subjects), str(subjects[0]._meta.verbose_name))
+    return count(len(subjects), str(subjects[0]._meta.verbose_name))
 
 
 def _key(study: Study) -> str:

@@ -17,6 +17,7 @@ from annotate.models import Assignment, Item, Pool, Study
 from annotate.models.people import ADMITTED, counted
 from annotate.participation.assignment import main_items
 from sensitivity.access import Someone, may_edit
+from sensitivity.admin.base import confirms
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Sample
 from sensitivity.models.queries import count_of
@@ -62,7 +63,7 @@ def grow(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         extension = replace(form.extension(), after_changes=study.changes.count())
         shown = str(extension)
-        confirmed = "confirm" in request.POST and request.POST.get("shown") == shown
+        confirmed = confirms(request, shown)
         try:
             outcome = extend_study(study, extension, request.user, dry_run=not confirmed)
         except FlipwiseError as error:

@@ -33,6 +33,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "Payments",
         study,
         by_api=by_api,
+        max_people=payouts.MAX_PEOPLE,
         totals=earnings.totals(study, found),
         accounts=found,
         debts=earnings.debts(study).items(),

@@ -9,9 +9,10 @@ from decimal import ROUND_UP, Decimal
 
 from django.db.models import Sum
 
-from annotate.costs.outlook import Outlook, counted
+from annotate.costs.outlook import Outlook
 from annotate.costs.statement import ZERO, at_best
 from annotate.models import Pool, Study
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 
 PROLIFIC_FEE = Decimal(52)
@@ -61,6 +62,11 @@ def room(study: Study) -> float:
     return max(math.floor((before_fees - committed(study)) / each), 0)
 
 
+def affordable(study: Study) -> int:
+    """How many more people the study both needs and has room for."""
+    return int(min(Outlook.of(study).people, room(study)))
+
+
 def reserve(study: Study) -> Decimal:
     """What to set aside for a real newcomer. Call with the places locked."""
     if study.planned_pay is None:
@@ -100,6 +106,6 @@ def warning(study: Study, waiting: int = 0) -> str:
         return ""
     enough = with_fees(study, committed(study) + needed * at_best(study).earned)
     return (
-        f"The study needs {counted(needed, 'more participant')}, and its maximum cost leaves room "
+        f"The study needs {count(needed, 'more participant')}, and its maximum cost leaves room "
         f"for {left}. Others are turned away until you raise it to {study.money(enough)} or more."
     )

@@ -9,6 +9,7 @@ from django.db.models import Count
 
 from annotate.costs.statement import at_best
 from annotate.models import Pool, Study
+from sensitivity.engine.wording import count
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ def describe_outlook(study: Study) -> str:
         return "No place is free, so it takes no more participants."
     spare = outlook.spare
     said = (
-        f"Its {counted(outlook.places, 'free place')} will take "
-        f"{counted(outlook.people, 'more participant')} with "
-        f"{'up to ' * bool(spare and not study.full_sets)}{counted(outlook.size, 'item')} each."
+        f"Its {count(outlook.places, 'free place')} will take "
+        f"{count(outlook.people, 'more participant')} with "
+        f"{'up to ' * bool(spare and not study.full_sets)}{count(outlook.size, 'item')} each."
     )
     if spare and study.full_sets:
         said += f" {describe_surplus(spare)}"
@@ -60,8 +61,4 @@ def describe_outlook(study: Study) -> str:
 
 
 def describe_surplus(answers: int) -> str:
-    return f"The numbers do not divide: {counted(answers, 'answer')} will be surplus."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"The numbers do not divide: {count(answers, 'answer')} will be surplus."

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotate.costs import budget
-from annotate.costs.outlook import Outlook, counted
+from annotate.costs.outlook import Outlook
 from annotate.design import items, wording
 from annotate.design.study_runs import run_for
 from annotate.languages.catalogues import Strings
@@ -19,6 +19,7 @@ from annotate.participation import assignment, versions
 from annotate.recruiters import prolific
 from sensitivity.access import Someone
 from sensitivity.datasets.choosing import Choice
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.results import listing
 from sensitivity.validation import validate
@@ -159,7 +160,7 @@ def _consequences(study: Study, before: Version, after: Version) -> Iterator[str
     if earlier and (after.number != before.number or after.content != before.content):
         keep = "keeps" if earlier == 1 else "keep"
         yield (
-            f"Newcomers get version {after.number}. The {counted(earlier, 'participant')} admitted "
+            f"Newcomers get version {after.number}. The {count(earlier, 'participant')} admitted "
             f"before {keep} the wording and pay that they agreed to."
         )
     if study.on_prolific and earlier and after.reward != before.reward:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from django.db import transaction
 
 from annotate.costs import budget
-from annotate.costs.outlook import Outlook, counted, describe_outlook
+from annotate.costs.outlook import Outlook, describe_outlook
 from annotate.design import files, study_runs
 from annotate.design.amending import amending
 from annotate.design.wording import language_warnings
 from annotate.models import Study
 from sensitivity.access import Someone, visible
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.toml_files import Document
 from sensitivity.models import Dataset
@@ -86,4 +87,4 @@ def _difference(study: Study, before: Outlook, after: Outlook) -> list[str]:
     if not before.places or (before.people, before.cost) == (after.people, after.cost):
         return []
     cost = f", for at most {study.money(before.cost)}" if before.cost else ""
-    return [f"Without this change it would take {counted(before.people, 'participant')}{cost}."]
+    return [f"Without this change it would take {count(before.people, 'participant')}{cost}."]

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from annotate.costs import budget
-from annotate.costs.outlook import Outlook, counted, describe_surplus
+from annotate.costs.outlook import Outlook, describe_surplus
 from annotate.costs.statement import at_best
 from annotate.design.examples import general_lessons
-from annotate.design.studies import TOO_FEW_CHECKS
+from annotate.design.studies import TOO_FEW_CHECKS, checks_in_a_set
 from annotate.design.study_runs import lacking, run_for, unestimated
 from annotate.design.wording import language_warnings, name_of
 from annotate.models import Item, Participant, Pool, Study
 from annotate.models.items import LESSONS
 from annotate.recruiters.addresses import absolute_url, is_local
+from sensitivity.engine.wording import count
 
 
 class Check(NamedTuple):
@@ -47,14 +48,14 @@ def _tutorial(study: Study) -> Check:
     if general_lessons(study):
         said = "The general one only teaches the editor. Write one that shows your task."
         return Check("Tutorial", False, said)
-    return Check("Tutorial", True, f"People practise on {counted(lessons, 'text')} first.")
+    return Check("Tutorial", True, f"People practise on {count(lessons, 'text')} first.")
 
 
 def _attention(study: Study) -> Check:
-    number = min(study.attention_checks, study.examples().filter(role=Item.Role.ATTENTION).count())
+    number = checks_in_a_set(study)
     if not number:
         return Check("Attention", False, "Nobody gets an attention item.")
-    said = f"Each person's set has {counted(number, 'attention item')}."
+    said = f"Each person's set has {count(number, 'attention item')}."
     if number < study.screen_out_after:
         return Check("Attention", False, f"{said} {TOO_FEW_CHECKS}")
     return Check("Attention", True, said)
@@ -84,7 +85,7 @@ def _estimates(study: Study) -> Check:
     if not (run := run_for(study)):
         return Check("Estimates", False, f"No run has estimated any of its sentences yet. {later}")
     if missing := unestimated(study):
-        said = f"{counted(missing, 'sentence')} of the study still lack{'s' * (missing == 1)} one."
+        said = f"Of its sentences, {count(missing, 'still lacks', 'still lack')} one."
         return Check("Estimates", False, f"{lacking(study) or said} {later}")
     return Check("Estimates", True, f"Run {run.pk} has estimated all its sentences.")
 
@@ -93,7 +94,7 @@ def _quotas(study: Study) -> Check:
     outlook = Outlook.of(study)
     if not outlook.places:
         return Check("Quotas", False, "It has no items for real people yet.")
-    said = f"{counted(outlook.places, 'answer')} take {counted(outlook.people, 'participant')}."
+    said = f"{count(outlook.places, 'answer')} take {count(outlook.people, 'participant')}."
     if study.full_sets and outlook.spare:
         return Check("Quotas", False, f"{said} {describe_surplus(outlook.spare)}")
     return Check("Quotas", True, f"{said} Every item gets exactly its quota.")

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F
 
 from annotate.costs import budget
-from annotate.costs.outlook import counted, describe_outlook, describe_surplus
+from annotate.costs.outlook import describe_outlook, describe_surplus
 from annotate.costs.statement import at_best
 from annotate.design.examples import builtin_examples, examples_from, set_examples
 from annotate.design.items import add_items
@@ -21,6 +21,7 @@ from annotate.participation.eligibility import clones_of
 from annotate.participation.funnel import given_up
 from annotate.participation.validation_items import new_rewrites
 from sensitivity.backends.names import ModelName, Source
+from sensitivity.engine.wording import count
 from sensitivity.models import Editable
 from sensitivity.validation import validate
 
@@ -58,7 +59,7 @@ def create_study(
     if not study.validates and study.per_participant > (size := main_items(study)):
         study.per_participant = size
         study.save(update_fields=["per_participant"])
-        remarks.append(f"It has only {counted(size, 'item')}, so everyone gets all of them.")
+        remarks.append(f"It has only {count(size, 'item')}, so everyone gets all of them.")
     return [
         describe_design(study),
         *remarks,
@@ -91,15 +92,15 @@ def describe_design(study: Study) -> str:
     # Only real people's rewrites are offered to real judges, and only those cost money.
     if study.validates:
         items = study.tallies.filter(pool=Pool.REAL).count()
-    each_item = f"{counted(items, 'item')} with {counted(study.per_item, 'annotator')} each"
+    each_item = f"{count(items, 'item')} with {count(study.per_item, 'annotator')} each"
     if not study.full_sets or study.versions.filter(number__gt=1).exists():
         return f"{each_item}. {describe_outlook(study)} {budget.describe(study)}".strip()
     places = items * study.per_item
     size = min(study.per_participant, items) or study.per_participant
     people = math.ceil(Fraction(places, size))
     design = (
-        f"{each_item} take{'s' * (items == 1)} {counted(people, 'participant')} "
-        f"with {counted(size, 'item')} each."
+        f"{each_item} take{'s' * (items == 1)} {count(people, 'participant')} "
+        f"with {count(size, 'item')} each."
     )
     if surplus := people * size - places:
         design += f" {describe_surplus(surplus)}"
@@ -110,9 +111,13 @@ def describe_design(study: Study) -> str:
     return f"{design} {budget.describe(study)}".strip()
 
 
+def checks_in_a_set(study: Study) -> int:
+    return min(study.attention_checks, study.examples().filter(role=Item.Role.ATTENTION).count())
+
+
 def warnings(study: Study) -> list[str]:
     """What is allowed, but seldom meant."""
-    checks = study.examples().filter(role=Item.Role.ATTENTION).count()
+    checks = checks_in_a_set(study)
     source, scorer = study.validates, scoring_source(study).task_model
     scored = Rewrite.objects.filter(assignment__participant__study=study).exclude(scored_by="")
     scorers = list(scored.order_by("scored_by").values_list("scored_by", flat=True).distinct()[:3])
@@ -124,8 +129,8 @@ def warnings(study: Study) -> list[str]:
             study.kind == Study.Kind.FLIP and ModelName.of(scorer).source == Source.ENDPOINT
         ),
         "There is no consent text.": study.recruiter and not study.consent,
-        f"There are only {checks} attention items.": study.attention_checks > checks,
-        TOO_FEW_CHECKS: 0 < min(study.attention_checks, checks) < study.screen_out_after,
+        f"The study has only {count(checks, 'attention item')}.": study.attention_checks > checks,
+        TOO_FEW_CHECKS: 0 < checks < study.screen_out_after,
         "The bonus waits for confirmation, but no label study validates this one yet.": (
             study.bonus_for == Study.BonusFor.CONFIRMED and not study.validations.exists()
         ),

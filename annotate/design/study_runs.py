@@ -4,10 +4,10 @@ from collections.abc import Collection, Sequence
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from annotate.costs.outlook import counted
 from annotate.models import Study
 from sensitivity import access, runs
 from sensitivity.datasets.choosing import Choice
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Dataset, Estimate, Run, Sentence, Task
 
@@ -100,5 +100,5 @@ def estimate_items(study: Study, user: access.Someone = None) -> list[str]:
     said = [runs.describe_extension(run, selection), *runs.notices(run, selection)]
     if ahead := runs.work_ahead(run, selection):
         runs.extend_run(run, choice)
-        said.append(f"The workers get {counted(len(ahead), 'sentence')} to estimate.")
+        said.append(f"The workers get {count(len(ahead), 'sentence')} to estimate.")
     return said

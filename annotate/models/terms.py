@@ -10,7 +10,7 @@ from django.core.validators import (
 from django.db import models
 
 from annotate.languages import Language
-from sensitivity.engine.languages import LANGUAGE_CODE
+from sensitivity.models.fields import language_field
 
 _SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
@@ -31,11 +31,8 @@ class Terms(models.Model):
         ACCEPTED = "accepted", "rewrites that you accept"
         CONFIRMED = "confirmed", "rewrites that other people confirm"
 
-    language = models.CharField(
-        max_length=35,
-        blank=True,
-        validators=[RegexValidator(LANGUAGE_CODE, "Use a code such as de, pt-BR or zh.")],
-        help_text="Of the participant's pages: a code such as en or de. If empty: the data set's.",
+    language = language_field(
+        "Of the participant's pages: a code such as en or de. If empty: the data set's."
     )
     strings = models.JSONField(
         default=dict, blank=True, editable=False, help_text="Its own wording of the pages' strings."

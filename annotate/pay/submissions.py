@@ -9,16 +9,15 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 from django.utils import timezone
 
-from annotate.costs.outlook import counted
 from annotate.models import Erasure, Participant, Payment, Payout, Pool, Posting, Review, Study
 from annotate.participation import assignment
 from annotate.pay.earnings import ZERO, accounts
 from annotate.recruiters import prolific
 from annotate.recruiters.prolific import Standing, Submission, statuses_of
-from annotate.recruiters.prolific.statuses import APPROVED
+from annotate.recruiters.prolific.statuses import APPROVED, GAVE_UP
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 
-_GAVE_UP = statuses_of(Standing.GAVE_UP, Standing.RETURNED)
 _RETURNED = statuses_of(Standing.RETURNED)
 _NOT_APPROVABLE = _RETURNED + statuses_of(
     Standing.UNREPORTED, Standing.APPROVED, Standing.REJECTED, Standing.OTHERWISE_DECIDED
@@ -38,7 +37,7 @@ def sync(study: Study) -> None:
     rewards = _rewards_there(study)
     # Matched by person. The submission id in a link is only what the visitor claimed.
     live = {
-        person: min(reversed(theirs.values()), key=lambda one: one.status in _GAVE_UP)
+        person: min(reversed(theirs.values()), key=lambda one: one.status in GAVE_UP)
         for person, theirs in by_person.items()
     }
     real = study.participants.filter(pool=Pool.REAL)
@@ -53,7 +52,7 @@ def sync(study: Study) -> None:
                 bonus_received=Greatest("bonus_received", listed),
             )
     real.filter(submission_status=APPROVED).exclude(approval_error="").update(approval_error="")
-    assignment.release(study, real.filter(submission_status__in=_GAVE_UP))
+    assignment.release(study, real.filter(submission_status__in=GAVE_UP))
     _note_withdrawals(real)
     others = _record(study, live.values())
     Posting.objects.update_or_create(
@@ -102,7 +101,7 @@ def _record(study: Study, others: Iterable[Submission] = ()) -> list[dict[str, o
             "study": one.studies[0],
             "erased": bool(erasure),
         }
-        if one.status not in _GAVE_UP:
+        if one.status not in GAVE_UP:
             strangers.append(seen)
     if new := [payment for payment in new if payment.amount]:
         payout = study.payouts.create(method=Payout.Method.APPROVAL, state=Payout.State.PAID)
@@ -151,12 +150,12 @@ def approve(study: Study, confirmed_total: Decimal) -> str:
 
 
 def _tally(sent: int, refused: int) -> str:
-    return f"Prolific accepted {counted(sent - refused, 'approval')} and refused {refused}."
+    return f"Prolific accepted {count(sent - refused, 'approval')} and refused {refused}."
 
 
 def _broken_off(people: Sequence[Participant], sent: int, refused: int, error: Exception) -> str:
     unsent = len(people) - sent - 1
-    rest = f", and {counted(unsent, 'other')} went unsent" if unsent else ""
+    rest = f", and {count(unsent, 'other')} went unsent" if unsent else ""
     return (
         f"{_tally(sent, refused)} Then, for {people[sent]}: {error} That one may have gone "
         f"through{rest}. Approve again later: the statuses are read first, and no reward is paid "

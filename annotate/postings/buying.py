@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from annotate.costs import budget
-from annotate.costs.outlook import Outlook
 from annotate.design.studies import set_state
 from annotate.models import Pool, Posting, Study
 from annotate.pay import submissions
@@ -12,6 +11,7 @@ from annotate.postings import drafting
 from annotate.postings.differences import of_set_up
 from annotate.recruiters.prolific import ProlificError, ProlificRefusal, holds_a_place, studies
 from annotate.recruiters.prolific.studies import Phase, RemoteStudy
+from sensitivity.engine.wording import count, people
 from sensitivity.errors import FlipwiseError
 
 
@@ -39,14 +39,14 @@ def offer(study: Study, site: str = "") -> Offer | None:
         submissions.sync(study)
     posting = drafting.posting_of(study)
     unused = 0 if is_draft else remote.places - _used(study, remote)
-    affordable = int(min(Outlook.of(study).people, budget.room(study)))
+    affordable = budget.affordable(study)
     if (places := remote.places if is_draft else affordable - unused) <= 0:
         return None
     total, workspace = studies.quote(remote.reward, places), posting.wishes.get("workspace")
     balance = studies.balance(workspace)[1] if workspace else None
     promised = budget.with_fees(study, budget.committed(study) + unused * remote.reward)
     problems = {
-        f"The study has room for only {affordable} people. Send the draft again.": (
+        f"The study has room for only {people(affordable)}. Send the draft again.": (
             is_draft and places > affordable
         ),
         f"That would pass the maximum cost of {study.money(budget.maximum(study))}.": (
@@ -107,6 +107,4 @@ def buy(study: Study, confirmed_total: Decimal, site: str = "") -> str:
             "so they are never bought twice."
         ) from error
     done = "The study is open and published with" if found.publishes else "Prolific got another"
-    return (
-        f"{done} {found.places} place{'s' * (found.places != 1)}, for {study.money(found.total)}."
-    )
+    return f"{done} {count(found.places, 'place')}, for {study.money(found.total)}."

@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from annotate import recruiters
 from annotate.costs import budget
-from annotate.costs.outlook import Outlook
 from annotate.models import Pool, Posting, Study
 from annotate.models.payments import IN_FLIGHT
 from annotate.participation.assignment import lock_places
@@ -54,7 +53,7 @@ def send_draft(study: Study, wishes: Wishes, site: str = "") -> None:
     if not takes_a_draft(study, remote := read(study)):
         raise FlipwiseError(f"It is {remote and remote.phase} on Prolific, and no longer a draft.")
     earlier = study.prolific_ids[bool(remote and remote.phase == Phase.DRAFT) :]
-    if not (places := int(min(Outlook.of(study).people, budget.room(study)))) or not study.reward:
+    if not (places := budget.affordable(study)) or not study.reward:
         raise FlipwiseError("A draft needs a reward, free places, and room under the maximum cost.")
     if (currency := studies.balance(wishes.workspace)[0]) != study.currency:
         raise FlipwiseError(

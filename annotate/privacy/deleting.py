@@ -2,18 +2,18 @@
 
 from django.db import transaction
 
-from annotate.costs.outlook import counted
 from annotate.models import Pool, Study
 from annotate.participation.assignment import lock_places
 from annotate.pay.earnings import debts
 from annotate.privacy import erasure
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 
 
 def obstacles(study: Study) -> list[str]:
     real = study.participants.filter(pool=Pool.REAL).count()
     return [
-        *[f"“{study}” holds the work of {counted(real, 'real participant')}."] * bool(real),
+        *[f"“{study}” holds the work of {count(real, 'real participant')}."] * bool(real),
         *[f"“{study}” still owes money to someone who was erased."] * bool(debts(study)),
         *[f"“{study}” has payments in its ledger."] * study.payouts.exists(),
         *(f"“{other}” labels the rewrites of “{study}”." for other in study.validations.all()),

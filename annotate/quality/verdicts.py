@@ -13,6 +13,7 @@ from annotate.models.people import counted
 from annotate.participation.assignment import answers
 from sensitivity.access import Someone
 from sensitivity.datasets.labels import relabel
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 
 
@@ -107,6 +108,6 @@ def apply_labels(study: Study, user: Someone = None) -> str:
     labels = {pk: name for pk, name in winners.items() if name != NONSENSE}
     labelled = relabel(study.dataset, labels, f"the majority in the study “{study}”", user)
     return (
-        f"{labelled} sentences got a label. {unlabelled.count()} still have none: they lack "
-        "answers from real people, or a majority for one label."
+        f"{count(labelled, 'sentence')} got a label. Those that still have none lack answers "
+        f"from real people, or a majority for one label: {unlabelled.count():,}."
     )

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
+from sensitivity.access import is_id
 from sensitivity.admin.scoping import ScopedAdmin
 from sensitivity.jobs import status
 from sensitivity.models import Training, Trial
@@ -46,7 +47,7 @@ class StartedAdmin(ScopedAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """A row's own page posts the list's actions, and is returned to."""
         response: HttpResponse = super().changelist_view(request, extra_context)
-        if (pk := request.POST.get("back_to", "")).isdecimal():
+        if is_id(pk := request.POST.get("back_to", "")):
             return self._page_of(pk)
         return response
 
@@ -82,7 +83,7 @@ def list_link(model: type[models.Model], text: object, **filters: object) -> Saf
 
 
 def progress_bar(name: str, done: int, total: int, caption: object) -> SafeString:
-    """admin/live.js keeps the elements marked `data-live` up to date."""
+    """`live.js` keeps the elements marked `data-live` up to date."""
     return format_html(
         '<span data-live="{}"><progress value="{}" max="{}"></progress> {}</span>',
         name,
@@ -103,3 +104,8 @@ def job_progress(job: Job) -> SafeString:
 
 def figure(value: float | None) -> str | None:
     return None if value is None else f"{value:.2f}"
+
+
+def confirms(request: HttpRequest, shown: str) -> bool:
+    """Whether this is the press that follows a preview, and of the same choice."""
+    return "confirm" in request.POST and request.POST.get("shown") == shown

@@ -39,7 +39,9 @@ def try_sentence(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         raise PermissionDenied
     theirs = Probe.visible_to(user)
     shown = get_object_or_404(theirs, pk=pk) if pk else None
-    initial = forms.model_to_dict(shown) if shown else {"task": _first_task(theirs.first())}
+    initial: dict[str, Any] = (
+        forms.model_to_dict(shown) if shown else {"task": _first_task(theirs.first())}
+    )
     if shown and shown.task_model == shown.task.task_model:
         initial["task_model"] = ""  # or it would stay when another task is chosen
     data = request.POST if request.method == "POST" else None

@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 
 from sensitivity import runs
 from sensitivity.access import Someone, editable
-from sensitivity.admin.base import list_link, progress_bar
+from sensitivity.admin.base import confirms, list_link, progress_bar
 from sensitivity.admin.choice_forms import ChoiceForm
 from sensitivity.admin.pictures import histogram
 from sensitivity.admin.setup_forms import WIDE, SetUpAdmin, SetUpForm
@@ -21,6 +21,7 @@ from sensitivity.admin.upload_forms import label_map_as_text
 from sensitivity.backends.endpoints.config import endpoint_names
 from sensitivity.datasets.choosing import CHOICE_FIELDS, Selection
 from sensitivity.engine.settings import PRESETS, RECOMMENDED_PRESET
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import status
 from sensitivity.models import Dataset, Estimate, Run, Sentence
@@ -176,9 +177,9 @@ class RunAdmin(SetUpAdmin):
                 selection = runs.select(run, choice := form.choice())
                 said = runs.describe_extension(run, selection)
                 shown = f"{selection.description} {hash(tuple(selection.ids))}"
-                if "confirm" in request.POST and request.POST.get("shown") == shown:
+                if confirms(request, shown):
                     runs.extend_run(run, choice)
-                    messages.success(request, f"{len(selection.ids):,} sentences were added.")
+                    messages.success(request, said)
                     return self._page_of(pk)
                 context["preview"] = [said, *_outlook(run, selection)]
                 context["shown"] = shown if runs.work_ahead(run, selection) else ""
@@ -207,7 +208,7 @@ class RunAdmin(SetUpAdmin):
     @admin.display(description="neighbours of a whole text")
     def whole_texts(self, run: Run) -> str:
         ids = run.corpus_ids()
-        text = f"{len(ids)} sentences of the data set"
+        text = f"{count(len(ids), 'sentence')} of the data set"
         return list_link(Sentence, text, id__in=",".join(map(str, ids)))
 
     @admin.display(description="endpoints")

@@ -72,7 +72,7 @@ class SetUpForm(forms.ModelForm[Any]):
         try:
             lines = choices.pop("examples")
             if lines or choices["prompt"]:
-                choices["examples"] = examples_from_lines(lines, task)
+                choices["examples"] = examples_from_lines(lines, task, task.examples)
             self.instance = self.plan(**choices)
         except FlipwiseError as error:
             raise forms.ValidationError(str(error)) from error

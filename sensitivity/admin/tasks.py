@@ -92,7 +92,9 @@ class TaskForm(forms.ModelForm[Task]):
             return self.instance.examples
         second = self.cleaned_data.get("second_segment", self.instance.second_segment)
         with _as_form_error():
-            return examples_from_lines(self.cleaned_data["examples"], Task(second_segment=second))
+            return examples_from_lines(
+                self.cleaned_data["examples"], Task(second_segment=second), self.instance.examples
+            )
 
 
 class LabelFormSet(forms.BaseInlineFormSet[Label, Task, Any]):

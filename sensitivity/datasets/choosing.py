@@ -12,6 +12,7 @@ from typing import Any
 from django.apps import apps
 from django.db.models import QuerySet
 
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.results import listing
 from sensitivity.models import Dataset, Estimate, Run, Sample, Sentence
@@ -162,7 +163,7 @@ def _one_class(chosen: Sequence[str | None], available: Collection[str | None]) 
 
 
 def _describe(choice: Choice, size: int, *, took_all: bool) -> str:
-    parts = [f"{size:,} sentence{'s' * (size != 1)}"]
+    parts = [count(size, "sentence")]
     if choice.split:
         parts.append(f"of the split “{choice.split}”")
     if choice.study:

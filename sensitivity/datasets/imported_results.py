@@ -7,6 +7,7 @@ from pathlib import PurePath
 from sensitivity.datasets import sentences
 from sensitivity.datasets.matching import MatchOptions, match_rows, read_sheet
 from sensitivity.engine.label_names import is_number
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.labels import map_labels
 from sensitivity.importing.options import Column
@@ -164,7 +165,7 @@ def import_sensitivities(
             sheet.refuse(rows[pk], f"Run {run.pk} already has other figures for this sentence.")
         if mode.stores(sheet.problems) and new:
             run.save()
-            run.record_selection(f"{len(new):,} sentences: from {PurePath(file.name).name}")
+            run.record_selection(f"{count(len(new), 'sentence')}: from {PurePath(file.name).name}")
             done = {"run": run, "state": Estimate.State.DONE}
             Estimate.objects.bulk_create(
                 (

@@ -25,7 +25,7 @@ def relabel(
 
     `source` says where the labels come from. A study's items keep the label that they show.
     """
-    Dataset.objects.select_for_update(no_key=True).get(pk=dataset.pk)
+    dataset.lock()
     known = {label.name: label for label in dataset.task.labels.all()}
     if unknown := sorted(set(labels.values()) - known.keys()):
         raise FlipwiseError(f"There is no label “{unknown[0]}”. Choose from: {listing(known)}.")

@@ -9,7 +9,7 @@ from sensitivity.datasets import sentences
 from sensitivity.importing import vocabulary as names
 from sensitivity.importing.columns import optional_column
 from sensitivity.importing.options import Column, ReadOptions
-from sensitivity.importing.results import File, Problem, ReadError, Row, Table, quote
+from sensitivity.importing.results import File, Problem, ReadError, Row, Table, no_rows, quote
 from sensitivity.importing.sentences import vocabulary_for
 from sensitivity.importing.spelling import text_key
 from sensitivity.importing.tables import read_table
@@ -84,7 +84,7 @@ def read_sheet(
     vocabulary = vocabulary_for(sentences.spellings(dataset.task), options, known)
     table = read_table(file.data, file.name, options, vocabulary=vocabulary)
     if not table.rows:
-        raise ReadError(str(table.problems[0]) if table.problems else "The file has no rows.")
+        raise no_rows(table.problems)
     return Sheet(table, dict(vars(table.options)), list(table.problems))
 
 

@@ -8,14 +8,13 @@ from django.utils.text import slugify
 
 from sensitivity.access import Someone
 from sensitivity.datasets.sentences import dataset_for, import_sentences, outcome_of, spellings
-from sensitivity.engine.label_names import is_number, label_key
+from sensitivity.engine.label_names import is_number, label_key, label_names
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.columns import choose_roles, holds_pairs
 from sensitivity.importing.labels import labels_in
 from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.outcomes import ImportOutcome, Mode
 from sensitivity.importing.paths import paths_of
-from sensitivity.importing.questions import label_names
 from sensitivity.importing.results import File, ReadError, Table, listing, offering, quote
 from sensitivity.importing.sentences import sentences_in, vocabulary_for
 from sensitivity.importing.tables import read_table

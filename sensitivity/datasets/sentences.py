@@ -84,7 +84,7 @@ def locked(dataset: Dataset, mode: Mode) -> Iterator[None]:
         return
     try:
         with transaction.atomic():
-            Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).first()
+            dataset.lock()
             yield
     except IntegrityError as error:  # a new name has no row to lock
         raise FlipwiseError("Another import took this name just now. Try again.") from error

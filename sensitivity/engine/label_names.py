@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping, Sequence
 
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?")
 
@@ -32,3 +33,9 @@ def _folded(label: str) -> str:
 
 def _joined(label: str) -> str:
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", "_", label)
+
+
+def label_names(labels: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """The label that each `label_key` stands for."""
+    aliases = {label_key(alias): name for name in labels for alias in labels[name]}
+    return aliases | {label_key(name): name for name in labels}

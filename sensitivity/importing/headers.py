@@ -9,11 +9,11 @@ from sensitivity.importing.options import ReadOptions
 from sensitivity.importing.results import (
     Entry,
     Problem,
-    ReadError,
     Row,
     Table,
     divide,
     listing,
+    no_rows,
     quote,
 )
 from sensitivity.importing.vocabulary import Vocabulary
@@ -26,7 +26,7 @@ _LEFT_OFF = ("Approve", "Reject")
 def build_table(entries: Sequence[Entry], options: ReadOptions, vocabulary: Vocabulary) -> Table:
     rows, problems = divide(entries)
     if not rows:
-        raise ReadError(str(problems[0]) if problems else "The file has no rows.")
+        raise no_rows(problems)
     notices = []
     position = None if options.header is False else named_header(rows, vocabulary)
     if position is None and options.header is not False:

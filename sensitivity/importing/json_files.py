@@ -9,7 +9,7 @@ from typing import Any
 from sensitivity.importing.headers import name_columns
 from sensitivity.importing.limits import MAX_NESTING, check_shape
 from sensitivity.importing.options import ReadOptions
-from sensitivity.importing.results import Problem, ReadError, Row, Table, quote
+from sensitivity.importing.results import Problem, ReadError, Row, Table, no_rows, quote
 
 RECORD_NUMBERS = "Line numbers count this file's records, from 1."
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
@@ -164,7 +164,7 @@ def tabulate(items: Iterable[tuple[int, Any]], options: ReadOptions) -> Table:
                 problems.append(Problem(line, _explain(error)))
         check_shape(count, len(keys))
     if not keys:
-        raise ReadError(str(problems[0]) if problems else "The file has no rows.")
+        raise no_rows(problems)
     columns = name_columns(list(keys))
     rows = []
     for line, record in records:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from sensitivity.engine.label_names import is_number, label_key
+from sensitivity.engine.label_names import is_number, label_key, label_names
 from sensitivity.importing.results import ReadError, listing, quote
 
 
@@ -18,7 +18,7 @@ def map_labels(
     `first_lines` has the file's values, each with the line on which it first stands.
     """
     names = {label_key(name): name for name in labels}
-    known = {label_key(alias): name for name in labels for alias in labels[name]} | names
+    known = label_names(labels)
     explicit = _explicit(label_map, names)
     chosen = {value: labels_in(value) for value in first_lines}
     keys = {value: label_key(found[0]) for value, found in chosen.items() if len(found) == 1}

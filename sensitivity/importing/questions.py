@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sensitivity.engine.label_names import is_number, label_key
+from sensitivity.engine.label_names import is_number, label_key, label_names
 from sensitivity.engine.shapes import Scale, Shape
 from sensitivity.engine.text import CLOSE, OPEN, Span, Text
 from sensitivity.importing.archives import unpacked
@@ -62,12 +62,6 @@ def read_questions(
     if shape.continuations and {"condition_name", "regions"} <= set(reading.columns):
         return _suite_prefixes(_without_label_notice(reading), data, label_names(labels))
     return _adapt(reading, partial(_marked, shape)) if shape.marks else reading
-
-
-def label_names(labels: Mapping[str, Sequence[str]]) -> dict[str, str]:
-    """The label that each `label_key` stands for."""
-    aliases = {label_key(alias): name for name in labels for alias in labels[name]}
-    return aliases | {label_key(name): name for name in labels}
 
 
 def _adapt(reading: Reading, change: Callable[[Record], Record]) -> Reading:

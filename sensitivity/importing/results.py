@@ -158,3 +158,8 @@ def quote(value: str) -> str:
 def listing(items: Collection[object], most: int = 10) -> str:
     shown = ", ".join(map(str, islice(items, most)))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def no_rows(problems: Sequence[Problem]) -> ReadError:
+    """If all rows were bad, the first one's problem says more than that there are none."""
+    return ReadError(str(problems[0]) if problems else "The file has no rows.")

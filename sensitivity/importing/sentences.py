@@ -29,6 +29,7 @@ from sensitivity.importing.results import (
     Row,
     Table,
     listing,
+    no_rows,
     offering,
     quote,
     shared,
@@ -63,7 +64,7 @@ def sentences_in(table: Table, *, labels: Mapping[str, Sequence[str]], pair: boo
     options = table.options
     vocabulary = vocabulary_for(labels, options)
     if not table.rows:
-        raise ReadError(str(table.problems[0]) if table.problems else "The file has no rows.")
+        raise no_rows(table.problems)
     if any(map(UNSTORABLE.search, table.columns)):
         raise ReadError("A column's name holds a NUL or half a surrogate pair. Check the encoding.")
     roles = choose_roles(table, vocabulary, pair=pair)

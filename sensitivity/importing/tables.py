@@ -26,6 +26,7 @@ from sensitivity.importing.results import (
     Row,
     Table,
     divide,
+    no_rows,
     offering,
     quote,
 )
@@ -164,5 +165,5 @@ def _collect(columns: tuple[str, ...], entries: Iterable[Entry], options: ReadOp
         kept.append(entry)
         check_shape(len(kept), len(columns))
     if not kept:
-        raise ReadError("The file has no rows.")
+        raise no_rows([])
     return Table(columns, *divide(kept), [], options)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from sensitivity.engine.label_names import label_key
 from sensitivity.importing.columns import choose_roles, find_column, holds_pairs
 from sensitivity.importing.json_files import as_cell
 from sensitivity.importing.labels import several_labels
@@ -94,6 +95,10 @@ def _with_texts(table: Table, layout: Layout, pair: bool | None) -> Table:
     except ReadError:
         if not prefix:
             raise
+        if not own:
+            raise ReadError(
+                f"No column's name begins with {quote(prefix)}, as a text's does."
+            ) from None
         names = listing([quote(table.columns[index]) for index in own], 20)
         raise ReadError(f"Choose the text column, or for pairs both, from: {names}.") from None
     first, second, *_ = (*(table.columns[own[index]] for index in roles.texts), None)
@@ -157,9 +162,11 @@ def _groups(table: Table, rows: Sequence[Row], key: str) -> list[list[Row]]:
 
 
 def _tally(votes: Iterable[Vote]) -> Counter[str]:
-    tally = Counter[str]()
+    """Under the first spelling of each label."""
+    tally, spellings = Counter[str](), dict[str, str]()
     for vote in votes:
-        tally.update(dict.fromkeys(_names(vote), vote.weight))
+        for name in _names(vote):
+            tally[spellings.setdefault(label_key(name), name)] += vote.weight
     return tally
 
 
@@ -174,7 +181,7 @@ def _notices(groups: Sequence[Sequence[Row]], cast: Sequence[Sequence[Vote]]) ->
         return [group[0].line for group, votes in zip(groups, cast, strict=True) if test(votes)]
 
     def disputed(votes: Sequence[Vote]) -> bool:
-        return len({(name, one.weight) for one in votes for name in _names(one)}) > 1
+        return len({(label_key(name), one.weight) for one in votes for name in _names(one)}) > 1
 
     found = {
         "Further answers about an earlier row's text, which were merged into that row": sorted(

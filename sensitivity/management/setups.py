@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from sensitivity.engine.settings import PRECISIONS
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.importing.decoding import decode
 from sensitivity.management.base import FlipwiseCommand, mapping, read_file, whole_number
@@ -79,8 +80,8 @@ class SetUpCommand(FlipwiseCommand):
 
     def show_plan(self, setup: Any, size: int) -> None:
         self.say(
-            f"Dry run: {size:,} sentences, with the task model {setup.task_model} and the sampler "
-            f"{setup.sampler}."
+            f"Dry run: {count(size, 'sentence')}, with the task model {setup.task_model} and "
+            f"the sampler {setup.sampler}."
         )
         if question := setup.question:
             self.say(f"The answers are: {', '.join(question.answers)}.")

@@ -1,10 +1,19 @@
 import json
 from typing import Any
 
+from django.core.validators import RegexValidator
 from django.db import models
 
+from sensitivity.engine.languages import LANGUAGE_CODE
 from sensitivity.importing.limits import MAX_NESTING
 from sensitivity.importing.values import is_too_deep
+
+
+def language_field(
+    help_text: str = "A code such as de or zh. It chooses the default sampler. If empty: English.",
+) -> "models.CharField[str, str]":
+    is_code = RegexValidator(LANGUAGE_CODE, "Use a code such as de, pt-BR or zh.")
+    return models.CharField(max_length=35, blank=True, validators=[is_code], help_text=help_text)
 
 
 class TypedJSONField(models.JSONField):

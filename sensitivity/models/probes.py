@@ -1,9 +1,8 @@
 from django.contrib.auth.models import AnonymousUser, User
-from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
 
-from sensitivity.engine.languages import LANGUAGE_CODE
+from sensitivity.models.fields import language_field
 from sensitivity.models.jobs import Job, Lane
 from sensitivity.models.tasks import MODEL_NAMES, Task
 from sensitivity.models.texts import TextOrPair
@@ -19,12 +18,7 @@ class Probe(TextOrPair, Job):
     task_model = models.CharField(
         max_length=300, blank=True, help_text=f"{MODEL_NAMES} If empty: the task's."
     )
-    language = models.CharField(
-        max_length=35,
-        blank=True,
-        validators=[RegexValidator(LANGUAGE_CODE, "Use a code such as de, pt-BR or zh.")],
-        help_text="A code such as de or zh. It chooses the default sampler. If empty: English.",
-    )
+    language = language_field()
     result = models.JSONField(default=dict, blank=True, help_text="As the library's estimate.")
 
     class Meta:

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from sensitivity.engine.means import Mean, mean_with_interval
 from sensitivity.engine.variance import LEAST_REAL_VARIANCE
+from sensitivity.engine.wording import count
 from sensitivity.models.jobs import Job
 from sensitivity.models.setups import SetUp
 from sensitivity.models.tasks import Label
@@ -76,7 +77,7 @@ class Run(SetUp):
         """Call before its sentences are added."""
         if not self.selections and (earlier := self.estimates.count()):
             how = "from a file" if self.imported else "the first ones"
-            self.selections = [f"{earlier:,} sentences: {how}"]
+            self.selections = [f"{count(earlier, 'sentence')}: {how}"]
         self.selections = [*self.selections, description]
         self.save(update_fields=["selections"])
 

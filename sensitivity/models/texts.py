@@ -5,9 +5,10 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.text import Truncator
 
-from sensitivity.engine.languages import LANGUAGE_CODE, alphabet_of
+from sensitivity.engine.languages import alphabet_of
 from sensitivity.engine.text import Segment, Text
 from sensitivity.estimator import sampler_for
+from sensitivity.models.fields import language_field
 from sensitivity.models.sharing import Shared
 from sensitivity.models.tasks import Label, Task
 
@@ -31,12 +32,7 @@ class Sample(models.TextChoices):
 class Dataset(Shared):
     name = models.CharField(max_length=100, unique=True, validators=[validate_name])
     task = models.ForeignKey(Task, models.PROTECT, related_name="datasets")
-    language = models.CharField(
-        max_length=35,
-        blank=True,
-        validators=[RegexValidator(LANGUAGE_CODE, "Use a code such as de, pt-BR or zh.")],
-        help_text="A code such as de or zh. It chooses the default sampler. If empty: English.",
-    )
+    language = language_field()
     description = models.TextField(blank=True, help_text="Source, credit and licence.")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -46,6 +42,10 @@ class Dataset(Shared):
 
     def __str__(self) -> str:
         return self.name
+
+    def lock(self) -> None:
+        """Make others who change its sentences wait until this transaction ends."""
+        Dataset.objects.select_for_update(no_key=True).filter(pk=self.pk).first()
 
     @property
     def default_sampler(self) -> str:

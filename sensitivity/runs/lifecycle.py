@@ -11,6 +11,7 @@ from django.db.models import Count, ProtectedError, QuerySet
 from sensitivity.datasets.choosing import Choice, Selection, choose
 from sensitivity.engine.search import MAX_WORDS
 from sensitivity.engine.settings import DEFAULT_PRESET, preset_name
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.jobs import claims
 from sensitivity.models import Dataset, Estimate, Run, SetUp
@@ -128,7 +129,7 @@ def describe_extension(run: Run, selection: Selection) -> str:
     added, had = len(selection.ids), run.estimates.count()
     unfinished = len(work_ahead(run, None))
     more = f"gains {added:,} more" if added else "lacks none of those chosen"
-    return f"Run {run.pk} has {had:,} sentence{'s' * (had != 1)}, and {more}." + (
+    return f"Run {run.pk} has {count(had, 'sentence')}, and {more}." + (
         f" Those that it has not finished or that failed are estimated too: {unfinished:,}."
         * bool(unfinished)
     )

@@ -23,7 +23,7 @@ def store_predictions(
     dataset: Dataset, name: str, source: str, predictions: Mapping[int, Label]
 ) -> int:
     """By sentence id. `source` identifies the model. Returns how many of another's were dropped."""
-    Dataset.objects.select_for_update(no_key=True).filter(pk=dataset.pk).first()
+    dataset.lock()
     named = Prediction.objects.filter(
         sentence__in=Sentence.objects.filter(dataset=dataset), model=name
     )

@@ -35,11 +35,17 @@ def examples_of(task: Task, prompt: Prompt) -> list[dict[str, str]]:
     ]
 
 
-def examples_from_lines(lines: str, task: Task) -> list[dict[str, str]]:
-    """From `label: text` on each line, or `label: text | second text` for pairs."""
-    examples = []
+def examples_from_lines(lines: str, task: Task, stored: Examples = ()) -> list[dict[str, str]]:
+    """From `label: text` on each line, or `label: text | second text` for pairs.
+
+    A line cannot show every text exactly, so one that was left alone stays the `stored` example.
+    """
+    examples, untouched = [], {examples_as_lines([one]).strip(): dict(one) for one in stored}
     for number, line in enumerate(lines.splitlines(), 1):
         if not line.strip():
+            continue
+        if line.strip() in untouched:
+            examples.append(untouched[line.strip()])
             continue
         label, colon, rest = line.partition(": ")
         texts = rest.split(" | ") if task.is_pair else [rest]

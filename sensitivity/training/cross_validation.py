@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sensitivity.backends.task_models.seen_texts import Record, fingerprint, fold_folder, fold_of
-from sensitivity.engine.label_names import label_key
+from sensitivity.engine.label_names import label_key, label_names
 from sensitivity.errors import FlipwiseError
-from sensitivity.importing.questions import label_names, word_labels
+from sensitivity.importing.questions import word_labels
 from sensitivity.models import Label, Sentence, Task, Training
 from sensitivity.models.tasks import likeliest
 from sensitivity.tasks import named_models

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
+from sensitivity.engine.wording import count
 from sensitivity.models import Trial
 from sensitivity.runs import checks, spending
 from sensitivity.runs.neighbour_checks import Shown
@@ -72,7 +73,8 @@ def remarks(trial: Trial) -> list[str]:
         checks.unsure_warning(found.sureness),
         checks.language_warning(trial),
         *trial.reply_counts.remarks(),
-        f"{found.too_long:,} sentences are too long for it." if found.too_long else "",
+        f"{count(found.too_long, 'sentence is', 'sentences are')} too long for it."
+        * bool(found.too_long),
         *found.sampler_warnings,
     ]
     if accuracy and (accuracy.count < FEWEST or accuracy.majority == 1):
@@ -80,7 +82,8 @@ def remarks(trial: Trial) -> list[str]:
             f"To tell it from chance takes answers to {FEWEST} sentences, with more than one label."
         )
     if found.stored:
-        said.append(f"{found.stored:,} predictions are stored as “{trial.keep_as}”, for reports.")
+        stored = count(found.stored, "prediction is", "predictions are")
+        said.append(f"{stored} stored as “{trial.keep_as}”, for reports.")
     if found.replaced:
         said.append(f"They replace {found.replaced:,} that another model or prompt had made.")
     return list(filter(None, [*said, spending.spent(trial)]))

@@ -12,7 +12,7 @@ from analysis.reporting.evidence import Evidence, typed
 from analysis.reporting.plots import trend_figures
 from analysis.reporting.sections.flips import Attempt, further_flips
 from analysis.reporting.tables import ReportTable
-from analysis.reporting.wording import LEVEL, count, interval, number, p_clause, r_clause
+from analysis.reporting.wording import LEVEL, interval, number, p_clause, r_clause
 from analysis.stats.accuracy import fit_correctness
 from analysis.stats.correlation import correlate
 from analysis.stats.errors import AnalysisError
@@ -20,6 +20,7 @@ from analysis.stats.formula import Formula, Variable, parse
 from analysis.stats.paper import forced_rows
 from analysis.stats.regression import regress
 from analysis.stats.results import Coefficient, Fit
+from sensitivity.engine.wording import count
 
 TITLE = "Does sensitivity add anything to the margin?"
 _LOG_ODDS = "margin_log_odds"

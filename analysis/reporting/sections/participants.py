@@ -5,7 +5,8 @@ from typing import Any
 
 from babel import Locale
 
-from analysis.reporting.wording import count, listed, number
+from analysis.reporting.wording import listed, number
+from sensitivity.engine.wording import count, people
 
 Facts = Mapping[str, Any]
 """One study's, from `ReportData.studies`."""
@@ -26,27 +27,23 @@ def sentences(name: str, facts: Facts) -> Iterator[str]:
     yield from _review(facts)
 
 
-def _people(n: int) -> str:
-    return "1 person" if n == 1 else f"{n:,} people"
-
-
 def _recruitment(name: str, facts: Facts) -> Iterator[str]:
     admitted, first, last = sum(facts["stages"].values()), facts["dates"][0], facts["dates"][-1]
     when = f"on {first}" if first == last else f"from {first} to {last}"
     how = f"through {facts['recruiter']}" if facts["recruiter"] else "anonymously, through a link"
     yield (
-        f"The study {name} admitted {_people(admitted)} {how} {when}, with its pages in "
+        f"The study {name} admitted {people(admitted)} {how} {when}, with its pages in "
         f"{listed(map(_language, facts['languages']))}."
     )
     if facts["unqualified"]:
         yield f"Screening questions turned away another {facts['unqualified']:,}."
     if facts["erased"]:
-        yield f"The data of another {_people(facts['erased'])} were erased."
+        yield f"The data of another {people(facts['erased'])} were erased."
     if consented := facts["consented"]:
         who = "All" if consented == admitted else f"Of those admitted, {consented:,}"
         yield f"{who} agreed to a consent text."
     if screened := facts["stages"].get("screened_out"):
-        yield f"Failed attention checks ended the study for {_people(screened)}."
+        yield f"Failed attention checks ended the study for {people(screened)}."
 
 
 def _language(code: str) -> str:
@@ -72,7 +69,7 @@ def _time(facts: Facts) -> Iterator[str]:
         yield "Nobody has finished."
         return
     minutes = number(facts["median_minutes"], 1)
-    yield f"The {_people(finished)} who finished took a median of {minutes} minutes."
+    yield f"The {people(finished)} who finished took a median of {minutes} minutes."
     if facts["hourly"]:
         yield (
             f"Their median earnings so far are {facts['median_earned']}, which over the median "
@@ -82,15 +79,13 @@ def _time(facts: Facts) -> Iterator[str]:
 
 def _review(facts: Facts) -> Iterator[str]:
     people, rewrites = facts["people"], facts["rewrites"]
-    left_out = [
-        f"{how} {_people(people[how])}" for how in ("rejected", "excluded") if how in people
-    ]
+    left_out = [f"{how} {people(people[how])}" for how in ("rejected", "excluded") if how in people]
     if left_out:
         yield f"We {listed(left_out)}, and left out their work."
     elif not facts["imported"]:
         yield "We rejected and excluded nobody."
     if facts.get("withdrew"):
-        yield f"We also left out the work of {_people(facts['withdrew'])} who withdrew."
+        yield f"We also left out the work of {people(facts['withdrew'])} who withdrew."
     total = count(sum(rewrites.values()), "rewrite")
     if decided := [
         f"{how} {rewrites[how]:,}"

@@ -10,8 +10,9 @@ from analysis.reporting.document import Block, Caution, Finding, Heading, Sectio
 from analysis.reporting.evidence import Evidence, typed
 from analysis.reporting.figures import COLOURS, GREY, Figure
 from analysis.reporting.tables import ReportTable
-from analysis.reporting.wording import LEVEL, count, number, p_clause
+from analysis.reporting.wording import LEVEL, number, p_clause
 from analysis.stats.places import compare_people
+from sensitivity.engine.wording import count
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -10,6 +10,7 @@ from annotate.kinds.interface import Request, Rules, SimulatedPerson
 from annotate.languages import gettext_noop
 from annotate.models import Item, Participant, Study, StudyLabel
 from annotate.participation.state import State
+from sensitivity.engine.wording import count
 from sensitivity.errors import FlipwiseError
 from sensitivity.models import Label, Sentence
 
@@ -49,7 +50,10 @@ class FlipRules(Rules):
 
     def remarks(self, study: Study) -> list[str]:
         unlabelled = study.dataset.sentences.filter(label=None).count()
-        return [f"{unlabelled} sentences have no label and were left out."] if unlabelled else []
+        lacking = count(
+            unlabelled, "sentence has no label and was", "sentences have no label and were"
+        )
+        return [f"{lacking} left out."] if unlabelled else []
 
     def check_example(self, study: Study, item: Item) -> None:
         if not (item.label or item.prompt):

@@ -4,6 +4,7 @@ from typing import Any
 from django.db import transaction
 
 from annotate.design import files
+from annotate.management.audience import add_audience
 from annotate.models import Study
 from annotate.recruiters import entrance
 from sensitivity.management.base import ENCODING_HELP, FlipwiseCommand, whole_number
@@ -41,18 +42,7 @@ class Command(FlipwiseCommand):
         add("--sampling", "--sample", choices=Study.Sampling.values, help=SAMPLE_HELP)
         add("--split", metavar="NAME", help="only this split of the imported file")
         add("--clone-of", metavar="STUDY", help="give nobody an item that they had in that study")
-        add(
-            "--keep-out",
-            action="append",
-            metavar="STUDY",
-            help="turn away the people of that study",
-        )
-        add(
-            "--admit-only",
-            action="append",
-            metavar="STUDY",
-            help="admit only people who finished that study",
-        )
+        add_audience(parser)
         add("--tutorial", action=BooleanOptionalAction, help="whether people do the tutorial first")
         add(
             "--attention-checks",

@@ -5,6 +5,7 @@ from annotate.design import files
 from annotate.design.extending import Extension, extend_study
 from annotate.design.wording import read_catalogue
 from annotate.languages.catalogues import MAX_CATALOGUE_BYTES
+from annotate.management.audience import add_audience
 from annotate.models import Study
 from annotate.pay.earnings import parse_amount
 from sensitivity.access import by_name
@@ -38,18 +39,7 @@ class Command(FlipwiseCommand):
         )
         add("--strings", metavar="FILE.po", help="the pages' strings, as from export_strings")
         add("--encoding", help=ENCODING_HELP)
-        add(
-            "--keep-out",
-            action="append",
-            metavar="STUDY",
-            help="turn away the people of that study",
-        )
-        add(
-            "--admit-only",
-            action="append",
-            metavar="STUDY",
-            help="admit only people who finished that study",
-        )
+        add_audience(parser)
         add("--run", type=whole_number(1), metavar="ID", help="take sensitivities from this run")
         add("--max-cost", metavar="AMOUNT", help="a new maximum cost, with fees")
         add("--estimate", action="store_true", help="queue the items that its run lacks")

@@ -7,6 +7,7 @@ from annotate.pay import listing, payouts, submissions
 from annotate.pay.earnings import accounts, parse_amount
 from annotate.recruiters import prolific
 from sensitivity.access import by_name
+from sensitivity.engine.wording import people
 from sensitivity.errors import FlipwiseError
 from sensitivity.files.csv_files import csv_lines
 from sensitivity.management.base import FlipwiseCommand
@@ -47,7 +48,7 @@ class Command(FlipwiseCommand):
         plan = payouts.dry_run(chosen, accounts(chosen), method)
         for person, amount in plan.amounts:
             self.say(f"{person}: {chosen.money(amount)}")
-        self.say(f"Dry run: {len(plan.amounts)} people. To go ahead, add --confirm {plan.total}")
+        self.say(f"Dry run: {people(len(plan.amounts))}. To go ahead, add --confirm {plan.total}")
 
     def _pay(self, study: Study, method: str, total: Decimal) -> None:
         if method == Payout.Method.APPROVAL:

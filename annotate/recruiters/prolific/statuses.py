@@ -19,7 +19,6 @@ class Standing(Enum):
     OTHERWISE_DECIDED = auto()
 
 
-GAVE_UP = ("RETURNED", "TIMED-OUT")
 APPROVED, _PARTLY = "APPROVED", "PARTIALLY APPROVED"
 _STATUSES: dict[Standing, tuple[str, ...]] = {
     Standing.UNREPORTED: ("",),
@@ -45,3 +44,6 @@ def holds_a_place(status: str, *, while_open: bool = True) -> bool:
 def statuses_of(*standings: Standing) -> list[str]:
     """For a query on the stored statuses. `OPEN` has no list, since it is everything else."""
     return [status for one in standings for status in _STATUSES[one]]
+
+
+GAVE_UP = tuple(statuses_of(Standing.RETURNED, Standing.GAVE_UP))

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from sensitivity.backends.checkpoint import Checkpoint
-from sensitivity.engine.errors import TextError
+from sensitivity.engine.errors import TextError, require_unicode
 from sensitivity.engine.sampling import Strings
 
 
@@ -34,10 +34,7 @@ class Tokenizer:
 
     def encode(self, strings: Strings) -> tuple[Row, Any]:
         """A text's row, and the tokenizer's account of it. A text is never cut to fit."""
-        try:
-            "".join(strings).encode()
-        except UnicodeEncodeError as error:
-            raise TextError("The text is not valid Unicode: it has a lone surrogate.") from error
+        require_unicode(strings)
         with self._lock:
             encoding = self._tokenizer(*strings, truncation=False, padding=False, verbose=False)
         ids = tuple(encoding["input_ids"])

@@ -9,7 +9,7 @@ from jinja2 import TemplateError
 
 from sensitivity.backends.checkpoint import Checkpoint
 from sensitivity.backends.prompts.chat import Chat, messages
-from sensitivity.engine.errors import ModelError, TextError
+from sensitivity.engine.errors import ModelError, TextError, require_unicode
 
 Tokens = tuple[int, ...]
 
@@ -39,10 +39,7 @@ class ChatTokenizer:
 
     def prompt(self, chat: Chat, reply_tokens: int) -> Tokens:
         """All that the model reads before its reply. A chat is never cut to fit."""
-        try:
-            "".join(chat).encode()
-        except UnicodeEncodeError as error:
-            raise TextError("The text is not valid Unicode: it has a lone surrogate.") from error
+        require_unicode(chat)
         if self._tokenizer.chat_template:
             tokens = self._templated(chat)
         else:

@@ -59,7 +59,7 @@ class Command(SetUpCommand):
     ) -> Run | None:
         plan = runs.plan_run(dataset, **chosen)
         if seen := len(runs.trained_on(plan)):
-            self.say(f"{seen} sentences are left out, because the task model was trained on them.")
+            self.say(f"Left out, because the task model was trained on them: {seen:,}.")
         selection = runs.select(plan, choice)
         if run := runs.unfinished_twin(plan, None, selection):
             run.max_calls = plan.max_calls or run.max_calls

@@ -150,3 +150,11 @@ def test_an_answer_is_never_guessed_from_a_column_of_data():
 def test_mturks_empty_answers_and_marked_rejections_give_no_label():
     header = "HITId,AssignmentStatus,Input.text,Answer.label,Approve,Reject\n"
     assert signs(read(header + "1,Submitted,a b,1,,spam\n2,Approved,c d,{},,\n")) == "??"
+
+
+def test_two_spellings_of_a_label_are_votes_for_the_same():
+    header = "HITId,AssignmentStatus,Input.text,Answer.label\n"
+    votes = "".join(f"1,Approved,a b,{one}\n" for one in ("Positive", "positive", "negative"))
+    assert signs(read(header + votes)) == "+"
+    with pytest.raises(ReadError, match=r"begins with 'Input\.'"):
+        read((header + votes).replace("Input.text", "text"), layout="mturk")

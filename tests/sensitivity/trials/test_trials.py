@@ -2,6 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from sensitivity.models import Prediction, Run, Task, Trial
+from sensitivity.tasks.prompts import examples_as_lines, examples_from_lines
 from sensitivity.trials import lifecycle, worker
 from tests.factories import make_dataset, make_user
 
@@ -133,3 +134,10 @@ def test_only_the_tasks_author_makes_a_trials_prompt_the_tasks(dataset, reader, 
     assert adopt()[1] == ""
     Task.objects.update(owner=dataset.owner)
     assert adopt() == ("prompt:any", "Well? {text}")
+
+
+def test_an_example_that_a_line_cannot_show_survives_an_edit_of_the_others():
+    stored = [{"label": "neutral", "text": "Left | right", "text_pair": "Two\nlines"}]
+    lines = f"{examples_as_lines(stored)}\nentailment: a | b"
+    added = {"label": "entailment", "text": "a", "text_pair": "b"}
+    assert examples_from_lines(lines, Task.objects.get(name="nli"), stored) == [*stored, added]
