@@ -20,8 +20,17 @@ from analysis.reporting.data import ReportData
 from annotate.site.backups import rows
 from annotate.site.backups.manifest import MANIFEST
 from sensitivity.jobs.workers import announce
-from sensitivity.models import Dataset, Sentence, Task
-from tests.factories import make_dataset, make_participant, make_run, make_study, reviews, work
+from sensitivity.library.estimates import TextEstimate
+from sensitivity.models import Dataset, Probe, Sentence, Task
+from tests.factories import (
+    make_dataset,
+    make_participant,
+    make_run,
+    make_study,
+    reviews,
+    table,
+    work,
+)
 
 ROOT = Path(__file__).parents[3]
 
@@ -116,11 +125,27 @@ def test_the_first_releases_backup_opens_whole(transactional_db, flipwise):
     empty()
     flipwise("restore", ROOT / "tests/data/backups/0.1.0.zip")
     sizes = {"sentences": 12, "neighbours": 780, "flips": 36, "judgements": 570}
-    for table, size in sizes.items():
-        assert len(flipwise("export", table, "--dataset", "mine").out.splitlines()) == size + 1
+    for name, size in sizes.items():
+        assert len(flipwise("export", name, "--dataset", "mine").out.splitlines()) == size + 1
     fit = json.loads(flipwise("analyze", "--study", "pilot", "--json").out)
     assert fit["coefficients"]["sensitivity"]["estimate"] == pytest.approx(0.0753, abs=1e-4)
     assert len(ReportData.from_bytes(bytes(Report.objects.get().data)).flips) == 36
+
+
+def test_the_backup_of_a_pilot_that_grew_opens_whole(transactional_db, flipwise):
+    empty()
+    flipwise("restore", ROOT / "tests/data/backups/0.2.0.zip")
+    sizes = {"sentences": 24, "estimates": 8, "neighbours": 550, "flips": 32, "judgements": 90}
+    for name, size in (sizes | {"history": 4, "predictions": 24, "questionnaire": 6}).items():
+        assert len(table(flipwise("export", name, "--dataset", "mine"))) == size
+    fit = json.loads(flipwise("analyze", "--study", "pilot", "--json").out)
+    assert fit["coefficients"]["sensitivity"]["estimate"] == pytest.approx(-0.2187, abs=1e-4)
+    assert len(ReportData.from_bytes(bytes(Report.objects.get().data)).flips) == 32
+    versions = {row["version"] for row in table(flipwise("export", "flips", "--study", "pilot"))}
+    assert versions == {"1", "2"}
+    assert '"I agree" = "I consent"' in flipwise("export_study", "pilot").out
+    assert 'language = "de"' in flipwise("export_study", "umkehren").out
+    assert TextEstimate.from_dict(Probe.objects.get().result).prediction == "positive"
 
 
 def test_a_backup_shows_one_moment_and_holds_up_no_writer(backup, flipwise, monkeypatch):
