@@ -74,6 +74,7 @@ def main(arguments: "list[str]") -> None:
         install_cpu_build()
     elif platform.system() == "Linux":
         print("Taking the CUDA build of PyTorch, which is about 3 GB.", flush=True)
+    print("Installing Flipwise and the other packages, about 300 MB.", flush=True)
     sys.exit(subprocess.call(_pip("--constraint", str(CONSTRAINTS), *arguments)))
 
 

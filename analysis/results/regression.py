@@ -31,7 +31,14 @@ def fit_studies(
     fit = regress(frame, formula, **options)
     used = list(dict.fromkeys(run for study in studies if (run := run_among(study, runs))))
     return replace(
-        fit, notes=(*fit.notes, *map(_describe, used), *mismatches(used), *_waves(frame))
+        fit,
+        notes=(
+            *fit.notes,
+            *map(_describe, used),
+            *mismatches(used),
+            *_unestimated(frame),
+            *_waves(frame),
+        ),
     )
 
 
@@ -43,6 +50,13 @@ def require_something_to_fit(flips: pd.DataFrame, formula: str | None = None) ->
             "None of the answered sentences has an estimate yet. They need an estimation run "
             "on the data set."
         )
+
+
+def _unestimated(frame: pd.DataFrame) -> list[str]:
+    known = frame.groupby("study", sort=False)["sensitivity"].count()
+    return [
+        f"No answered sentence of {study} has an estimate yet." for study in known.index[known == 0]
+    ]
 
 
 def _waves(frame: pd.DataFrame) -> list[str]:

@@ -17,6 +17,7 @@ from annotate.models.items import LESSONS
 from annotate.pay.consequences import consequences
 from annotate.pay.earnings import accounts
 from annotate.privacy import erasure
+from annotate.quality import scoring
 from annotate.quality.verdicts import verdicts
 from annotate.quality.warning_signs import MARKS, signals
 from annotate.recruiters.addresses import absolute_url
@@ -48,7 +49,7 @@ def people(request: HttpRequest, study: Study) -> HttpResponse:
     rows = [(person, found[person.pk], earned.get(person)) for person in shown]
     filters = [("", "everyone"), (_WARNED, "warning signs"), *Review.choices]
     context = {"rows": rows, "shown": shown, "filters": filters, "only": only or ""}
-    return page(request, "review", "People", study, **context)
+    return page(request, "review", "People", study, unscored=scoring.backlog(study), **context)
 
 
 def person(request: HttpRequest, study: Study, pk: int) -> HttpResponse:

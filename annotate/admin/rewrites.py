@@ -16,6 +16,7 @@ from annotate.kinds.flip.diffs import diff_html
 from annotate.models import Review, Rewrite, Study
 from annotate.pay import earnings
 from annotate.pay.earnings import Account
+from annotate.quality import scoring
 from annotate.quality.doubts import DOUBTS, Case, cases, reviewable
 from sensitivity.access import is_id
 from sensitivity.errors import FlipwiseError
@@ -51,6 +52,7 @@ def queue(request: HttpRequest, study: Study) -> HttpResponse:
         "Rewrites",
         study,
         rows=rows,
+        unscored=scoring.backlog(study),
         more=len(matching) - len(shown),
         last=shown and shown[-1].rewrite.pk,
         state=state,

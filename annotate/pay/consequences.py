@@ -7,7 +7,7 @@ from decimal import Decimal
 from django.db import transaction
 
 from annotate.costs.outlook import Outlook
-from annotate.models import Erasure, Participant, Rewrite, Study
+from annotate.models import Erasure, Participant, Pool, Rewrite, Study
 from annotate.models.answers import counted_flips
 from annotate.models.people import counted
 from annotate.participation.assignment import answers, main_items
@@ -29,6 +29,8 @@ class _State:
     @classmethod
     def of(cls, study: Study) -> "_State":
         counting = answers(study).filter(counted("participant__"))
+        if (real := counting.filter(participant__pool=Pool.REAL)).exists():
+            counting = real  # as in the analysis, a rehearsal counts only until then
         rewrites = Rewrite.objects.filter(counted_flips(), assignment__in=counting)
         counts = {
             "Answers in the analysis": counting.count(),

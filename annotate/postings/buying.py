@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from django.conf import settings
+
 from annotate.costs import budget
 from annotate.design.studies import set_state
 from annotate.models import Pool, Posting, Study
 from annotate.pay import submissions
 from annotate.postings import drafting
 from annotate.postings.differences import of_set_up
+from annotate.recruiters.addresses import is_private
 from annotate.recruiters.prolific import ProlificError, ProlificRefusal, holds_a_place, studies
 from annotate.recruiters.prolific.studies import Phase, RemoteStudy
 from sensitivity.engine.wording import count, people
@@ -51,6 +54,9 @@ def offer(study: Study, site: str = "") -> Offer | None:
         ),
         f"That would pass the maximum cost of {study.money(budget.maximum(study))}.": (
             promised + total > budget.maximum(study)
+        ),
+        "Its link leads to a private address. Put Flipwise online, and send the draft again.": (
+            is_private(remote.link) and not is_private(settings.PROLIFIC_API_URL)  # a stand-in
         ),
         "The workspace's balance is too low. Add money on Prolific.": (
             balance is not None and balance < total

@@ -39,7 +39,7 @@ def of_set_up(study: Study, remote: RemoteStudy, site: str) -> Iterator[Differen
         yield Difference(_ABOUT, "Prolific has another link.", again or "Check the study's id.")
     if unknown := study.exits.exclude(code="").exclude(code__in=remote.codes):
         names = ", ".join(f"“{one.reason}”" for one in unknown)
-        remedy = again or "Enter Prolific's codes under Exits here."
+        remedy = again or "Enter Prolific's codes under Completion codes here."
         yield Difference(_ABOUT, f"Prolific does not know the code for {names}.", remedy)
 
 

@@ -57,7 +57,8 @@ def send_draft(study: Study, wishes: Wishes, site: str = "") -> None:
         raise FlipwiseError("A draft needs a reward, free places, and room under the maximum cost.")
     if (currency := studies.balance(wishes.workspace)[0]) != study.currency:
         raise FlipwiseError(
-            f"That workspace pays in {currency}, and the study in {study.currency}."
+            f"That workspace pays in {currency}, and the study in {study.currency}. "
+            "Change the study's currency under Recruiting and pay."
         )
     block = [*earlier, *_ids([*study.keep_out.all(), *clones_of(study)])]
     link = recruiters.entrance(study, site)

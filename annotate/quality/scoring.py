@@ -27,6 +27,11 @@ def has_work(study: Study) -> bool:
     return unscored(study).exists() and bool(scoring_source(study).task_model)
 
 
+def backlog(study: Study) -> int:
+    """How many rewrites are still to be scored."""
+    return unscored(study).count() if has_work(study) else 0
+
+
 def _prompting_of(source: Run | Task) -> Prompting:
     """A run's cap on calls covers the scoring that is done with its model."""
     if isinstance(source, Run):

@@ -13,7 +13,11 @@ def absolute_url(path: str, site: str = "") -> str:
 
 def is_local(site: str) -> bool:
     """Whether the links lead to this machine or to a private network."""
-    host = urlsplit(absolute_url("/", site)).hostname or ""
+    return is_private(absolute_url("/", site))
+
+
+def is_private(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
     try:
         return not ip_address(host).is_global
     except ValueError:

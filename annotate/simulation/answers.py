@@ -51,9 +51,7 @@ class Answerer:
         # The factor is on the whole count, the forced flip included, as the regression's slope is.
         mean = (1 + further) * self.habits.factors.get(item.sentence_id, 1)
         shuffled = self.rng.permutation(editable).tolist()
-        words = sorted(
-            shuffled, key=lambda word: not self.habits.wording.opposite(text.words[word])
-        )
+        words = sorted(shuffled, key=lambda word: self.habits.wording.awkwardness(text.words[word]))
         return self._edits(item, words, 1 + self.rng.poisson(mean - 1))
 
     def _edits(self, item: Item, words: list[int], wanted: int) -> list[Edit]:

@@ -43,12 +43,22 @@ class Wording:
         """From the likeliest to flip a label down. Each keeps the word's punctuation."""
         lead, old, trail = _parts(text.words[word])
         before = _parts(text.words[word - 1])[1].lower() if word else ""
-        if opposite := self.opposite(old):
+        near = {_parts(one)[1].lower() for one in text.words[max(word - 1, 0) : word + 2]}
+        if (opposite := self.opposite(old)) and "not" not in near:
             yield lead + opposite + trail
         for words in (self._after.get(before, []), self._any):
-            others = [words[n] for n in rng.integers(len(words), size=5)] if words and old else []
-            yield from (lead + new + trail for new in others if new.lower() != old.lower())
+            drawn = [words[n] for n in rng.integers(len(words), size=30)] if words and old else []
+            fitting = [
+                new for new in drawn if new.lower() not in near and new.istitle() == old.istitle()
+            ]
+            # Words that end alike, and are as long, are often of the same kind.
+            fitting.sort(key=lambda new: (new[-2:] != old[-2:], abs(len(new) - len(old))))
+            yield from (lead + new + trail for new in fitting[:5])
         yield f"{text.words[word]} {text.words[word]}"
+
+    def awkwardness(self, word: str) -> int:
+        """Words with an opposite go first, and short ones, which carry the grammar, last."""
+        return 0 if self.opposite(word) else 1 + (len(word) < 5)
 
     def opposite(self, word: str) -> str:
         key = _parts(word)[1].lower()

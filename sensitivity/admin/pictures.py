@@ -17,9 +17,15 @@ _HEAT_LEVELS = 5
 _WIDTH, _HEIGHT = 480, 100
 
 
+def _words(text: Text) -> list[str]:
+    """With a bar between the texts of a pair, as the neighbours have."""
+    joint = len(text.segments[0].spans)
+    return [f"| {word}" if n == joint else word for n, word in enumerate(text.words)]
+
+
 def heat_map(text: Text, values: Sequence[float]) -> str:
     """Each word, shaded by a value from 0 to 1."""
-    words = zip(text.words, values, strict=False)
+    words = zip(_words(text), values, strict=False)
     shaded = [(word, value, round(min(value, 1) * _HEAT_LEVELS)) for word, value in words]
     return render_to_string("sensitivity/heat.html", {"words": shaded})
 
@@ -32,7 +38,7 @@ def packing(estimate: Estimate) -> str:
         for block in estimate.blocks.real().prefetch_related("neighbours")
         for drawn in [block.neighbours.all()]
     ]
-    words, unlisted = estimate.sentence.as_text.words, estimate.blocks.count() - len(blocks)
+    words, unlisted = _words(estimate.sentence.as_text), estimate.blocks.count() - len(blocks)
     return _packing(words, str(estimate.prediction), blocks, unlisted)
 
 
@@ -54,7 +60,7 @@ def of_typed(estimate: TextEstimate) -> dict[str, str]:
     unlisted = len(estimate.blocks) - len(blocks)
     return {
         "heat": heat_map(estimate.as_text, estimate.word_sensitivity),
-        "packing": _packing(estimate.words, estimate.prediction, blocks, unlisted),
+        "packing": _packing(_words(estimate.as_text), estimate.prediction, blocks, unlisted),
     }
 
 
@@ -68,6 +74,7 @@ def _packing(
     rows = [
         {
             "block": block,
+            "is_whole": len(block.words) >= len(words) - (words[-1] == "."),
             "words": [(word, index in block.words) for index, word in enumerate(words)],
             "flipping": [*{text: to for text, to, _ in neighbours if to != prediction}.items()][:3],
             "neighbours": neighbours,

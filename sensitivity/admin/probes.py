@@ -40,7 +40,9 @@ def try_sentence(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     theirs = Probe.visible_to(user)
     shown = get_object_or_404(theirs, pk=pk) if pk else None
     initial: dict[str, Any] = (
-        forms.model_to_dict(shown) if shown else {"task": _first_task(theirs.first())}
+        forms.model_to_dict(shown)
+        if shown
+        else {"task": Task.objects.filter(name="sentiment").first()}
     )
     if shown and shown.task_model == shown.task.task_model:
         initial["task_model"] = ""  # or it would stay when another task is chosen
@@ -57,15 +59,12 @@ def try_sentence(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     context = {
         "title": "Try a sentence",
         "form": form,
+        "max_words": probes.MAX_WORDS,
         "earlier": theirs.exclude(pk=pk or 0).defer("result"),
     }
     if shown and not form.is_bound:
         context |= {"probe": shown, "state": status.describe(shown), **_result(shown)}
     return render(request, "admin/sensitivity/try.html", admin.site.each_context(request) | context)
-
-
-def _first_task(last: Probe | None) -> Task | None:
-    return last.task if last else Task.objects.filter(name="sentiment").first()
 
 
 def _result(probe: Probe) -> dict[str, Any]:

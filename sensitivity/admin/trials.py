@@ -94,4 +94,5 @@ class TrialAdmin(SetUpAdmin):
         except FlipwiseError as error:
             messages.error(request, str(error))
         else:
-            messages.success(request, f"The task “{task}” now has this model and prompt.")
+            tried = f"the model and prompt that trial {selected[0].pk} tried"
+            messages.success(request, f"The task “{task}” now has {tried}.")

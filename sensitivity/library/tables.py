@@ -24,7 +24,7 @@ COLUMNS = (
     *("segment_shares", "preset", "seed", "sampler", "task_model", "scout", *_COUNTS),
 )
 """Those of the `estimates` export. `item` and `run` are ids in a database, and so are empty."""
-_WORDS_ON_A_CPU = 160
+_WORDS_ON_A_CPU = 40
 """Fewer words at once fill a CPU's batches too, and the bar moves more often."""
 
 

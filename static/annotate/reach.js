@@ -15,6 +15,8 @@ export function keepInReach(top, bottom) {
       below: view ? root.clientHeight - view.height - view.offsetTop : 0,
       prompt: top.offsetHeight,
       dock: bottom.offsetHeight,
+      // In some languages the field's tools take two rows.
+      tools: document.querySelector(".field.active .tools")?.clientHeight ?? 0,
     };
     for (const [name, length] of Object.entries(lengths)) {
       root.style.setProperty(`--${name}`, `${Math.max(0, Math.round(length))}px`);
@@ -26,6 +28,7 @@ export function keepInReach(top, bottom) {
   };
   const observer = new ResizeObserver(refit);
   for (const each of [top, bottom]) observer.observe(each);
+  document.addEventListener("focusin", () => requestAnimationFrame(refit));
   visualViewport?.addEventListener("resize", refit);
   visualViewport?.addEventListener("scroll", measure);
 }

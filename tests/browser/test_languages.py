@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from annotate.languages import Language, catalogues
 from annotate.models import Rewrite
 from tests.browser.editor import Editor
-from tests.factories import make_study
+from tests.factories import make_participant, make_study
 
 STUDIES = {
     "de": {
@@ -121,3 +121,17 @@ def test_no_page_has_english_and_axe_finds_nothing(live_server, phone, audit, co
     phone.goto(f"{live_server.url}/p/mistyped/")
     look("wrong-address")
     assert Rewrite.objects.count() == 3 + 5
+
+
+def test_tools_that_take_two_rows_do_not_cover_the_chosen_word(live_server, phone):
+    study = make_study(STUDIES["de"]["texts"], language="de", tutorial=True)
+    phone.set_viewport_size({"width": 320, "height": 1000})
+    editor = Editor(phone).open(live_server.url + make_participant(study).get_absolute_url())
+    word, tools = editor.word("ganz"), phone.locator(".field.active .tools")
+    box, dock = word.bounding_box(), phone.locator("#dock").bounding_box()
+    just_fits = round(box["y"] + box["height"] + dock["height"]) + 70
+    phone.set_viewport_size({"width": 320, "height": just_fits})
+    word.tap()
+    assert tools.bounding_box()["height"] > 70
+    is_above = "([a, b]) => a.getBoundingClientRect().bottom <= b.getBoundingClientRect().top"
+    phone.wait_for_function(is_above, arg=[word.element_handle(), tools.element_handle()])

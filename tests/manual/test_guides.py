@@ -126,6 +126,7 @@ def test_from_a_pilot_to_the_main_study(reader, fake_prolific):
             progress.hand_in(person)
 
     keep("reviews.csv", 14)
+    reader.stand_ins["--add 12"] = "--add 2"
     reader.follow("docs/guides/prolific.md", {"4. Review and pay": people_take_part})
     assert set(fake_prolific.statuses.values()) == {"APPROVED"}
     assert len(fake_prolific.cents) == 6

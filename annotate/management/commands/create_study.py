@@ -80,4 +80,6 @@ class Command(FlipwiseCommand):
         if dry_run:
             self.say("Dry run: no study was created.")
             return
+        if draft:
+            self.say("It is a draft. This link will work once you open the study in the admin.")
         self.stdout.write(entrance(study))

@@ -4,13 +4,14 @@ from typing import Any
 from annotate.models import Study
 from annotate.simulation import require_admission, simulate
 from sensitivity.access import by_name
+from sensitivity.engine.wording import count
 from sensitivity.management.base import FlipwiseCommand, whole_number
 
 _OUTCOMES = {
     "finished": "finished",
     "dropped_out": "dropped out",
-    "screened_out": "were screened out",
-    "full": "were turned away because the study is full",
+    "screened_out": "got screened out",
+    "full": "got turned away because the study is full",
 }
 
 
@@ -67,4 +68,4 @@ class Command(FlipwiseCommand):
         outcomes = simulate(by_name(Study, study), participants, **chosen)
         for outcome, number in outcomes.most_common():
             require_admission(outcome)
-            self.say(f"{number} simulated participants {_OUTCOMES[outcome]}.")
+            self.say(f"{count(number, 'simulated participant')} {_OUTCOMES[outcome]}.")

@@ -98,6 +98,7 @@ class Command(SetUpCommand):
         if queue:
             self.say(f"Run {run.pk} is queued. The admin shows its progress.")
             return
+        self.say(f"Working on run {run.pk}. If you stop it, the same command goes on from there.")
         try:
             self._work(run)
         finally:

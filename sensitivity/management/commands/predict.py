@@ -59,7 +59,8 @@ class Command(SetUpCommand):
         sections = {
             "": findings.remarks(trial),
             "The mistakes that it was surest of:": [
-                f"  {one.prediction} for {one.label}: {one.text}" for one in found.mistakes[:_SHOWN]
+                f"  {one.text} (labelled {one.label}, and it said {one.prediction})"
+                for one in found.mistakes[:_SHOWN]
             ],
             "Replies that could not be read:": [
                 f"  {said!r} for: {text}"

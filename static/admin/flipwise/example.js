@@ -130,7 +130,11 @@ for (const box of form.querySelectorAll("[name=text], [name=text_pair]")) {
   });
 }
 if (isTutorial) {
-  byId("add-step").addEventListener("click", () => addStep() && load());
+  byId("add-step").addEventListener("click", async () => {
+    if (!addStep()) return;
+    await load();
+    byId("steps").lastElementChild?.scrollIntoView({ block: "nearest" });
+  });
   form.addEventListener("submit", (event) => {
     const removes = event.submitter?.getAttribute("name") === "remove";
     if (removes) draft = new Draft(draft.item);

@@ -212,3 +212,14 @@ def test_a_maximum_that_turns_people_away_is_listed(published, fake_prolific):
     assert "leaves room for 0" in " ".join(
         one.what for one in differences.everything(published, [])
     )
+
+
+def test_a_link_that_nobody_can_reach_is_published_only_on_a_stand_in(
+    study, fake_prolific, admin_client, monkeypatch
+):
+    url = f"/admin/annotate/study/{study.pk}/prolific/"
+    form = {"project": "p", "description": "A", "minutes": 10, "devices": ["desktop"]}
+    admin_client.post(url, form | {"approval_rate": 95})
+    monkeypatch.setattr(buying, "is_private", lambda address: address != fake_prolific.url)
+    assert "private address" in admin_client.post(url, {"total": "8.40"}, follow=True).text
+    assert spent(fake_prolific) == 0

@@ -7,14 +7,22 @@ from annotate import study_jobs
 from annotate.models import Assignment
 from annotate.participation import funnel
 from sensitivity.jobs import claims, dispatch
-from tests.factories import make_dataset, make_participant, make_run, make_study, reviews, table
+from tests.factories import (
+    make_dataset,
+    make_participant,
+    make_run,
+    make_study,
+    reviews,
+    table,
+    work,
+)
 
 
 def test_simulated_people_fill_a_pool_of_their_own(transactional_db, flipwise):
     study = make_study(reviews(6), per_item=2, per_participant=3)
     said = flipwise("simulate", study, "--participants", 6, "--concurrency", 3).err
     assert "4 simulated participants finished" in said
-    assert "2 simulated participants were turned away" in said
+    assert "2 simulated participants got turned away" in said
     finished = Assignment.objects.exclude(finished_at=None)
     assert [finished.filter(item=item).count() for item in study.items.filter(role="main")] == [
         2
@@ -115,3 +123,25 @@ def test_a_rehearsals_rewrites_are_words_of_the_studys_language(
     else:
         assert "[" not in rewritten
         assert any(one in rewritten for one in ("were not kind.", "were rude."))
+
+
+def test_a_rehearsal_leaves_the_counts_of_a_review_once_there_are_real_answers(
+    transactional_db, flipwise, admin_client
+):
+    study = make_study(reviews(2))
+    flipwise("simulate", study, "--participants", 2)
+    first, _ = (work(make_participant(study)) for _ in range(2))
+    url = f"/admin/annotate/study/{study.pk}/review/"
+    assert "has yet to label" in admin_client.get(url).text
+    page = admin_client.post(url, {"chosen": first.pk, "review": "excluded", "preview": ""}).text
+    assert "Answers in the analysis: from 4 to 2" in page
+
+
+def test_an_analysis_names_the_study_that_has_no_estimates(transactional_db, flipwise):
+    known, unknown = (make_study(reviews(6), per_participant=6) for _ in range(2))
+    make_run(known.dataset, [1, 3, 2, 0, 5, 4])
+    for study in (known, unknown):
+        flipwise("simulate", study, "--participants", 3)
+    said = flipwise("analyze", "--study", known, unknown).out
+    assert f"of {unknown} has an estimate" in said
+    assert f"of {known} has an estimate" not in said

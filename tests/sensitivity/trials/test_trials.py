@@ -28,7 +28,7 @@ def test_predict_says_whether_the_set_up_is_fit_and_feeds_the_report(
         "right on 90% of 20 sentences (95% interval 70% to 97%), where the commonest label has 50%"
         in said
     )
-    assert "positive for negative: grey day" in said
+    assert "grey day (labelled negative, and it said positive)" in said
     assert "'I cannot <say>' for: top secret" in said
     assert said.count("→") == lifecycle.NEIGHBOURS
     assert "With those that got no answer, it is right on 86% of 21." in said
