@@ -23,6 +23,7 @@ from sensitivity.files.csv_files import csv_lines
 from sensitivity.models import Dataset, Run
 
 _RUN = ("preset", "sampler", "sampler_revision", "task_model", "task_model_revision", "precision")
+_OF_JUDGES = ("judgements", "participants", "problems", "questionnaire", "history")
 
 
 def run_settings(run: Run) -> dict[str, Any]:
@@ -79,10 +80,21 @@ def _settings(scope: Scope) -> str:
     return json.dumps(settings, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2)
 
 
-def _with_validations(scope: Scope) -> Scope:
-    """Their judgements are what a study's verdicts and confirmed flips rest on."""
+def _members(scope: Scope, *, excel: bool) -> dict[str, Iterable[str]]:
+    def tables(of: Scope, names: Iterable[str], folder: str = "") -> dict[str, Iterable[str]]:
+        return {f"{folder}settings.json": [_settings(of)]} | {
+            f"{folder}{name}.csv": csv_lines(table.columns, table.rows(of), excel=excel)
+            for name in names
+            for table in [TABLES[name]]
+        }
+
+    members = {"codebook.md": [codebook()], "refit.R": [refit_script()], **tables(scope, TABLES)}
+    # A study's verdicts rest on these. They get a folder, or judges would mix with its own people.
     judging = visible(scope.user, Study).filter(validates__in=scope.studies).order_by("pk")
-    return replace(scope, others=(*scope.others, *(s for s in judging if s not in scope.studies)))
+    if others := [one for one in judging if one not in scope.studies]:
+        theirs = replace(scope, source=others[0], others=tuple(others[1:]))
+        members |= tables(theirs, _OF_JUDGES, "validation/")
+    return members
 
 
 class _Pipe(io.RawIOBase):
@@ -101,17 +113,9 @@ class _Pipe(io.RawIOBase):
 
 
 def archive(scope: Scope, *, excel: bool = False) -> Iterator[bytes]:
-    scope = _with_validations(scope)
-    members: dict[str, Iterable[str]] = {
-        "codebook.md": [codebook()],
-        "settings.json": [_settings(scope)],
-        "refit.R": [refit_script()],
-    }
-    for name, table in TABLES.items():
-        members[f"{name}.csv"] = csv_lines(table.columns, table.rows(scope), excel=excel)
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as zipped:
-        for name, lines in members.items():
+        for name, lines in _members(scope, excel=excel).items():
             with zipped.open(name, "w", force_zip64=True) as member:
                 for line in lines:
                     member.write(line.encode())

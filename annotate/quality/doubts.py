@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from annotate.models import Assignment, Item, Pool, Rewrite, Study
 from annotate.models.people import counted
 from annotate.quality.verdicts import Verdict, verdicts
-from annotate.quality.warning_signs import MARKS, is_hasty, replacement, same_replacement
+from annotate.quality.warning_signs import MARKS, replacement, same_replacement
 
 DOUBTS = (
     "Refuted by peers",
@@ -61,12 +61,13 @@ def cases(study: Study) -> list[Case]:
     for author, theirs in by_author.items():
         usual = mode(map(replacement, theirs)) if same_replacement(theirs).suspicious else None
         for one in theirs:
+            seconds = one.assignment.seconds
             applies = (
                 judged.get(one.pk) == Verdict.REFUTED,
                 one.flips_model is False,
                 *(is_marked(one) for is_marked in MARKS.values()),
                 replacement(one) == usual,
-                is_hasty(study, one.assignment.participant, one.assignment.seconds),
+                seconds is not None and seconds < study.rules.hasty_seconds,
                 author in failed,
             )
             doubts = [name for name, does in zip(DOUBTS, applies, strict=True) if does]

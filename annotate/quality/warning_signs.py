@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from annotate.kinds.flip.edit_rules import letters
-from annotate.models import Assignment, Item, Participant, Pool, Rewrite, Study
+from annotate.models import Assignment, Item, Participant, Rewrite, Study
 from annotate.models.items import LESSONS
 
 _ENOUGH = 4
@@ -37,7 +37,7 @@ def signals(study: Study, participants: Sequence[Participant]) -> dict[int, list
     ).select_related("assignment__item__sentence"):
         rewrites[rewrite.assignment.participant_id].append(rewrite)
     return {
-        one.pk: [*_of_items(study, one, finished[one.pk]), *_of_rewrites(rewrites[one.pk])]
+        one.pk: [*_of_items(study, finished[one.pk]), *_of_rewrites(rewrites[one.pk])]
         for one in participants
     }
 
@@ -51,17 +51,12 @@ def _commonest(name: str, values: Sequence[str], limit: float) -> Signal:
     return _share(name, times, len(values), limit, f": “{value}”")
 
 
-def is_hasty(study: Study, who: Participant, seconds: float | None) -> bool:
-    """Simulated people take no time, however careful they are."""
-    return (
-        who.pool != Pool.SIMULATED and seconds is not None and seconds < study.rules.hasty_seconds
-    )
-
-
-def _of_items(study: Study, who: Participant, finished: Sequence[Assignment]) -> Iterator[Signal]:
+def _of_items(study: Study, finished: Sequence[Assignment]) -> Iterator[Signal]:
     if times := [one.seconds for one in finished if one.seconds is not None]:
         typical = median(times)
-        yield Signal("Time per item", f"median {typical:.1f} s", is_hasty(study, who, typical))
+        yield Signal(
+            "Time per item", f"median {typical:.1f} s", typical < study.rules.hasty_seconds
+        )
     if checks := [one.failed for one in finished if one.item.role == Item.Role.ATTENTION]:
         yield Signal("Attention items failed", f"{sum(checks)} of {len(checks)}", any(checks))
     if reported := sum(bool(one.problem) for one in finished):

@@ -51,6 +51,7 @@ class Visit:
         for pk, item in list(items.items())[: int(self.stamina * len(items))]:
             if stage == Participant.Stage.ITEMS:
                 stage = self._answer(f"{API}/assignments/{pk}", item)["stage"]
+                whole_set.filter(pk=pk).update(seconds=self.answerer.seconds(item))
         if stage == Participant.Stage.ITEMS and self.stamina < 1:
             assignment.release(self.study, me)  # a rehearsal need not wait out the lease
             return DROPPED_OUT

@@ -5,7 +5,6 @@ from django.contrib import admin, messages
 from django.db.models import OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.template.defaultfilters import pluralize
 from django.template.loader import render_to_string
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
@@ -88,11 +87,11 @@ def _outlook(run: Run, selection: Selection) -> list[str]:
     if not (ids := runs.work_ahead(run, selection)):
         return []
     time = forecast.for_ids(run, ids)
-    count = f"{len(ids)} sentence{pluralize(len(ids))}"
+    size = count(len(ids), "sentence")
     said = [
-        f"{count} will take {time}, by the pace of earlier runs."
+        f"{size} will take {time}, by the pace of earlier runs."
         if time.measured
-        else f"The time for {count} will be known once the first are done.",
+        else f"The time for {size} will be known once the first are done.",
         *runs.notices(run, selection),
         status.missing_worker(Lane.LONG),
     ]

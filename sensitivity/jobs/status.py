@@ -9,8 +9,7 @@ from sensitivity.jobs.workers import are_starting, live_workers
 from sensitivity.models.jobs import Job, Lane
 
 NO_WORKER = (
-    "No worker is alive, so nothing is being done. If you have just started Flipwise, wait a "
-    "moment. Otherwise run “flipwise serve” or “flipwise worker”."
+    "No worker is alive. Run “flipwise serve” or “flipwise worker”, or wait if it is starting."
 )
 
 

@@ -90,9 +90,9 @@ def notices(run: Run, selection: Selection | None = None) -> list[str]:
         said.append(
             f"Up to {corpus.SIZE} other sentences of the data set are read too, as neighbours."
         )
-    if count := len(set(too_long).intersection(ids)):
+    if lost := len(set(too_long).intersection(ids)):
         said.insert(
-            0, f"Sentences of more than {MAX_WORDS} words, which get no estimate: {count:,}."
+            0, f"Sentences of more than {MAX_WORDS} words, which get no estimate: {lost:,}."
         )
     return [*warnings, *said]
 

@@ -1,6 +1,7 @@
 """The guides' files, commands and code, as they are written, on tiny model-written inputs.
 
-Large models give way to small ones, and the search gets its least budget.
+Large models give way to small ones, and the search gets its least budget. Where neighbours are
+not the point, a sampler with only two words writes them.
 """
 
 import json
@@ -24,7 +25,8 @@ from annotate.participation import progress
 from annotate.simulation.answers import Answerer
 from sensitivity import estimator
 from sensitivity.engine.settings import PRESETS
-from sensitivity.models import Run
+from sensitivity.models import Run, Task
+from tests import known_models
 from tests.factories import make_dataset, make_participant, reviews
 
 ROOT = Path(__file__).parents[2]
@@ -80,12 +82,18 @@ def reader(transactional_db, capsysbinary, tmp_path, monkeypatch):
     return Reader(capsysbinary)
 
 
+@pytest.fixture
+def quickly(reader, settings):
+    settings.TASK_FUNCTIONS = known_models.REGISTERED
+    Task.objects.update(sampler="function:plain")
+
+
 def keep(example, rows):
     pd.read_csv(ROOT / "examples" / example).head(rows).to_csv(example, index=False)
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
-def test_the_first_steps(reader, page):
+def test_the_first_steps(reader, quickly, page):
     reader.follow(page)
     assert "simulated" in Path("report.html").read_text()
     assert pd.read_csv("flips.csv")["sensitivity"].count() == 15
@@ -112,7 +120,7 @@ def test_another_language(reader, monkeypatch):
     assert "Ich stimme zu" in Path("strings.po").read_text()
 
 
-def test_from_a_pilot_to_the_main_study(reader, fake_prolific):
+def test_from_a_pilot_to_the_main_study(reader, quickly, fake_prolific):
     def people_take_part():
         Study.objects.update(prolific_study_id="s1", state="open")
         for n in range(6):
@@ -126,6 +134,7 @@ def test_from_a_pilot_to_the_main_study(reader, fake_prolific):
             progress.hand_in(person)
 
     keep("reviews.csv", 14)
+    reader.stand_ins["--fee 0.52"] = "--fee 0.52 --simulations 10"
     reader.stand_ins["--add 12"] = "--add 2"
     reader.follow("docs/guides/prolific.md", {"4. Review and pay": people_take_part})
     assert set(fake_prolific.statuses.values()) == {"APPROVED"}
@@ -134,13 +143,14 @@ def test_from_a_pilot_to_the_main_study(reader, fake_prolific):
     assert "flips.csv" in zipfile.ZipFile("pilot.zip").namelist()
 
 
-def test_the_papers_experiment(reader):
+def test_the_papers_experiment(reader, quickly):
     Path("SST-2").mkdir()
     Path("RTE").mkdir()
     Path("SST-2/dev.tsv").write_text("sentence\tlabel\ngreat fun \t1\nnot good \t0\na mess . \t0\n")
     pairs = [("Ann runs.", "entailment"), ("Ann is asleep.", "not_entailment")]
     rows = [{"premise": one, "hypothesis": "Ann moves.", "label": label} for one, label in pairs]
     Path("RTE/val.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    reader.stand_ins["--participants 15"] = "--participants 3"
     reader.follow("docs/guides/paper.md")
     assert all(f"\n{name} " in reader.said for name in ("sensitivity", "taskrte", "length"))
     assert "0.061" in Path("paper.html").read_text()

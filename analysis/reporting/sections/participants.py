@@ -78,8 +78,10 @@ def _time(facts: Facts) -> Iterator[str]:
 
 
 def _review(facts: Facts) -> Iterator[str]:
-    people, rewrites = facts["people"], facts["rewrites"]
-    left_out = [f"{how} {people(people[how])}" for how in ("rejected", "excluded") if how in people]
+    decided, rewrites = facts["people"], facts["rewrites"]
+    left_out = [
+        f"{how} {people(decided[how])}" for how in ("rejected", "excluded") if how in decided
+    ]
     if left_out:
         yield f"We {listed(left_out)}, and left out their work."
     elif not facts["imported"]:

@@ -214,7 +214,9 @@ def test_the_model_and_the_outcome_are_those_that_were_fitted(study):
 def test_a_validated_studys_archive_has_the_judgements_that_its_reader_may_see(study):
     def judgements(user):
         content = zipfile.ZipFile(io.BytesIO(b"".join(archive(Scope(study, user)))))
-        return len(content.read("judgements.csv").splitlines()) - 1
+        tables = [name for name in content.namelist() if name.endswith("judgements.csv")]
+        return {name: len(content.read(name).splitlines()) - 1 for name in tables}
 
     validate(study)
-    assert (judgements(None), judgements(make_user("Viewers"))) == (24, 0)
+    assert judgements(None) == {"judgements.csv": 0, "validation/judgements.csv": 24}
+    assert judgements(make_user("Viewers")) == {"judgements.csv": 0}

@@ -109,7 +109,7 @@ def test_an_interrupted_table_goes_on_from_its_file(tmp_path, interruption):
     path.write_bytes(path.read_bytes()[:-30])  # as if it was stopped in mid-line
     asked, most = set(), 99
     resumed = sensitivity_table(LONG[::-1], resume=path, **options)
-    assert asked == set(LONG[3:])
+    assert asked == set(LONG[4:])
     pd.testing.assert_frame_equal(resumed, sensitivity_table(LONG[::-1], **options))
     asked = set()
     pd.testing.assert_frame_equal(resumed, sensitivity_table(LONG[::-1], resume=path, **options))

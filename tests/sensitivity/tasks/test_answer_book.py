@@ -136,7 +136,8 @@ def test_workers_wait_as_long_as_the_server_asks_and_go_on(films, endpoint, monk
     assert "limits the rate" in waiting.error
     assert waiting.due_at > timezone.now() + 6 * claims.LONGEST_PAUSE
     claims.retry_failed(run.estimates.all())
-    celery_tasks.estimate_sentences(*messages[0])
+    while messages:
+        celery_tasks.estimate_sentences(*messages.pop(0))
     assert Run.objects.get().state == "finished"
     assert set(endpoint.paid.values()) == {1}
 

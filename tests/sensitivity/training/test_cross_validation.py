@@ -155,7 +155,7 @@ def test_a_run_gives_each_sentence_to_its_folds_model(flipwise, tiny_bert, monke
 def test_a_run_leaves_out_training_sentences_and_warns_of_chance(flipwise, tiny_bert):
     training = train(dataset_of("sentiment", rows_of(by_word)), "majority")
     said = estimate(flipwise, tiny_bert, training, "--limit", 3)
-    assert "80 sentences are left out" in said
+    assert "trained on them: 80." in said
     assert "right on 50% of 20 sentences" in said
     assert "near chance" in said
     assert set(Run.objects.get().estimates.values_list("sentence__split", flat=True)) == {"dev"}

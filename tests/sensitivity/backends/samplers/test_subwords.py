@@ -140,8 +140,8 @@ def test_a_text_starts_with_a_whole_word_in_its_own_case(tiny_bert, string, expe
 
 
 def test_a_word_without_subwords_stays(tiny_bert):
-    asked = request("good \u200b film", words=(1,), count=2)
-    assert sampler(tiny_bert("BertForMaskedLM")).sample([asked]) == [[["\u200b"]] * 2]
+    asked = request("good \ufffd film", words=(1,), count=2)  # BERT's tokenizer drops it
+    assert sampler(tiny_bert("BertForMaskedLM")).sample([asked]) == [[["\ufffd"]] * 2]
 
 
 def test_chinese_characters_are_written_without_spaces(tiny_bert):
