@@ -175,4 +175,6 @@ def test_every_kind_of_page_passes_axe_on_a_dark_phone(
     assert len(kinds) > 30
     for url in kinds.values():
         phone.goto(live_server.url + url)
+        for forecast in phone.locator("[data-describes-form]").all():
+            expect(forecast).not_to_be_empty()
         audit(phone)

@@ -25,6 +25,7 @@ for (const all of document.querySelectorAll("input")) {
 for (const note of document.querySelectorAll("[data-describes-form]")) {
   const form = note.closest("form");
   if (!form) continue;
+  note.setAttribute("tabindex", "0"); // A long note scrolls, which a keyboard must be able to do.
   let [timer, latest] = [0, Promise.resolve()];
   const describe = async () => {
     const request = { method: "POST", body: new FormData(form) }; // A prompt is too long for a URL.
