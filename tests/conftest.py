@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import nullcontext
 
@@ -15,6 +16,7 @@ from testbed.installation import Installation
 from tests import known_models
 from tests.fake_prolific import TOKEN, FakeProlific
 
+gc.set_threshold(50_000)  # with torch and Django loaded, collecting takes a tenth of the time
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

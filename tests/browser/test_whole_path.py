@@ -10,6 +10,7 @@ from sensitivity.models import Neighbour, Run
 from testbed import services
 from tests.browser.admin import follow, log_in
 from tests.browser.editor import Editor
+from tests.factories import table
 
 # Model-written and model-labelled.
 REVIEWS = """sentence\tlabel
@@ -22,7 +23,7 @@ a fine cast , wasted .\t0
 """
 
 
-def test_import_estimate_annotate_regress_and_export(production, page):
+def test_import_estimate_annotate_regress_and_export(production, page, flipwise):
     (production.folder / "reviews.tsv").write_text(REVIEWS)
     production.run("import_dataset", "reviews.tsv", "--name", "reviews", "--task", "sentiment")
     with production.serving("serve", "--workers", 1) as printed:
@@ -42,7 +43,7 @@ def test_import_estimate_annotate_regress_and_export(production, page):
         expect(page.get_by_text("All your answers are saved")).to_be_visible()
         assert Rewrite.objects.count() == 2
 
-        production.run("create_study", "rehearsal", "--dataset", "reviews", "--per-item", 12)
+        flipwise("create_study", "rehearsal", "--dataset", "reviews", "--per-item", 12)
         production.run("simulate", "rehearsal", "--participants", 12, "--url", site)
         services.wait_for(lambda: Run.objects.get().state == "finished", "the worker", 400)
 
@@ -52,20 +53,20 @@ def test_import_estimate_annotate_regress_and_export(production, page):
         follow(page, "Results", "Regression")
         expect(page.get_by_role("rowheader", name="sensitivity")).to_be_visible()
 
-    rewrites = production.table("rewrites", "--study", "people")
+    rewrites = table(flipwise("export", "rewrites", "--study", "people"))
     assert [(row["words"], row["rewritten"]) for row in rewrites] == [
         ("1", "a cold film ."),
         ("0", "hardly a warm film ."),
     ]
-    estimates = production.table("estimates", "--dataset", "reviews")
+    estimates = table(flipwise("export", "estimates", "--dataset", "reviews"))
     assert [row["prediction"] for row in estimates] == [row["label"] for row in estimates]
     assert Neighbour.objects.exists()
-    (flips,) = production.table("flips", "--study", "people")
+    (flips,) = table(flipwise("export", "flips", "--study", "people"))
     assert (flips["flips"], flips["sensitivity"]) == ("2", estimates[0]["sensitivity"])
 
-    table = production.run("export", "flips", "--study", "rehearsal").stdout
-    (production.folder / "flips.csv").write_text(table)
-    from_study = json.loads(production.run("analyze", "--study", "rehearsal", "--json").stdout)
+    exported = production.run("export", "flips", "--study", "rehearsal").stdout
+    (production.folder / "flips.csv").write_text(exported)
+    from_study = json.loads(flipwise("analyze", "--study", "rehearsal", "--json").out)
     from_file = json.loads(production.run("analyze", "--csv", "flips.csv", "--json").stdout)
     assert from_study["simulated"]
     assert from_study["coefficients"] == from_file["coefficients"]
