@@ -95,8 +95,8 @@ def _cautions(run: Run, accuracy: Accuracy | None) -> list[str]:
     said += [*neighbour_checks.warnings(run), *run.reply_counts.remarks()]
     if left_out := run.estimates.aggregate(total=Sum("left_out"))["total"]:
         said.append(
-            f"{left_out:,} neighbours of the estimated sentences were unusable, and count in no "
-            "variance."
+            f"Neighbours that got no fill or no readable label, and so count in no variance: "
+            f"{left_out:,}. One that was drawn twice counts twice."
         )
     if failed := (progress := run.progress()).failed:
         said.append(
@@ -132,7 +132,10 @@ def _second_text_alone(run: Run) -> str:
         sentence__dataset=run.dataset, model=MODEL_NAMES[Training.Kind.HYPOTHESIS_ONLY]
     )
     if not (blind := Accuracy.of(predictions.values_list("sentence__label", "label"))):
-        return "To check for spurious cues, train a hypothesis-only baseline."
+        return (
+            "To check for spurious cues, train a hypothesis-only baseline, which is the kind "
+            f"{Training.Kind.HYPOTHESIS_ONLY}."
+        )
     said = f"A model that reads only the second text is right on {blind}."
     if blind.beats_chance:
         return f"{said} So the second text gives cues to the label by itself."

@@ -41,7 +41,7 @@ def section(evidence: Evidence, fit: Fit | None) -> Section:
     sentences += [*_people(evidence), *waves.sentences(evidence)]
     sentences += [*_counting(evidence, fit), *_estimates(evidence), *_model(evidence, fit)]
     if len(evidence.answers):
-        models = listed(evidence.answers["model"].unique())
+        models = listed([f"“{name}”" for name in evidence.answers["model"].unique()])
         answered = count(evidence.answers["item"].nunique(), "sentence")
         sentences.append(f"Accuracy is that of {models}, on up to {answered}.")
     sentences.append(f"The analysis used Flipwise {version('flipwise')}.")

@@ -105,7 +105,7 @@ TRUE = [
     "to 12 rows by maximum likelihood with the Laplace approximation, and give two-sided Wald "
     "tests with 95% intervals. We fitted it again to the flips beyond the forced first one.",
     "No row was excluded.",
-    "Accuracy is that of task model, on up to 4 sentences.",
+    "Accuracy is that of “task model”, on up to 4 sentences.",
 ]
 
 
