@@ -47,6 +47,7 @@ def facts_of(study: Study) -> dict[str, Any]:
     totals = earnings.totals(study, accounts)
     return facts | {
         "recruiter": "Prolific" if study.on_prolific else study.recruiter,
+        "editable": str(study.editable),
         "dates": sorted({f"{one.arrived_at:%Y-%m-%d}" for one in admitted}),
         "unqualified": len(came) - len(admitted),
         "erased": study.erasures.count(),

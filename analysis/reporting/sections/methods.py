@@ -1,6 +1,7 @@
 """The methods paragraph, the runs' settings, and what is needed to refit the model in R."""
 
 import shlex
+from collections.abc import Mapping
 from importlib.metadata import version
 from importlib.resources import files
 
@@ -47,12 +48,16 @@ def section(evidence: Evidence, fit: Fit | None) -> Section:
     sentences.append(f"The analysis used Flipwise {version('flipwise')}.")
     blocks: list[Block] = [" ".join(sentences), CITATION]
     if runs := evidence.data.runs:
-        rows = [
-            (run, "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in values.items()))
-            for run, values in runs.items()
-        ]
+        rows = [(run, _settings(values)) for run, values in runs.items()]
         blocks.append(ReportTable("The runs.", {"Run": "text", "Settings": "text"}, rows))
     return Section("Methods", blocks + (_refit(evidence, fit) if fit else []))
+
+
+def _settings(values: Mapping[str, object]) -> str:
+    return "; ".join(
+        f"{name.replace('_', ' ')}: {'none' if value in (None, '') else value}"
+        for name, value in values.items()
+    )
 
 
 def _people(evidence: Evidence) -> list[str]:
@@ -110,6 +115,13 @@ def _estimates(evidence: Evidence) -> list[str]:
             f"For {task} it was estimated on {size} in run {run}"
             + (f", with {how}." if how else ".")
         )
+    presets = {evidence.settings(run).get("preset") for run in set(evidence.chosen["run"])}
+    sentences += [
+        f"In the study {name}, people could change only the {part} text of a pair, whereas "
+        "Flipwise's estimates change both texts."
+        for name, facts in evidence.data.studies.items()
+        if presets != {"imported"} and (part := facts.get("editable")) in ("first", "second")
+    ]
     if evidence.measure == "confirmed":
         sentences.append("We used its confirmed value: the chosen blocks, on fresh neighbours.")
     return sentences

@@ -203,6 +203,29 @@ def test_a_sentence_goes_when_it_is_no_longer_true(study, change, false, instead
     assert instead in said
 
 
+@pytest.mark.parametrize(
+    ("editable", "preset", "said"),
+    [
+        ("first", "fast", True),
+        ("second", "fast", True),
+        ("all", "fast", False),
+        ("first", "imported", False),
+    ],
+)
+def test_a_pairs_estimate_covers_the_text_that_people_could_not_change(editable, preset, said):
+    pairs = make_dataset([(text, "it is good .") for text in reviews(4)], task="entailment")
+    run = make_run(pairs, [0.2, 2.5, 0.9, 1.7])
+    Run.objects.update(preset=preset)
+    study = make_study(dataset=pairs, run=run, per_participant=4, editable=editable)
+    assert (f"could change only the {editable} text of a pair" in paragraph(study)) == said
+
+
+def test_a_setting_without_a_value_is_listed_as_none(study):
+    data = gather([study], [], Options())
+    table = methods.section(evidence.gather(data), None).blocks[2]
+    assert "prefix: none;" in table.rows[0][1]
+
+
 def test_the_model_and_the_outcome_are_those_that_were_fitted(study):
     Rewrite.objects.update(flips_model=True)
     said = paragraph(study, formula="model_flips ~ confirmed", family="gaussian")
