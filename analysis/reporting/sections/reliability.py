@@ -58,7 +58,11 @@ def section(evidence: Evidence) -> Section:
     )
     given = {row[1] for row in rows}
     needs = {of_flips: _NEEDS_PEOPLE, of_estimates: _NEEDS_SEEDS}
-    blocks += [f"That of {what} needs {need}." for what, need in needs.items() if what not in given]
+    blocks += [
+        f"The reliability of {what} needs {need}."
+        for what, need in needs.items()
+        if what not in given
+    ]
     return Section(TITLE, blocks, " ".join(said), evidence.flips.simulated and of_flips in given)
 
 

@@ -40,7 +40,7 @@ def section(evidence: Evidence) -> Section:
     if len(rewrites):
         sizes = rewrites["words"].map(len)
         made = count(len(sizes), "rewrite")
-        said.append(f"The {made} changed a median of {sizes.median():g} of a text's words.")
+        said.append(f"In the {made}, the median number of words changed is {sizes.median():g}.")
         blocks += [
             _bars(sizes, "Words changed", "Rewrites", "The size of a rewrite."),
             _sizes(evidence),

@@ -57,10 +57,10 @@ def section(evidence: Evidence) -> Section:
     ]
     if len(pairs) > MOST_FIGURES:
         blocks.append(f"The first {MOST_FIGURES} pairs are drawn.")
-    return Section(TITLE, blocks, _answer(pairs))
+    return Section(TITLE, blocks, _answer(evidence, pairs))
 
 
-def _answer(pairs: dict[tuple[str, str], RunComparison]) -> str:
+def _answer(evidence: Evidence, pairs: dict[tuple[str, str], RunComparison]) -> str:
     (first, second), c = min(
         pairs.items(), key=lambda pair: pair[1].correlation.r if pair[1].correlation else 2
     )
@@ -71,7 +71,10 @@ def _answer(pairs: dict[tuple[str, str], RunComparison]) -> str:
         lead += f" ({r_clause(c.correlation)})"
     change, low, high = c.difference
     shift = f"{number(change)} ({interval(low, high)})"
-    return f"{lead}. From one to the other the mean changes by {shift}."
+    said = f"{lead}. From one to the other the mean changes by {shift}."
+    if differing := differences(evidence, first, second):
+        return f"{said} They differ in {listed(differing)}."
+    return f"{said} No recorded setting differs, so this does not show what the set-up changes."
 
 
 def differences(evidence: Evidence, first: object, second: object) -> list[str] | None:

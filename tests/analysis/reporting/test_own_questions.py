@@ -72,7 +72,7 @@ def test_a_study_without_estimates_opens_with_its_rewrites():
     first, second, *_, methods = document.sections
     assert first.answer == (
         "The mean number of flips is 1.50, over 160 answers. "
-        "The 160 rewrites changed a median of 2 of a text's words."
+        "In the 160 rewrites, the median number of words changed is 2."
     )
     counts, sizes = (table.rows[0] for table in tables(first))
     assert counts == ("t", 4, 40, 160, 1.5, pytest.approx(0.5016, abs=1e-4), 2, 0.5)

@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 
+from analysis.reporting import evidence
 from analysis.reporting.data import Options, ReportData
 from analysis.reporting.document import Caution, Finding
 from analysis.reporting.report import build_report
+from analysis.reporting.sections import setups
 from analysis.reporting.tables import ReportTable
 from analysis.stats.errors import AnalysisError
 from tests.analysis.reporting.simulated import project
@@ -40,7 +42,7 @@ def first_section(flips, **options):
 
 
 def test_every_section_finds_the_effect_that_was_put_in(document):
-    flips, places, accuracy, _, inputs, setups, *_, methods = document.sections
+    flips, places, accuracy, _, inputs, runs, *_, methods = document.sections
     assert flips.answer.startswith("Higher sensitivity goes with more flips:")
     assert "more flips beyond the first" in texts(flips, Finding)
     assert "Under-dispersion" in texts(flips, Caution)
@@ -48,8 +50,14 @@ def test_every_section_finds_the_effect_that_was_put_in(document):
     assert "Accuracy falls with sensitivity" in accuracy.answer
     assert "with strong as the task model" in texts(accuracy, Caution)
     assert "rises with the dispersion" in texts(inputs, Finding)
-    assert tables(setups)[0].rows[0][:3] == ("1 and 99", "seed", 120)
+    assert tables(runs)[0].rows[0][:3] == ("1 and 99", "seed", 120)
+    assert runs.answer.endswith("They differ in seed.")
     assert "360 counts of rewrites from 12 simulated annotators on 120" in methods.blocks[0]
+
+
+def test_the_same_set_up_twice_is_not_passed_off_as_robustness(data):
+    twice = replace(data, runs=data.runs | {"99": data.runs["1"]})
+    assert "No recorded setting differs" in setups.section(evidence.gather(twice)).answer
 
 
 def test_no_effect_and_a_reversed_one_are_said_plainly(data):
