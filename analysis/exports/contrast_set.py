@@ -35,7 +35,7 @@ class ContrastSet:
     def card(self) -> str:
         dataset, found = self.study.dataset, self.verdicts
         who = (
-            "simulated participants, with model-written rewrites,"
+            "simulated participants, whose rewrites are model-written or made by rule,"
             if self.pairs[0]["simulated"]
             else "participants"
         )

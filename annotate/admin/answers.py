@@ -69,4 +69,5 @@ class RewriteAdmin(WorkAdmin):
 
     def annotator(self, rewrite: Rewrite) -> str:
         author = rewrite.assignment.participant
-        return str(author) + " (simulated, model-written)" * (author.pool == Pool.SIMULATED)
+        mark = " (simulated; model-written or made by rule)"
+        return str(author) + mark * (author.pool == Pool.SIMULATED)
