@@ -100,11 +100,13 @@ def _estimates(evidence: Evidence) -> list[str]:
     if not evidence.has_estimates:
         return []
     sentences = [f"Sensitivity is the block sensitivity of {PAPER}."]
+    made_here = False
     for (task, run), rows in evidence.chosen.groupby(["task", "run"], sort=False):
         values, size = evidence.settings(run), count(len(rows), "sentence")
         if values.get("preset") == "imported":
             sentences.append(f"For {task} it was computed elsewhere, and imported for {size}.")
             continue
+        made_here = True
         how = listed(
             f"{name.replace('_', ' ')} {values[name]}"
             + (f" (revision {found[:7]})" if (found := values.get(f"{name}_revision")) else "")
@@ -115,12 +117,11 @@ def _estimates(evidence: Evidence) -> list[str]:
             f"For {task} it was estimated on {size} in run {run}"
             + (f", with {how}." if how else ".")
         )
-    presets = {evidence.settings(run).get("preset") for run in set(evidence.chosen["run"])}
     sentences += [
         f"In the study {name}, people could change only the {part} text of a pair, whereas "
         "Flipwise's estimates change both texts."
         for name, facts in evidence.data.studies.items()
-        if presets != {"imported"} and (part := facts.get("editable")) in ("first", "second")
+        if made_here and (part := facts.get("editable")) in ("first", "second")
     ]
     if evidence.measure == "confirmed":
         sentences.append("We used its confirmed value: the chosen blocks, on fresh neighbours.")
