@@ -74,7 +74,7 @@ def _answer(evidence: Evidence, pairs: dict[tuple[str, str], RunComparison]) -> 
     said = f"{lead}. From one to the other the mean changes by {shift}."
     if differing := differences(evidence, first, second):
         return f"{said} They differ in {listed(differing)}."
-    return f"{said} No recorded setting differs, so this does not show what the set-up changes."
+    return f"{said} No recorded setting differs, so the two may have had the same set-up."
 
 
 def differences(evidence: Evidence, first: object, second: object) -> list[str] | None:
